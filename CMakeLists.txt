@@ -1,0 +1,72 @@
+cmake_minimum_required(VERSION 3.22)
+project(pdesc VERSION 0.1.0 LANGUAGES CXX
+        DESCRIPTION "Open, check, edit and convert PaddlePaddle models without Paddle")
+
+option(PDESC_BUILD_CLI "Build the pdesc command" ${PROJECT_IS_TOP_LEVEL})
+option(PDESC_BUILD_TESTS "Build the tests and the examples" OFF)
+option(PDESC_BUILD_EXAMPLES "Build the examples" OFF)
+option(PDESC_BUILD_FUZZERS "Link the fuzz targets with libFuzzer (needs clang)" OFF)
+option(PDESC_INSTALL "Generate install rules" ${PROJECT_IS_TOP_LEVEL})
+option(PDESC_UNITY_BUILD "Compile each folder as one unit, which is several times faster" ON)
+option(PDESC_WARNINGS_AS_ERRORS "Fail on a compiler warning" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+
+include(GNUInstallDirs)
+include(cmake/Dependencies.cmake)
+include(cmake/Helpers.cmake)
+
+set(PDESC_GENERATED ${PROJECT_BINARY_DIR}/generated)
+pdesc_compile_proto(${PROJECT_SOURCE_DIR}/proto pdesc ${PDESC_GENERATED} schema_sources)
+
+file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.cc)
+list(FILTER library_sources EXCLUDE REGEX "/src/cli/[^/]*$")
+add_library(pdesc STATIC ${library_sources} ${schema_sources})
+add_library(pdesc::pdesc ALIAS pdesc)
+set_target_properties(pdesc PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_compile_features(pdesc PUBLIC cxx_std_20)
+target_include_directories(pdesc
+  PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+         $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
+  PRIVATE src)
+target_include_directories(pdesc SYSTEM
+  PUBLIC $<BUILD_INTERFACE:${PDESC_GENERATED}>
+  PRIVATE ${PROTOZERO_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR})
+# glog is public for the sake of compat/paddle.h alone.
+target_link_libraries(pdesc
+  PUBLIC protobuf::libprotobuf absl::status absl::statusor absl::span absl::function_ref
+         absl::hash glog::glog
+  PRIVATE absl::strings absl::str_format absl::flat_hash_map absl::flat_hash_set
+          absl::inlined_vector simdjson::simdjson Iconv::Iconv)
+pdesc_enable_warnings(pdesc)
+pdesc_compile_by_folder(pdesc ${library_sources})
+
+if(PDESC_BUILD_CLI)
+  find_package(CLI11 CONFIG REQUIRED)
+  file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.cc)
+  add_executable(pdesc_cli ${cli_sources})
+  set_target_properties(pdesc_cli PROPERTIES OUTPUT_NAME pdesc INSTALL_RPATH_USE_LINK_PATH ON)
+  target_include_directories(pdesc_cli PRIVATE src)
+  target_compile_definitions(pdesc_cli PRIVATE PDESC_VERSION="${PROJECT_VERSION}")
+  target_link_libraries(pdesc_cli PRIVATE pdesc CLI11::CLI11)
+  pdesc_enable_warnings(pdesc_cli)
+  list(FILTER cli_sources EXCLUDE REGEX "/main.cc$")
+  pdesc_compile_by_folder(pdesc_cli ${cli_sources})
+endif()
+
+if(PDESC_BUILD_EXAMPLES OR PDESC_BUILD_TESTS)
+  add_subdirectory(examples)
+endif()
+
+if(PDESC_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+
+if(PDESC_INSTALL)
+  include(cmake/Install.cmake)
+endif()

@@ -1,0 +1,11 @@
+# The libraries that libpdesc.a links. The installed package reads this file too.
+
+# Recent protobuf links Abseil, which only its own package file knows. Debian's has no such file.
+find_package(Protobuf CONFIG QUIET)
+if(NOT Protobuf_FOUND)
+  find_package(Protobuf MODULE REQUIRED)
+endif()
+find_package(absl CONFIG REQUIRED)
+find_package(glog CONFIG REQUIRED)
+find_package(simdjson CONFIG REQUIRED)
+find_package(Iconv REQUIRED)

@@ -1,0 +1,36 @@
+find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_reader.hpp REQUIRED)
+find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+
+function(pdesc_enable_warnings target)
+  # Designated initializers leave fields out on purpose. GCC 12 sees overlaps in std::string that
+  # are not there (its bug 105329), and takes a source file inside a unity unit for a header.
+  target_compile_options(${target} PRIVATE -Wall -Wextra -Wno-missing-field-initializers
+                         $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict -Wno-subobject-linkage>
+                         $<$<BOOL:${PDESC_WARNINGS_AS_ERRORS}>:-Werror>)
+endfunction()
+
+# Compiles `folder`/framework.proto under the name `prefix`/framework.proto.
+function(pdesc_compile_proto folder prefix out_folder sources_variable)
+  set(sources ${out_folder}/${prefix}/framework.pb.cc ${out_folder}/${prefix}/framework.pb.h)
+  file(MAKE_DIRECTORY ${out_folder})
+  add_custom_command(
+    OUTPUT ${sources}
+    COMMAND protobuf::protoc --proto_path=${prefix}=${folder} --cpp_out=${out_folder}
+            ${prefix}/framework.proto
+    DEPENDS ${folder}/framework.proto
+    VERBATIM)
+  set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS -w)
+  set(${sources_variable} ${sources} PARENT_SCOPE)
+endfunction()
+
+# Parsing protobuf's and Abseil's headers costs more than a typical source file does, so the
+# sources of each folder compile as one unit. Their file-local names must therefore differ.
+function(pdesc_compile_by_folder target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${PDESC_UNITY_BUILD}
+                                             UNITY_BUILD_MODE GROUP)
+  foreach(source IN LISTS ARGN)
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(GET folder FILENAME group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
+endfunction()

@@ -1,0 +1,25 @@
+include(CMakePackageConfigHelpers)
+
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/pdesc)
+
+install(TARGETS pdesc EXPORT pdescTargets)
+if(PDESC_BUILD_CLI)
+  install(TARGETS pdesc_cli)
+endif()
+install(DIRECTORY include/pdesc TYPE INCLUDE)
+install(FILES ${PDESC_GENERATED}/pdesc/framework.pb.h proto/framework.proto
+        DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/pdesc)
+install(FILES LICENSE TYPE DOC)
+
+install(EXPORT pdescTargets NAMESPACE pdesc:: DESTINATION ${package_folder})
+write_basic_package_version_file(${PROJECT_BINARY_DIR}/pdescConfigVersion.cmake
+                                 COMPATIBILITY AnyNewerVersion)
+install(FILES cmake/pdescConfig.cmake cmake/Dependencies.cmake
+              ${PROJECT_BINARY_DIR}/pdescConfigVersion.cmake
+        DESTINATION ${package_folder})
+
+# Paths are relative to the .pc file, so that `cmake --install --prefix` works.
+file(RELATIVE_PATH pc_to_include ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig
+     ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+configure_file(cmake/pdesc.pc.in pdesc.pc @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/pdesc.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)

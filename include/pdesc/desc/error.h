@@ -1,0 +1,15 @@
+#pragma once
+
+#include <stdexcept>
+
+namespace pdesc {
+
+// Thrown where Paddle's descriptors throw: when an accessor is asked for something that is not
+// there, such as the shape of a reader or a missing slot. Nothing else in pdesc throws it, and no
+// file can cause it.
+class Error : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+}  // namespace pdesc

@@ -1,0 +1,149 @@
+#pragma once
+
+#include <iosfwd>
+#include <map>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <absl/functional/function_ref.h>
+
+#include "pdesc/desc/attribute.h"
+#include "pdesc/desc/error.h"
+#include "pdesc/desc/repeated.h"
+#include "pdesc/framework.pb.h"
+
+namespace pdesc {
+
+class BlockDesc;
+class VarDesc;
+
+// Slot name to the names of the variables in it.
+using VariableNameMap = std::map<std::string, std::vector<std::string>, std::less<>>;
+
+// An argument that stands for no variable.
+inline constexpr std::string_view kEmptyVarName = "@EMPTY@";
+
+// One operation: a type, slots of input and output variables, and attributes. Where a file repeats
+// a slot or an attribute, the last one counts, as in Paddle.
+//
+// Copying, moving and threads are as for VarDesc.
+class OpDesc {
+ public:
+  OpDesc();
+  explicit OpDesc(std::string_view type, const VariableNameMap& inputs = {},
+                  const VariableNameMap& outputs = {}, const AttributeMap& attrs = {});
+  explicit OpDesc(const proto::OpDesc& message);
+
+  OpDesc(const OpDesc& other);
+  OpDesc(OpDesc&& other) noexcept;
+  OpDesc& operator=(const OpDesc& other);
+  OpDesc& operator=(OpDesc&& other) noexcept;
+  ~OpDesc();
+  void CopyFrom(const OpDesc& other) { *this = other; }
+
+  const proto::OpDesc* Proto() const { return message_; }
+  proto::OpDesc* Proto() { return message_; }
+
+  // Null for an op that is free-standing or was removed.
+  const BlockDesc* Block() const { return block_; }
+  BlockDesc* Block() { return block_; }
+
+  const std::string& Type() const { return message_->type(); }
+  void SetType(std::string type) { message_->set_type(std::move(type)); }
+  bool IsTarget() const { return message_->is_target(); }
+  void SetIsTarget(bool value) { message_->set_is_target(value); }
+
+  // Input and Output throw for a missing slot; the OrEmpty forms take it for an empty one.
+  // Lists are sorted by slot name, and numbered slots by number.
+  bool HasInput(std::string_view slot) const;
+  Names Input(std::string_view slot) const;
+  Names InputOrEmpty(std::string_view slot) const;
+  void SetInput(std::string_view slot, const std::vector<std::string>& names);
+  void RemoveInput(std::string_view slot);
+  VariableNameMap Inputs() const;
+  std::vector<std::string> InputNames() const;
+  // `with_attr_var` adds the variables of VAR and VARS attributes.
+  std::vector<std::string> InputArgumentNames(bool with_attr_var = false) const;
+
+  bool HasOutput(std::string_view slot) const;
+  Names Output(std::string_view slot) const;
+  Names OutputOrEmpty(std::string_view slot) const;
+  void SetOutput(std::string_view slot, const std::vector<std::string>& names);
+  void RemoveOutput(std::string_view slot);
+  VariableNameMap Outputs() const;
+  std::vector<std::string> OutputNames() const;
+  std::vector<std::string> OutputArgumentNames() const;
+
+  // For a missing attribute FindAttr gives null, GetNullableAttr "none" and GetAttrIfExists T();
+  // the other getters throw. So does a getter of the wrong type: nothing is converted.
+  bool HasAttr(std::string_view name) const { return FindAttr(name) != nullptr; }
+  const proto::OpDesc::Attr* FindAttr(std::string_view name) const;
+  std::vector<std::string> AttrNames() const;  // Sorted.
+  proto::AttrType GetAttrType(std::string_view name) const;
+  Attribute GetAttr(std::string_view name) const;
+  Attribute GetNullableAttr(std::string_view name) const;
+  template <typename T>
+  T GetAttr(std::string_view name) const {
+    Attribute value = GetAttr(name);
+    if (T* typed = std::get_if<T>(&value)) return std::move(*typed);
+    ThrowWrongType(name, T());
+  }
+  template <typename T>
+  T GetAttrIfExists(std::string_view name) const {
+    return HasAttr(name) ? GetAttr<T>(name) : T();
+  }
+
+  // Setting "none" removes the attribute.
+  void SetAttr(std::string_view name, const Attribute& value);
+  template <typename T>
+  void SetPlainAttr(std::string_view name, const T& value) {
+    SetAttr(name, value);
+  }
+  void RemoveAttr(std::string_view name);
+  AttributeMap GetAttrMap() const;
+  void SetAttrMap(const AttributeMap& attrs);
+
+  void SetBlockAttr(std::string_view name, const BlockDesc* block);
+  void SetBlocksAttr(std::string_view name, const std::vector<BlockDesc*>& blocks);
+  int GetBlockAttrId(std::string_view name) const { return GetAttr<BlockRef>(name).index; }
+  std::vector<int> GetBlocksAttrIds(std::string_view name) const;
+  // The blocks of every BLOCK and BLOCKS attribute, whatever its name.
+  std::vector<int> SubBlockIds() const;
+
+  void SetVarAttr(std::string_view name, const VarDesc* var);
+  void SetVarsAttr(std::string_view name, const std::vector<VarDesc*>& vars);
+
+  // These replace the name of a variable, not of a slot. Rename also reaches every attribute that
+  // holds variable names; RenameInput and RenameOutput reach those that belong to their side.
+  void Rename(const std::string& old_name, const std::string& new_name);
+  void RenameInput(const std::string& old_name, const std::string& new_name);
+  void RenameOutput(const std::string& old_name, const std::string& new_name);
+  // Shows `edit` every name that Rename would look at, once each.
+  void EditVarNames(absl::FunctionRef<void(std::string&)> edit);
+
+  // "Out=y = scale(X=x) {bias=0, scale=2}", without the call stack.
+  std::string ToString() const;
+
+  // By meaning: the order of slots and attributes does not count, an empty slot equals a missing
+  // one, and NaN equals NaN.
+  friend bool operator==(const OpDesc& a, const OpDesc& b);
+  friend std::ostream& operator<<(std::ostream& out, const OpDesc& op);
+  template <typename H>
+  friend H AbslHashValue(H state, const OpDesc& op) {
+    return H::combine(std::move(state), op.Type(), op.OutputArgumentNames());
+  }
+
+ private:
+  friend class BlockDesc;
+
+  OpDesc(proto::OpDesc* in_block, BlockDesc* block) : message_(in_block), block_(block) {}
+  [[noreturn]] void ThrowWrongType(std::string_view name, const Attribute& wanted) const;
+
+  std::unique_ptr<proto::OpDesc> owned_;  // Null in a block.
+  proto::OpDesc* message_;
+  BlockDesc* block_ = nullptr;
+};
+
+}  // namespace pdesc

@@ -1,0 +1,193 @@
+// The slot accessors of OpDesc, and renaming.
+
+#include <algorithm>
+#include <array>
+#include <tuple>
+
+#include "desc/attribute_storage.h"
+#include "pdesc/desc/op_desc.h"
+#include "support/strings.h"
+
+namespace pdesc {
+namespace {
+
+using Slot = proto::OpDesc::Var;
+using Slots = google::protobuf::RepeatedPtrField<Slot>;
+using Edit = absl::FunctionRef<void(std::string&)>;
+
+// Bytewise, as in Paddle, except that "2" goes before "10".
+bool SlotBefore(std::string_view a, std::string_view b) {
+  const auto key = [](std::string_view name) {
+    const bool number = name.find_first_not_of("0123456789") == std::string_view::npos;
+    return std::tuple(!number, number ? name.size() : 0, name);
+  };
+  return key(a) < key(b);
+}
+
+const Slot* Find(const Slots& slots, std::string_view name) {
+  for (int i = slots.size(); i-- > 0;) {
+    if (slots[i].parameter() == name) return &slots[i];
+  }
+  return nullptr;
+}
+
+Names OrEmpty(const Slot* slot) { return slot ? Names(slot->arguments()) : Names(); }
+
+Names Require(const OpDesc& op, const Slots& slots, std::string_view side, std::string_view name) {
+  const Slot* slot = Find(slots, name);
+  if (!slot) throw Error(Cat("op ", Quote(op.Type()), " has no ", side, " slot ", Quote(name)));
+  return Names(slot->arguments());
+}
+
+void Set(Slots& slots, std::string_view name, const std::vector<std::string>& arguments) {
+  auto* slot = const_cast<Slot*>(Find(slots, name));
+  if (slot) {
+    EraseMessagesIf(slots, [&](const Slot& s) { return &s != slot && s.parameter() == name; });
+  } else {
+    slot = slots.Add();
+    slot->set_parameter(std::string(name));
+    for (int i = slots.size() - 1; i > 0 && SlotBefore(name, slots[i - 1].parameter()); --i) {
+      slots.SwapElements(i, i - 1);
+    }
+  }
+  VectorToRepeated(arguments, slot->mutable_arguments());
+}
+
+void Remove(Slots& slots, std::string_view name) {
+  EraseMessagesIf(slots, [&](const Slot& slot) { return slot.parameter() == name; });
+}
+
+std::vector<const Slot*> Sorted(const Slots& slots) {
+  std::vector<const Slot*> sorted(slots.pointer_begin(), slots.pointer_end());
+  std::reverse(sorted.begin(), sorted.end());  // So that `unique` keeps the last of a name.
+  std::stable_sort(sorted.begin(), sorted.end(), [](const Slot* a, const Slot* b) {
+    return SlotBefore(a->parameter(), b->parameter());
+  });
+  const auto same = [](const Slot* a, const Slot* b) { return a->parameter() == b->parameter(); };
+  sorted.erase(std::unique(sorted.begin(), sorted.end(), same), sorted.end());
+  return sorted;
+}
+
+VariableNameMap AsMap(const Slots& slots) {
+  VariableNameMap map;
+  for (const Slot& slot : slots) map[slot.parameter()] = RepeatedToVector(slot.arguments());
+  return map;
+}
+
+std::vector<std::string> SlotNames(const Slots& slots) {
+  std::vector<std::string> names;
+  for (const Slot* slot : Sorted(slots)) names.push_back(slot->parameter());
+  return names;
+}
+
+std::vector<std::string> Arguments(const Slots& slots) {
+  std::vector<std::string> names;
+  for (const Slot* slot : Sorted(slots))
+    names.insert(names.end(), slot->arguments().begin(), slot->arguments().end());
+  return names;
+}
+
+void EditAll(Names::Field& names, Edit edit) {
+  for (std::string& name : names) edit(name);
+}
+
+void EditInputs(proto::OpDesc& op, Edit edit) {
+  for (Slot& slot : *op.mutable_inputs()) EditAll(*slot.mutable_arguments(), edit);
+  for (auto& attr : *op.mutable_attrs()) {
+    if (attr.type() == proto::VAR) edit(*attr.mutable_var_name());
+    if (attr.type() == proto::VARS) EditAll(*attr.mutable_vars_name(), edit);
+  }
+}
+
+void EditOutputs(proto::OpDesc& op, Edit edit) {
+  for (Slot& slot : *op.mutable_outputs()) EditAll(*slot.mutable_arguments(), edit);
+}
+
+void EditNameLists(proto::OpDesc& op, Edit edit) {
+  constexpr std::array kLists = {"op_role_var", "skip_eager_deletion_vars", "states", "ex_states"};
+  for (auto& attr : *op.mutable_attrs()) {
+    if (attr.type() == proto::STRINGS &&
+        std::find(kLists.begin(), kLists.end(), attr.name()) != kLists.end()) {
+      EditAll(*attr.mutable_strings(), edit);
+    }
+  }
+}
+
+// Holds copies: either argument may be one of the names being replaced.
+auto Replacing(const std::string& old_name, const std::string& new_name) {
+  return [old_name, new_name](std::string& name) {
+    if (name == old_name) name = new_name;
+  };
+}
+
+}  // namespace
+
+bool OpDesc::HasInput(std::string_view slot) const {
+  return Find(message_->inputs(), slot) != nullptr;
+}
+Names OpDesc::Input(std::string_view slot) const {
+  return Require(*this, message_->inputs(), "input", slot);
+}
+Names OpDesc::InputOrEmpty(std::string_view slot) const {
+  return OrEmpty(Find(message_->inputs(), slot));
+}
+void OpDesc::SetInput(std::string_view slot, const std::vector<std::string>& names) {
+  Set(*message_->mutable_inputs(), slot, names);
+}
+void OpDesc::RemoveInput(std::string_view slot) { Remove(*message_->mutable_inputs(), slot); }
+VariableNameMap OpDesc::Inputs() const { return AsMap(message_->inputs()); }
+std::vector<std::string> OpDesc::InputNames() const { return SlotNames(message_->inputs()); }
+
+std::vector<std::string> OpDesc::InputArgumentNames(bool with_attr_var) const {
+  std::vector<std::string> names = Arguments(message_->inputs());
+  if (!with_attr_var) return names;
+  for (const auto& attr : message_->attrs()) {
+    if (attr.type() == proto::VAR) names.push_back(attr.var_name());
+    if (attr.type() == proto::VARS)
+      names.insert(names.end(), attr.vars_name().begin(), attr.vars_name().end());
+  }
+  return names;
+}
+
+bool OpDesc::HasOutput(std::string_view slot) const {
+  return Find(message_->outputs(), slot) != nullptr;
+}
+Names OpDesc::Output(std::string_view slot) const {
+  return Require(*this, message_->outputs(), "output", slot);
+}
+Names OpDesc::OutputOrEmpty(std::string_view slot) const {
+  return OrEmpty(Find(message_->outputs(), slot));
+}
+void OpDesc::SetOutput(std::string_view slot, const std::vector<std::string>& names) {
+  Set(*message_->mutable_outputs(), slot, names);
+}
+void OpDesc::RemoveOutput(std::string_view slot) { Remove(*message_->mutable_outputs(), slot); }
+VariableNameMap OpDesc::Outputs() const { return AsMap(message_->outputs()); }
+std::vector<std::string> OpDesc::OutputNames() const { return SlotNames(message_->outputs()); }
+std::vector<std::string> OpDesc::OutputArgumentNames() const {
+  return Arguments(message_->outputs());
+}
+
+void OpDesc::EditVarNames(Edit edit) {
+  EditInputs(*message_, edit);
+  EditOutputs(*message_, edit);
+  EditNameLists(*message_, edit);
+}
+
+void OpDesc::Rename(const std::string& old_name, const std::string& new_name) {
+  EditVarNames(Replacing(old_name, new_name));
+}
+
+void OpDesc::RenameInput(const std::string& old_name, const std::string& new_name) {
+  const auto replace = Replacing(old_name, new_name);
+  EditInputs(*message_, replace);
+  EditNameLists(*message_, replace);
+}
+
+void OpDesc::RenameOutput(const std::string& old_name, const std::string& new_name) {
+  const auto replace = Replacing(old_name, new_name);
+  EditOutputs(*message_, replace);
+  EditNameLists(*message_, replace);
+}
+
+}  // namespace pdesc

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "pdesc/desc/program_desc.h"
+
+namespace pdesc {
+
+enum class Side { kInput, kOutput };
+
+// One input or output of a program.
+struct Port {
+  int64_t column = 0;
+  size_t op = 0;         // Its position in block 0.
+  std::string name;      // What a runtime calls it.
+  std::string variable;  // Where its value is.
+};
+
+bool IsPortOp(const OpDesc& op, Side side);
+
+// In column order.
+std::vector<Port> Ports(const ProgramDesc& program, Side side);
+
+}  // namespace pdesc
