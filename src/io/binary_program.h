@@ -1,0 +1,12 @@
+#pragma once
+
+#include "pdesc/io/program_io.h"
+
+namespace pdesc {
+
+absl::Status ParseBinary(std::string_view bytes, const ReadOptions& options,
+                         proto::ProgramDesc& out);
+
+absl::Status TooMuchMemory(const Limits& limits);
+
+}  // namespace pdesc

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "pdesc/io/blob.h"
+
+// Reading files and folders. Every error names its path.
+
+namespace pdesc {
+
+using Path = std::filesystem::path;
+
+class FileDescriptor {
+ public:
+  explicit FileDescriptor(int number = -1) : number_(number) {}
+  FileDescriptor(FileDescriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
+  ~FileDescriptor();
+
+  int get() const { return number_; }
+
+ private:
+  int number_;
+};
+
+// "PATH: cannot ACTION: reason", from errno.
+absl::Status SystemError(const Path& path, std::string_view action);
+
+// Tells one version of a file from another.
+struct FileStamp {
+  uint64_t device = 0;
+  uint64_t inode = 0;
+  uint64_t size = 0;
+  int64_t modified = 0;
+  int64_t touched = 0;  // Renaming moves this too.
+
+  bool SameContent(const FileStamp& other) const {
+    return device == other.device && inode == other.inode && size == other.size &&
+           modified == other.modified;
+  }
+  friend bool operator==(const FileStamp&, const FileStamp&) = default;
+};
+
+// These follow links.
+std::optional<FileStamp> StampOf(const Path& path);
+bool IsFile(const Path& path);
+bool IsFolder(const Path& path);
+bool SameFile(const Path& a, const Path& b);
+
+// These do not.
+bool Exists(const Path& path);
+bool IsLink(const Path& path);
+
+// The folder that holds `path`; "." for a bare name.
+Path FolderOf(const Path& path);
+
+// Sorted, without hidden entries; nothing if the folder cannot be read.
+std::vector<Path> ListFolder(const Path& folder);
+
+enum class Hold {
+  kOpen,    // The bytes outlive a replacement of the file.
+  kReopen,  // Costs no descriptor between reads, for models of thousands of files.
+};
+
+absl::StatusOr<Blob> OpenFile(const Path& path, Hold hold = Hold::kOpen);
+
+// Whether the file is there and holds exactly `pieces`, one after another.
+absl::StatusOr<bool> FileHolds(const Path& path, const std::vector<Blob>& pieces);
+
+uint64_t TotalSize(const std::vector<Blob>& pieces);
+
+}  // namespace pdesc

@@ -1,0 +1,127 @@
+#include "pdesc/io/program_io.h"
+
+#include <algorithm>
+
+#include <absl/strings/ascii.h>
+#include <climits>
+#include <glog/logging.h>
+
+#include "desc/missing_fields.h"
+#include "io/binary_program.h"
+#include "io/replace_file.h"
+#include "io/text_encoding.h"
+#include "io/text_program.h"
+#include "io/weight_files.h"
+#include "io/wrong_kind.h"
+
+namespace pdesc {
+namespace {
+
+// Refuses what can be refused by the first bytes and the size alone.
+absl::Status Admit(FileKind kind, uint64_t size, const Limits& limits) {
+  if (!IsProgram(kind) && kind != FileKind::kUnknown) return WrongKind(kind, "a Paddle program");
+  const uint64_t limit =
+      kind == FileKind::kPirProgram ? limits.max_json_bytes : limits.max_program_bytes;
+  if (size <= limit) return absl::OkStatus();
+  return absl::ResourceExhaustedError(Cat("at ", WithCommas(size),
+                                          " bytes, it is past the limit of ", HumanBytes(limit),
+                                          " for a program"));
+}
+
+absl::Status CheckNesting(const ProgramDesc& program, size_t limit) {
+  std::vector<const BlockDesc*> seen_by(program.Size());
+  std::vector<const BlockDesc*> queue;
+  for (const BlockDesc& block : program.Blocks()) {
+    queue = {&block};
+    for (size_t i = 0; i < queue.size(); ++i) {
+      for (const BlockDesc* next : {queue[i]->ForwardBlock(), queue[i]->ParentBlock()}) {
+        if (next && std::exchange(seen_by[static_cast<size_t>(next->ID())], &block) != &block)
+          queue.push_back(next);
+      }
+      if (queue.size() - 1 > limit) {
+        return absl::ResourceExhaustedError(
+            Cat("block ", block.ID(), " is nested deeper than the limit of ", limit));
+      }
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Parse(FileKind kind, std::string_view bytes, const ReadOptions& options,
+                   proto::ProgramDesc& out) {
+  if (kind == FileKind::kBinaryProgram || kind == FileKind::kUnknown)
+    return ParseBinary(bytes, options, out);
+  std::string storage;
+  ASSIGN_OR_RETURN(const std::string_view text, DecodeText(bytes, storage));
+  if (kind == FileKind::kPirProgram) return Unsupported("PIR");
+  return ParseText(text, options.limits, out);
+}
+
+// A combined file pairs tensors with names by order alone, so another set of names misreads it.
+absl::Status CheckWeightsStillFit(const ProgramDesc& program, const Path& path) {
+  const std::optional<Path> weights = FindCombined(path);
+  if (!weights) return absl::OkStatus();
+  const absl::StatusOr<ProgramDesc> old = LoadProgram(path, {.keep_call_stacks = false});
+  if (!old.ok() || DeclaredWeightNames(*old) == DeclaredWeightNames(program))
+    return absl::OkStatus();
+  return Refused("the new program has other weights than ", Printable(weights->native()),
+                 " holds; save the two together with SaveModel");
+}
+
+}  // namespace
+
+Format FormatForPath(const Path& path) {
+  const std::string ending = absl::AsciiStrToLower(path.extension().native());
+  return ending == ".json" ? Format::kPir : ending == ".pbtxt" ? Format::kText : Format::kBinary;
+}
+
+absl::StatusOr<ProgramDesc> ParseProgram(std::string_view bytes, const ReadOptions& options) {
+  const FileKind kind = Identify(bytes);
+  RETURN_IF_ERROR(Admit(kind, bytes.size(), options.limits));
+  absl::StatusOr<ProgramDesc> program =
+      ProgramDesc::Build([&](proto::ProgramDesc& out) { return Parse(kind, bytes, options, out); });
+  // An unusual encoding of a program got its chance. Anything else should not be called damaged.
+  if (!program.ok() && kind == FileKind::kUnknown && !bytes.starts_with('\n'))
+    return WrongKind(kind, "a Paddle program");
+  if (program.ok()) RETURN_IF_ERROR(CheckNesting(*program, options.limits.max_enclosing_blocks));
+  return program;
+}
+
+absl::StatusOr<ProgramDesc> LoadProgram(const Path& path, const ReadOptions& options) {
+  ASSIGN_OR_RETURN(const Blob file, OpenFile(path));
+  ASSIGN_OR_RETURN(const FileKind kind, Identify(file));
+  VLOG(1) << path << " is " << Describe(kind) << " of " << file.size() << " bytes";
+  RETURN_IF_ERROR(At(path.native(), Admit(kind, file.size(), options.limits)));
+  ASSIGN_OR_RETURN(const std::string bytes, file.ReadAll());
+  return At(path.native(), ParseProgram(bytes, options));
+}
+
+absl::StatusOr<std::string> SerializeProgram(const ProgramDesc& program, Format format,
+                                             const WriteOptions& options) {
+  const proto::ProgramDesc& message = *program.Proto();
+  RETURN_IF_ERROR(CheckStructure(message));
+  if (format == Format::kPir) {
+    return Unsupported(
+        "pdesc does not turn a ProgramDesc into PIR JSON. That is Paddle's own job: Paddle 3 loads "
+        "a .pdmodel as it is");
+  }
+  if (!options.allow_incomplete) {
+    for (const MissingField& missing : MissingFields(message, 1))
+      return Refused(missing.message, ", so Paddle would refuse the file");
+  }
+  if (format == Format::kText) return PrintText(message);
+  if (message.ByteSizeLong() > INT_MAX)
+    return absl::ResourceExhaustedError("the program is past protobuf's limit of 2 GiB");
+  return message.SerializePartialAsString();
+}
+
+absl::Status SaveProgram(const ProgramDesc& program, const Path& path,
+                         const WriteOptions& options) {
+  ASSIGN_OR_RETURN(std::string bytes,
+                   At(path.native(), SerializeProgram(program, FormatForPath(path), options)));
+  if (!options.allow_stale_weights)
+    RETURN_IF_ERROR(At(path.native(), CheckWeightsStillFit(program, path)));
+  return ReplaceFile(path, {Blob(std::move(bytes))});
+}
+
+}  // namespace pdesc

@@ -1,0 +1,111 @@
+#include "io/replace_file.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <random>
+
+#include <glog/logging.h>
+
+#include "support/status.h"
+
+namespace pdesc {
+namespace {
+
+absl::Status WriteAll(int file, std::string_view bytes, const Path& shown) {
+  while (!bytes.empty()) {
+    const ssize_t count = write(file, bytes.data(), bytes.size());
+    if (count < 0 && errno == EINTR) continue;
+    if (count < 0) return SystemError(shown, "write");
+    bytes.remove_prefix(static_cast<size_t>(count));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::Status AlreadyThere(const Path& path) {
+  return At(path.native(), absl::AlreadyExistsError("the file exists; use --force to replace it"));
+}
+
+absl::Status CheckReplaceable(const Path& path) {
+  if (!path.has_filename() || IsFolder(path))
+    return At(path.native(), Invalid("it is a folder; name the file to write"));
+  if (StampOf(path) && !IsFile(path)) return At(path.native(), Invalid("it is not a regular file"));
+  return absl::OkStatus();
+}
+
+absl::Status MakeFolders(const Path& folder, std::vector<Path>& made) {
+  Path so_far;
+  for (const Path& part : folder) {
+    so_far /= part;
+    if (IsFolder(so_far)) continue;
+    if (mkdir(so_far.c_str(), 0777) == 0) {
+      made.push_back(so_far);
+    } else if (errno != EEXIST || !IsFolder(so_far)) {
+      return SystemError(so_far, "make the folder");
+    }
+  }
+  return absl::OkStatus();
+}
+
+void RemoveEmptyFolders(const std::vector<Path>& made) {
+  for (size_t i = made.size(); i-- > 0;) rmdir(made[i].c_str());
+}
+
+absl::Status WriteTemporary(const Path& temporary, const Path& target,
+                            const std::vector<Blob>& pieces,
+                            absl::FunctionRef<void(uint64_t)> wrote) {
+  VLOG(1) << "writing " << TotalSize(pieces) << " bytes for " << target;
+  const FileDescriptor file(open(temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
+  if (file.get() < 0) return SystemError(target, "write");
+  // Some file systems have no permissions to set.
+  if (struct stat old{}; stat(target.c_str(), &old) == 0) fchmod(file.get(), old.st_mode & 0777);
+  for (const Blob& piece : pieces) {
+    RETURN_IF_ERROR(piece.ForEachChunk([&](std::string_view chunk) {
+      RETURN_IF_ERROR(WriteAll(file.get(), chunk, target));
+      wrote(chunk.size());
+      return absl::OkStatus();
+    }));
+  }
+  return fsync(file.get()) == 0 ? absl::OkStatus() : SystemError(target, "write");
+}
+
+absl::Status RenameFile(const Path& from, const Path& to) {
+  VLOG(1) << "renaming " << from << " to " << to;
+  return std::rename(from.c_str(), to.c_str()) == 0 ? absl::OkStatus()
+                                                    : SystemError(to, "move the file into place");
+}
+
+absl::Status SyncFolder(const Path& folder) {
+  const FileDescriptor opened(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  // Not every file system can sync a folder, and a folder can be writable without being readable.
+  if (opened.get() < 0 || fsync(opened.get()) == 0 || errno == EINVAL) return absl::OkStatus();
+  return SystemError(folder, "sync the folder");
+}
+
+absl::Status ReplaceFile(const Path& path, const std::vector<Blob>& pieces,
+                         const Progress& progress) {
+  RETURN_IF_ERROR(CheckReplaceable(path));
+  const Path temporary =
+      FolderOf(path) / Cat(".pdesc-", absl::Hex(std::random_device()()), "-", getpid());
+  const uint64_t total = TotalSize(pieces);
+  uint64_t done = 0;
+  std::vector<Path> made;
+  absl::Status status = MakeFolders(FolderOf(path), made);
+  if (status.ok()) {
+    status = WriteTemporary(temporary, path, pieces, [&](uint64_t count) {
+      if (progress) progress(done += count, total);
+    });
+  }
+  if (status.ok()) status = RenameFile(temporary, path);
+  if (status.ok()) return SyncFolder(FolderOf(path));
+  unlink(temporary.c_str());
+  RemoveEmptyFolders(made);
+  return status;
+}
+
+}  // namespace pdesc

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <vector>
+
+#include "io/file.h"
+
+// Writing one file so that a reader sees the old one or the new one, whole.
+
+namespace pdesc {
+
+// Makes missing folders. On failure nothing has changed.
+absl::Status ReplaceFile(const Path& path, const std::vector<Blob>& pieces,
+                         const Progress& progress = {});
+
+// The error for replacing a file without having been asked to.
+absl::Status AlreadyThere(const Path& path);
+
+// The steps of ReplaceFile, for protocols that span several files.
+
+// Refuses a folder, a device and the like: renaming over them would destroy them.
+absl::Status CheckReplaceable(const Path& path);
+// Adds each folder that it had to make to `made`, outermost first.
+absl::Status MakeFolders(const Path& folder, std::vector<Path>& made);
+void RemoveEmptyFolders(const std::vector<Path>& made);
+// Creates and syncs `temporary`, with the permissions of `target` if that exists.
+absl::Status WriteTemporary(const Path& temporary, const Path& target,
+                            const std::vector<Blob>& pieces,
+                            absl::FunctionRef<void(uint64_t)> wrote);
+absl::Status RenameFile(const Path& from, const Path& to);
+absl::Status SyncFolder(const Path& folder);
+
+}  // namespace pdesc

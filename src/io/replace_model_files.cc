@@ -1,0 +1,213 @@
+#include "io/replace_model_files.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <set>
+
+#include <absl/strings/str_split.h>
+
+#include "io/replace_file.h"
+#include "io/weight_files.h"
+#include "support/status.h"
+
+namespace pdesc {
+namespace {
+
+constexpr std::string_view kStagingEnding = ".pdesc-save";
+
+struct Staging {
+  explicit Staging(const Path& program)
+      : folder(FolderOf(program)),
+        program_name(program.filename()),
+        root(Cat(program.native(), kStagingEnding)) {}
+
+  Path New(const std::string& name) const { return root / "new" / name; }
+  Path Old(const std::string& name) const { return root / "old" / name; }
+  // Lists the names that had no file before, each ended by NUL. Renaming starts once it is there.
+  Path Added() const { return root / "added"; }
+
+  bool InFlight() const {
+    return !IsLink(root) && !IsLink(root / "old") && Exists(Added()) && Exists(New(program_name));
+  }
+
+  Path folder;
+  std::string program_name;
+  Path root;
+};
+
+absl::Status MoveMakingFolders(const Path& from, const Path& to) {
+  std::vector<Path> made;
+  RETURN_IF_ERROR(MakeFolders(FolderOf(to), made));
+  return RenameFile(from, to);
+}
+
+absl::Status RemoveFile(const Path& path) {
+  return unlink(path.c_str()) == 0 || errno == ENOENT || errno == ENOTDIR
+             ? absl::OkStatus()
+             : SystemError(path, "remove");
+}
+
+absl::Status Discard(const Staging& staging) {
+  if (!Exists(staging.root)) return absl::OkStatus();
+  if (!IsLink(staging.root)) RETURN_IF_ERROR(RemoveFile(staging.Added()));
+  std::error_code error;
+  std::filesystem::remove_all(staging.root, error);
+  errno = error.value();
+  return error ? SystemError(staging.root, "remove") : absl::OkStatus();
+}
+
+absl::Status Prepare(const Staging& staging, const std::vector<NewFile>& files,
+                     const Progress& progress) {
+  uint64_t total = 0;
+  uint64_t done = 0;
+  for (const NewFile& file : files) total += TotalSize(file.pieces);
+  std::string added;
+  std::vector<Path> made;
+  RETURN_IF_ERROR(MakeFolders(staging.root / "old", made));
+  for (const NewFile& file : files) {
+    const Path target = staging.folder / file.name;
+    RETURN_IF_ERROR(CheckReplaceable(target));
+    RETURN_IF_ERROR(MakeFolders(FolderOf(staging.New(file.name)), made));
+    RETURN_IF_ERROR(
+        WriteTemporary(staging.New(file.name), target, file.pieces, [&](uint64_t count) {
+          if (progress) progress(done += count, total);
+        }));
+    if (!Exists(target)) added += file.name + '\0';
+  }
+  RETURN_IF_ERROR(WriteTemporary(staging.Added(), staging.Added(), {Blob(added)}, [](uint64_t) {}));
+  for (const Path& folder : made) RETURN_IF_ERROR(SyncFolder(folder));
+  return absl::OkStatus();
+}
+
+absl::Status Commit(const Staging& staging, const std::vector<NewFile>& companions,
+                    const std::vector<std::string>& obsolete) {
+  const auto move_aside = [&](const std::string& name) {
+    return Exists(staging.folder / name)
+               ? MoveMakingFolders(staging.folder / name, staging.Old(name))
+               : absl::OkStatus();
+  };
+  RETURN_IF_ERROR(move_aside(staging.program_name));
+  RETURN_IF_ERROR(SyncFolder(staging.root / "old"));
+  RETURN_IF_ERROR(SyncFolder(staging.folder));
+  for (const std::string& name : obsolete) RETURN_IF_ERROR(move_aside(name));
+  std::set<Path> touched = {staging.folder};
+  for (const NewFile& file : companions) {
+    RETURN_IF_ERROR(move_aside(file.name));
+    RETURN_IF_ERROR(MoveMakingFolders(staging.New(file.name), staging.folder / file.name));
+    touched.insert(FolderOf(staging.folder / file.name));
+  }
+  for (const Path& folder : touched) RETURN_IF_ERROR(SyncFolder(folder));
+  return RenameFile(staging.New(staging.program_name), staging.folder / staging.program_name);
+}
+
+absl::Status RemoveAdded(const Staging& staging) {
+  ASSIGN_OR_RETURN(const Blob list, OpenFile(staging.Added()));
+  ASSIGN_OR_RETURN(const std::string text, list.ReadAll());
+  std::vector<std::string> names = absl::StrSplit(text, '\0');
+  names.pop_back();  // Empty, or a name that was being written.
+  for (const std::string& name : names) {
+    if (Exists(staging.New(name))) continue;
+    ASSIGN_OR_RETURN(const Path path, VariableFile(staging.folder, name));
+    RETURN_IF_ERROR(RemoveFile(path));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status RestoreOld(const Staging& staging) {
+  std::vector<std::string> names;
+  std::error_code error;
+  const Path old = staging.root / "old";
+  for (std::filesystem::recursive_directory_iterator it(old, error), end; !error && it != end;
+       it.increment(error)) {
+    if (IsLink(it->path()) || !IsFolder(it->path()))
+      names.push_back(it->path().lexically_relative(old));
+  }
+  errno = error.value();
+  if (error) return SystemError(old, "read");
+  for (const std::string& name : names) {
+    if (name == staging.program_name) continue;
+    ASSIGN_OR_RETURN(const Path path, VariableFile(staging.folder, name));
+    RETURN_IF_ERROR(MoveMakingFolders(staging.Old(name), path));
+  }
+  RETURN_IF_ERROR(SyncFolder(staging.folder));
+  if (!Exists(staging.Old(staging.program_name))) return absl::OkStatus();
+  return RenameFile(staging.Old(staging.program_name), staging.folder / staging.program_name);
+}
+
+std::string WayBack(const Path& program) {
+  return Cat("run `pdesc recover ", Printable(program.native()),
+             "` to get back what was there before, which is kept in ",
+             Printable(Staging(program).root.native()));
+}
+
+}  // namespace
+
+absl::StatusOr<FolderLock> FolderLock::Take(const Path& folder) {
+  std::vector<Path> made;
+  const absl::Status status = MakeFolders(folder, made);
+  FolderLock lock(FileDescriptor(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)),
+                  std::move(made));
+  RETURN_IF_ERROR(status);
+  // Where the file system has no locks, saving still works for one writer.
+  while (flock(lock.folder_.get(), LOCK_EX) != 0 && errno == EINTR) {
+  }
+  return lock;
+}
+
+FolderLock::~FolderLock() { RemoveEmptyFolders(made_); }
+
+absl::Status CheckNotInterrupted(const Path& program) {
+  const Staging staging(program);
+  if (!staging.InFlight() || (Exists(program) && !Exists(staging.Old(staging.program_name))))
+    return absl::OkStatus();
+  return At(program.native(),
+            absl::AbortedError("a save of this model was interrupted, or is still running; " +
+                               WayBack(program)));
+}
+
+std::vector<Path> InterruptedSaves(const Path& folder) {
+  std::vector<Path> programs;
+  for (Path& entry : ListFolder(folder)) {
+    if (entry.extension() == kStagingEnding && !CheckNotInterrupted(entry.replace_extension()).ok())
+      programs.push_back(entry);
+  }
+  return programs;
+}
+
+absl::Status RollBack(const Path& program) {
+  const Staging staging(program);
+  if (!CheckNotInterrupted(program).ok()) {
+    RETURN_IF_ERROR(RemoveAdded(staging));
+    RETURN_IF_ERROR(RestoreOld(staging));
+  }
+  return Discard(staging);
+}
+
+absl::Status ReplaceModelFiles(const Path& program, const Blob& content,
+                               const std::vector<NewFile>& companions,
+                               const std::vector<std::string>& obsolete, const Progress& progress) {
+  const Staging staging(program);
+  RETURN_IF_ERROR(CheckNotInterrupted(program));
+  RETURN_IF_ERROR(Discard(staging));
+  if (companions.empty() && obsolete.empty()) return ReplaceFile(program, {content}, progress);
+
+  std::vector<NewFile> files = companions;
+  files.push_back({staging.program_name, {content}});
+  absl::Status status = Prepare(staging, files, progress);
+  if (status.ok()) status = Commit(staging, companions, obsolete);
+  if (status.ok()) {
+    // The new model is in place. The old one may go only once that is on the disk.
+    RETURN_IF_ERROR(SyncFolder(staging.folder));
+    Discard(staging).IgnoreError();
+    return status;
+  }
+  RollBack(program).IgnoreError();
+  const bool undone = CheckNotInterrupted(program).ok();
+  return {status.code(),
+          Cat(MessageOf(status), "; ", undone ? "nothing was changed" : WayBack(program))};
+}
+
+}  // namespace pdesc

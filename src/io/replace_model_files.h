@@ -1,0 +1,52 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "io/file.h"
+
+// Replacing a program together with the files that go with it.
+//
+// Two plain renames could leave a new program with old weights, which loads silently. So all new
+// files are first written to PROGRAM.pdesc-save/new. Then the old program moves to .../old, the
+// other files are swapped in, and the new program comes last. Whenever the program is in place,
+// the files beside it are its own.
+
+namespace pdesc {
+
+struct NewFile {
+  std::string name;  // Relative to the program's folder.
+  std::vector<Blob> pieces;
+};
+
+// While it lives, no other pdesc saves into the folder. Makes the folder, and takes it away again
+// if it stays empty.
+class FolderLock {
+ public:
+  static absl::StatusOr<FolderLock> Take(const Path& folder);
+  FolderLock(FolderLock&&) = default;
+  ~FolderLock();
+
+ private:
+  FolderLock(FileDescriptor folder, std::vector<Path> made)
+      : folder_(std::move(folder)), made_(std::move(made)) {}
+
+  FileDescriptor folder_;
+  std::vector<Path> made_;
+};
+
+// The caller holds the lock. On failure the old files are back, or the error says how to get them.
+absl::Status ReplaceModelFiles(const Path& program, const Blob& content,
+                               const std::vector<NewFile>& companions,
+                               const std::vector<std::string>& obsolete, const Progress& progress);
+
+// The programs in `folder` that a save took away and has not put back.
+std::vector<Path> InterruptedSaves(const Path& folder);
+
+// OK unless `program` is one of those.
+absl::Status CheckNotInterrupted(const Path& program);
+
+// Undoes an unfinished save, and removes what any save left. The caller holds the lock.
+absl::Status RollBack(const Path& program);
+
+}  // namespace pdesc

@@ -1,0 +1,74 @@
+#include "io/weight_files.h"
+
+#include <algorithm>
+
+#include <absl/strings/str_split.h>
+
+#include "support/status.h"
+
+namespace pdesc {
+
+std::vector<DeclaredWeight> DeclaredWeights(const ProgramDesc& program) {
+  std::vector<DeclaredWeight> weights;
+  for (const BlockDesc& block : program.Blocks()) {
+    for (const VarDesc& var : block.Vars()) {
+      const VarKind kind = var.GetType();
+      const bool stored = kind == proto::VarType::LOD_TENSOR ||
+                          kind == proto::VarType::SELECTED_ROWS || kind == proto::VarType::VOCAB;
+      if (stored && var.Persistable() && block.FindVar(var.Name()) == &var)
+        weights.push_back({var.Name(), &var});
+    }
+  }
+  std::stable_sort(weights.begin(), weights.end(),
+                   [](const auto& a, const auto& b) { return a.name < b.name; });
+  weights.erase(std::unique(weights.begin(), weights.end(),
+                            [](const auto& a, const auto& b) { return a.name == b.name; }),
+                weights.end());
+  return weights;
+}
+
+std::vector<std::string> DeclaredWeightNames(const ProgramDesc& program) {
+  std::vector<std::string> names;
+  for (DeclaredWeight& weight : DeclaredWeights(program)) names.push_back(std::move(weight.name));
+  return names;
+}
+
+std::vector<Path> CombinedCandidates(const Path& program) {
+  std::vector<Path> candidates = {Path(program).replace_extension(".pdiparams")};
+  const auto add = [&](std::string_view name) {
+    candidates.push_back(Path(program).replace_filename(name));
+  };
+  const std::string name = program.filename();
+  if (program.stem() == "__model__" || program.stem() == "model") {
+    for (const char* generic : {"__params__", "params", "__variables__"}) add(generic);
+  } else if (name.ends_with("model") && !name.ends_with(".pdmodel")) {
+    add(name.substr(0, name.size() - 5) + "params");
+  }
+  return candidates;
+}
+
+std::optional<Path> FindCombined(const Path& program) {
+  for (const Path& candidate : CombinedCandidates(program)) {
+    if (Exists(candidate) && !IsFolder(candidate)) return candidate;
+  }
+  return std::nullopt;
+}
+
+absl::StatusOr<Path> VariableFile(const Path& folder, const std::string& name) {
+  Path path = folder;
+  bool first = true;
+  for (const std::string& part : std::vector<std::string>(absl::StrSplit(name, '/'))) {
+    const bool plain = !part.empty() && part != "." && part != ".." &&
+                       part.find_first_of(std::string_view("\0\\", 2)) == std::string::npos;
+    if (!plain || (!first && IsLink(path))) {
+      return Refused(
+          "the name of weight ", Quote(name),
+          " is not a path inside the model's folder, so it cannot have a file of its own");
+    }
+    path /= part;
+    first = false;
+  }
+  return path;
+}
+
+}  // namespace pdesc

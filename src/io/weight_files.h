@@ -1,0 +1,30 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "io/file.h"
+#include "pdesc/desc/program_desc.h"
+
+// Paddle's conventions for which variables are stored, and in which files.
+
+namespace pdesc {
+
+struct DeclaredWeight {
+  std::string name;
+  const VarDesc* var;
+};
+
+// In the order of a combined file: ascending by name, each name once.
+std::vector<DeclaredWeight> DeclaredWeights(const ProgramDesc& program);
+std::vector<std::string> DeclaredWeightNames(const ProgramDesc& program);
+
+// Where a combined file for this program may be, best first. The first is STEM.pdiparams.
+std::vector<Path> CombinedCandidates(const Path& program);
+std::optional<Path> FindCombined(const Path& program);
+
+// The file of one variable. Fails for a name that would lead out of `folder`.
+absl::StatusOr<Path> VariableFile(const Path& folder, const std::string& name);
+
+}  // namespace pdesc

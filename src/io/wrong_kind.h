@@ -1,0 +1,14 @@
+#pragma once
+
+#include "pdesc/io/identify.h"
+#include "support/status.h"
+
+namespace pdesc {
+
+// "the file is a zip archive, not a program; unpack it with `unzip`".
+inline absl::Status WrongKind(FileKind found, std::string_view wanted) {
+  return Invalid("the file is ", Describe(found), ", not ", wanted,
+                 Advice(found).empty() ? "" : "; ", Advice(found));
+}
+
+}  // namespace pdesc
