@@ -1,0 +1,68 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include <absl/status/statusor.h>
+
+#include "pdesc/desc/program_desc.h"
+#include "pdesc/io/program_io.h"
+#include "pdesc/io/weight.h"
+
+namespace pdesc {
+
+// Old name to new name. All apply at once, so two names can be swapped.
+using Renames = std::map<std::string, std::string, std::less<>>;
+
+// Where a model was loaded from. Paths are empty for one that was not.
+struct Origin {
+  std::filesystem::path program;
+  Format format = Format::kBinary;
+  uint64_t program_bytes = 0;
+  // The combined file, or the folder of one file per variable. Set even if they were not read.
+  std::filesystem::path weights;
+  // inference.yml and the like, which travel with the model.
+  std::vector<std::filesystem::path> side_files;
+};
+
+// A program with its weights, by name.
+//
+// A model does not change: edits make a new one, and share what they can. It holds either a tensor
+// for each weight that the program declares and no other, or none at all. Copies are cheap, and
+// everything may be called from many threads at once.
+class Model {
+ public:
+  // A program without its weights, which is ordinary.
+  explicit Model(ProgramDesc program);
+  static absl::StatusOr<Model> Create(ProgramDesc program, const Weights& weights);
+
+  const ProgramDesc& program() const { return *program_; }
+  const Origin& origin() const { return origin_; }
+
+  // The weights, or why there are none. It is OK and empty if the program declares none.
+  const absl::StatusOr<Weights>& weights() const { return *weights_; }
+  // Weights were found, and are damaged or belong to another program.
+  bool HasUnusableWeights() const { return unusable_; }
+
+  // This model with an edited program. Weights that it no longer declares go, and the rest follow
+  // `renames`. Fails if it declares one that this model lacks.
+  absl::StatusOr<Model> WithProgram(ProgramDesc program, const Renames& renames = {}) const;
+
+  // This model with some weights replaced, or with all of them if it had none. Fails, listing
+  // every fault, unless each name, data type and shape fits the program.
+  absl::StatusOr<Model> WithWeights(const Weights& replacements) const;
+
+ private:
+  friend class ModelAccess;
+
+  std::shared_ptr<const ProgramDesc> program_;
+  std::shared_ptr<const absl::StatusOr<Weights>> weights_;
+  Origin origin_;
+  bool unusable_ = false;
+  bool weight_names_changed_ = false;  // Since loading.
+};
+
+}  // namespace pdesc

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <absl/status/statusor.h>
+
+#include "pdesc/io/safetensors.h"
+#include "pdesc/model/model.h"
+
+namespace pdesc {
+
+struct LoadOptions {
+  ReadOptions read = {};
+  // A combined file, or a folder of one file per variable, in place of Paddle's conventions.
+  std::filesystem::path params = {};
+  bool ignore_weights = false;
+};
+
+// `path` is a program, a folder that holds one, or a prefix such as "out/inference". Only the
+// headers of the weights are read. Weights that are missing or unusable are no failure:
+// Model::weights() tells.
+absl::StatusOr<Model> LoadModel(const std::filesystem::path& path, const LoadOptions& options = {});
+
+// From memory. `params` is the content of a combined file.
+absl::StatusOr<Model> ParseModel(std::string_view program, const std::optional<Blob>& params = {},
+                                 const ReadOptions& options = {});
+
+// The content of a combined file.
+absl::StatusOr<std::string> SerializeWeights(const Model& model);
+
+struct SaveOptions {
+  bool overwrite = false;
+  // One file per variable, in place of STEM.pdiparams.
+  bool split_params = false;
+  Progress progress = {};
+};
+
+struct SaveReport {
+  struct File {
+    std::filesystem::path path;
+    uint64_t bytes = 0;
+  };
+  std::vector<File> written;  // The program first.
+  // Files that already held the right bytes.
+  std::vector<std::filesystem::path> unchanged;
+  // Weights of the replaced model that would have been taken for the new one's.
+  std::vector<std::filesystem::path> removed;
+  std::vector<std::string> notes;
+};
+
+// Writes the program to `path`, in FormatForPath(path), with its weights and side files beside it.
+// Whatever happens, even a kill, no program is left beside weights that are not its own, and the
+// weights of another program in the folder are never changed.
+absl::StatusOr<SaveReport> SaveModel(const Model& model, const std::filesystem::path& path,
+                                     const SaveOptions& options = {});
+
+// Undoes a save that was killed half way. `path` is the program or its folder. The result lists
+// the programs whose saves were undone.
+absl::StatusOr<std::vector<std::filesystem::path>> RecoverModel(const std::filesystem::path& path);
+
+// Model::weights() as a safetensors file; see SaveSafetensors. Refuses weights that do not fit the
+// program, since their names cannot then be trusted.
+absl::StatusOr<std::vector<std::string>> ExportWeights(const Model& model,
+                                                       const std::filesystem::path& path,
+                                                       const ExportOptions& options = {});
+
+}  // namespace pdesc

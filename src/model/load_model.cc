@@ -1,0 +1,153 @@
+#include <glog/logging.h>
+
+#include "io/replace_model_files.h"
+#include "io/weight_files.h"
+#include "io/wrong_kind.h"
+#include "model/locate.h"
+#include "model/model_access.h"
+#include "pdesc/model/model_io.h"
+
+namespace pdesc {
+namespace {
+
+// Once parsing has failed, a file of some other kind is the better explanation.
+absl::Status Explain(const Blob& bytes, const absl::Status& failure) {
+  const FileKind kind = Identify(bytes).value_or(FileKind::kUnknown);
+  return kind == FileKind::kWeights || kind == FileKind::kUnknown
+             ? failure
+             : WrongKind(kind, "inference weights");
+}
+
+absl::Status ExplainSurplus(Blob rest, size_t declared) {
+  size_t stored = declared;
+  for (; rest.size() > 0; ++stored) {
+    const absl::StatusOr<Weight> extra = Weight::Parse(rest, proto::VarType::LOD_TENSOR);
+    if (!extra.ok())
+      return Damaged(Counted(rest.size(), "stray byte"), " after the last of ",
+                     Counted(stored, "tensor"));
+    rest = rest.Slice(extra->record_size(), rest.size());
+  }
+  return Invalid("the program declares ", Counted(declared, "weight"), " but the file holds ",
+                 Counted(stored, "tensor"), "; they are not from the same export");
+}
+
+absl::StatusOr<Weights> IndexCombined(const Blob& bytes,
+                                      const std::vector<DeclaredWeight>& declared) {
+  Weights weights;
+  uint64_t offset = 0;
+  for (const auto& [name, var] : declared) {
+    if (offset == bytes.size()) {
+      return Invalid(
+          "the program declares ", Counted(declared.size(), "weight"), " but the file holds ",
+          Counted(weights.size(), "tensor"), ", and ", Quote(name),
+          " is the first without a record; the file is cut short or from another export");
+    }
+    ASSIGN_OR_RETURN(Weight weight,
+                     At(Cat("weight ", Quote(name), " at byte ", offset),
+                        Weight::Parse(bytes.Slice(offset, bytes.size()), var->GetType())));
+    offset += weight.record_size();
+    weights.emplace_hint(weights.end(), name, std::move(weight));
+  }
+  if (offset < bytes.size())
+    return ExplainSurplus(bytes.Slice(offset, bytes.size()), declared.size());
+  return weights;
+}
+
+absl::StatusOr<Weights> ReadCombined(const Blob& bytes,
+                                     const std::vector<DeclaredWeight>& declared) {
+  absl::StatusOr<Weights> weights = IndexCombined(bytes, declared);
+  if (!weights.ok()) return Explain(bytes, weights.status());
+  return weights;
+}
+
+absl::StatusOr<Weights> ReadSplit(const Path& folder, const std::vector<DeclaredWeight>& declared) {
+  Weights weights;
+  std::vector<std::string> missing;
+  for (const DeclaredWeight& weight : declared) {
+    ASSIGN_OR_RETURN(const Path path, At(folder.native(), VariableFile(folder, weight.name)));
+    if (!Exists(path)) {
+      missing.push_back(weight.name);
+      continue;
+    }
+    ASSIGN_OR_RETURN(const Blob file, OpenFile(path, Hold::kReopen));
+    ASSIGN_OR_RETURN(Weights one, At(path.native(), ReadCombined(file, {weight})));
+    weights.merge(one);
+  }
+  if (missing.empty()) return weights;
+  return At(folder.native(), Invalid("there is no file for ", missing.size(), " of the ",
+                                     Counted(declared.size(), "weight"), ": ", QuoteList(missing)));
+}
+
+absl::StatusOr<Weights> ReadWeights(const Path& path, const ProgramDesc& program) {
+  if (IsFolder(path)) return ReadSplit(path, DeclaredWeights(program));
+  ASSIGN_OR_RETURN(const Blob file, OpenFile(path));
+  return At(path.native(), ReadCombined(file, DeclaredWeights(program)));
+}
+
+Path WeightsPath(const Path& path, const ProgramDesc& program) {
+  const WeightFiles found = LocateWeights(path, program);
+  if (!found.files.empty()) return found.split ? FolderOf(path) : found.files[0];
+  // A training checkpoint. Reading it will say so.
+  const Path checkpoint = Path(path).replace_extension(".pdparams");
+  return IsFile(checkpoint) && !DeclaredWeights(program).empty() ? checkpoint : Path();
+}
+
+Format FormatOf(FileKind kind) {
+  return kind == FileKind::kPirProgram    ? Format::kPir
+         : kind == FileKind::kTextProgram ? Format::kText
+                                          : Format::kBinary;
+}
+
+}  // namespace
+
+absl::StatusOr<Model> LoadModel(const Path& path, const LoadOptions& options) {
+  Origin origin;
+  ASSIGN_OR_RETURN(origin.program, LocateProgram(path));
+  const std::optional<FileStamp> stamp = StampOf(origin.program);
+  ASSIGN_OR_RETURN(ProgramDesc program, LoadProgram(origin.program, options.read));
+  ASSIGN_OR_RETURN(const FileKind kind, IdentifyFile(origin.program));
+  Model model(std::move(program));
+  origin.format = FormatOf(kind);
+  origin.program_bytes = stamp ? stamp->size : 0;
+  origin.side_files = LocateSideFiles(origin.program);
+  origin.weights =
+      options.params.empty() ? WeightsPath(origin.program, model.program()) : options.params;
+  VLOG(1) << "weights of " << origin.program << ": " << origin.weights;
+  if (!origin.weights.empty() && !options.ignore_weights)
+    ModelAccess::SetWeights(model, ReadWeights(origin.weights, model.program()));
+  // A save takes the program away before it touches the weights.
+  if (StampOf(origin.program) != stamp) {
+    return At(origin.program.native(),
+              absl::AbortedError("the model was replaced while it was being opened; try again"));
+  }
+  ModelAccess::SetOrigin(model, std::move(origin));
+  return model;
+}
+
+absl::StatusOr<Model> ParseModel(std::string_view program, const std::optional<Blob>& params,
+                                 const ReadOptions& options) {
+  ASSIGN_OR_RETURN(ProgramDesc parsed, ParseProgram(program, options));
+  Model model(std::move(parsed));
+  if (params)
+    ModelAccess::SetWeights(model, ReadCombined(*params, DeclaredWeights(model.program())));
+  ModelAccess::SetOrigin(model,
+                         {.format = FormatOf(Identify(program)), .program_bytes = program.size()});
+  return model;
+}
+
+absl::StatusOr<std::vector<Path>> RecoverModel(const Path& path) {
+  const Path folder = IsFolder(path) ? path : FolderOf(path);
+  if (!IsFolder(folder)) return At(path.native(), absl::NotFoundError("no such file or folder"));
+  ASSIGN_OR_RETURN(const FolderLock lock, FolderLock::Take(folder));
+  std::vector<Path> programs = InterruptedSaves(folder);
+  if (!IsFolder(path)) {
+    std::erase_if(programs, [&](const Path& program) {
+      return program.filename() != path.filename() && program.stem() != path.filename();
+    });
+    if (programs.empty()) RETURN_IF_ERROR(RollBack(path));
+  }
+  for (const Path& program : programs) RETURN_IF_ERROR(RollBack(program));
+  return programs;
+}
+
+}  // namespace pdesc
