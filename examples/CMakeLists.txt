@@ -1,0 +1,11 @@
+# Part of pdesc's own build, and also a project of its own against the installed package:
+#   cmake -S examples -B build-examples -DCMAKE_PREFIX_PATH=PREFIX
+cmake_minimum_required(VERSION 3.22)
+project(pdesc_examples LANGUAGES CXX)
+
+if(NOT TARGET pdesc::pdesc)
+  find_package(pdesc REQUIRED)
+endif()
+
+add_executable(pdesc_demo demo.cc)
+target_link_libraries(pdesc_demo PRIVATE pdesc::pdesc)

@@ -1,0 +1,75 @@
+#include "pdesc/analysis/check.h"
+
+#include <algorithm>
+
+#include "analysis/findings.h"
+#include "desc/missing_fields.h"
+#include "io/weight_files.h"
+#include "model/weight_fit.h"
+#include "support/status.h"
+
+namespace pdesc {
+namespace {
+
+void CheckRequiredFields(const ProgramDesc& program, Findings& findings) {
+  for (MissingField& missing : MissingFields(*program.Proto(), SIZE_MAX)) {
+    Place place;
+    if (missing.block >= 0) place.block = missing.block;
+    if (missing.op >= 0) place.op = missing.op;
+    if (!missing.variable.empty()) place.variable = missing.variable;
+    findings.Error("missing-field", place, std::move(missing.message),
+                   "set it: Paddle refuses the whole file without it");
+  }
+}
+
+void CheckProgram(const ProgramDesc& program, Findings& findings) {
+  CheckRequiredFields(program, findings);
+  CheckBlocks(program, findings);
+  CheckDeclarations(program, findings);
+  CheckOps(program, findings);
+  CheckDataFlow(program, findings);
+}
+
+void CheckWeights(const Model& model, Findings& findings) {
+  if (model.HasUnusableWeights()) {
+    findings.Error("unusable-weights", {}, std::string(MessageOf(model.weights().status())),
+                   "name the right weights with --params, or ignore them with --no-params");
+  }
+  if (!model.weights().ok()) return;
+  for (const auto& [name, var] : DeclaredWeights(model.program())) {
+    const Weight& weight = model.weights()->at(name);
+    if (const auto misfit = Misfit(name, *var, weight)) {
+      findings.Error("weight-shape", {.variable = name}, *misfit,
+                     "use the weights that were exported with this program");
+    }
+    const DataType declared = var->TryGetDataType().value_or(weight.type());
+    if (weight.kind() != proto::VarType::VOCAB && declared != weight.type()) {
+      findings.Warn("weight-type", {.variable = name},
+                    Cat("weight ", Quote(name), " is declared ", DataTypeName(declared),
+                        " but stored as ", DataTypeName(weight.type())),
+                    "Paddle goes by the stored type; another runtime may not");
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<Finding> Check(const ProgramDesc& program) {
+  Findings findings;
+  CheckProgram(program, findings);
+  return std::move(findings).Take();
+}
+
+std::vector<Finding> Check(const Model& model) {
+  Findings findings;
+  CheckWeights(model, findings);
+  CheckProgram(model.program(), findings);
+  return std::move(findings).Take();
+}
+
+bool HasErrors(const std::vector<Finding>& findings) {
+  return std::any_of(findings.begin(), findings.end(),
+                     [](const Finding& finding) { return finding.severity == Severity::kError; });
+}
+
+}  // namespace pdesc

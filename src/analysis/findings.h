@@ -1,0 +1,46 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "pdesc/analysis/check.h"
+
+namespace pdesc {
+
+struct Place {
+  std::optional<int> block = {};
+  std::optional<int> op = {};
+  std::optional<std::string> variable = {};
+};
+
+// Collects findings. One with the code and the message of an earlier one only adds to its count.
+class Findings {
+ public:
+  void Add(Severity severity, std::string code, Place place, std::string message,
+           std::string advice);
+  void Error(std::string code, Place place, std::string message, std::string advice) {
+    Add(Severity::kError, std::move(code), std::move(place), std::move(message), std::move(advice));
+  }
+  void Warn(std::string code, Place place, std::string message, std::string advice) {
+    Add(Severity::kWarning, std::move(code), std::move(place), std::move(message),
+        std::move(advice));
+  }
+
+  // Errors first.
+  std::vector<Finding> Take() &&;
+
+ private:
+  std::vector<Finding> findings_;
+  std::map<std::string, size_t> positions_;
+};
+
+inline constexpr const char* kExportAgain = "export the model again";
+
+// The parts of the check, one to a file.
+void CheckBlocks(const ProgramDesc& program, Findings& findings);
+void CheckDeclarations(const ProgramDesc& program, Findings& findings);
+void CheckOps(const ProgramDesc& program, Findings& findings);
+void CheckDataFlow(const ProgramDesc& program, Findings& findings);
+
+}  // namespace pdesc

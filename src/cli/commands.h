@@ -1,0 +1,37 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include <absl/status/statusor.h>
+
+namespace pdesc::cli {
+
+// Everything that the command line can say. Each command reads its own part.
+struct Arguments {
+  std::string model;
+  std::string params;
+  bool no_params = false;
+
+  std::string output;
+  bool force = false;
+  bool split_params = false;
+
+  bool json = false;
+  bool ops = false;
+  bool vars = false;
+  std::string second_file;
+};
+
+// The exit status of a job that was done; a failure exits with 2.
+using Outcome = absl::StatusOr<int>;
+
+Outcome RunInspect(const Arguments& arguments);
+Outcome RunCheck(const Arguments& arguments);
+Outcome RunConvert(const Arguments& arguments);
+Outcome RunRecover(const Arguments& arguments);
+Outcome RunWeightsList(const Arguments& arguments);
+Outcome RunWeightsExport(const Arguments& arguments);
+Outcome RunWeightsImport(const Arguments& arguments);
+
+}  // namespace pdesc::cli

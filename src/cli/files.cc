@@ -1,0 +1,58 @@
+#include "cli/files.h"
+
+#include "cli/terminal.h"
+#include "pdesc/model/model_io.h"
+#include "support/status.h"
+
+namespace pdesc::cli {
+namespace {
+
+constexpr size_t kFilesNamed = 5;
+
+void SayFiles(std::string_view verb, const std::vector<std::filesystem::path>& paths,
+              std::string_view remark) {
+  if (paths.size() > kFilesNamed) {
+    Say(Cat(verb, " ", Counted(paths.size(), "file"), remark));
+    return;
+  }
+  for (const auto& path : paths) Say(Cat(verb, " ", Printable(path.native()), remark));
+}
+
+}  // namespace
+
+absl::StatusOr<Model> Open(const Arguments& arguments) {
+  return LoadModel(arguments.model,
+                   {.params = arguments.params, .ignore_weights = arguments.no_params});
+}
+
+absl::StatusOr<Model> OpenToEdit(const Arguments& arguments) {
+  ASSIGN_OR_RETURN(Model model, Open(arguments));
+  if (!model.HasUnusableWeights()) return model;
+  return Invalid(MessageOf(model.weights().status()), " (--no-params takes the program alone)");
+}
+
+Outcome Save(const Model& model, const Arguments& arguments) {
+  ASSIGN_OR_RETURN(const SaveReport report, SaveModel(model, arguments.output,
+                                                      {.overwrite = arguments.force,
+                                                       .split_params = arguments.split_params,
+                                                       .progress = ProgressBar()}));
+  const size_t named = report.written.size() > kFilesNamed ? 1 : kFilesNamed;
+  uint64_t other_bytes = 0;
+  for (size_t i = 0; i < report.written.size(); ++i) {
+    const SaveReport::File& file = report.written[i];
+    if (i < named)
+      Say(Cat("wrote ", Printable(file.path.native()), " (", HumanBytes(file.bytes), ")"));
+    if (i >= named) other_bytes += file.bytes;
+  }
+  if (report.written.size() > named)
+    Say(Cat("wrote ", Counted(report.written.size() - named, "file"), " beside it (",
+            HumanBytes(other_bytes), ")"));
+  SayFiles("kept", report.unchanged, ", already right");
+  SayFiles("removed", report.removed, ", which would not fit the new program");
+  for (const std::string& note : report.notes) Complain("note", note);
+  if (!model.weights().ok() && !arguments.no_params)
+    Complain("note", "the model has no weights, so only its program was written");
+  return 0;
+}
+
+}  // namespace pdesc::cli

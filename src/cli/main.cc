@@ -1,0 +1,170 @@
+// The grammar of the command line. CLI11 is slow to compile, so only this file sees it.
+
+#include <csignal>
+#include <cstdio>
+#include <map>
+
+#include <CLI/CLI.hpp>
+
+#include "cli/commands.h"
+#include "cli/terminal.h"
+#include "support/status.h"
+
+namespace pdesc::cli {
+namespace {
+
+constexpr int kCouldNotBeDone = 2;
+
+class CommandLine {
+ public:
+  CommandLine() {
+    app_.set_version_flag("--version", "pdesc " PDESC_VERSION);
+    app_.footer(
+        "MODEL is a program file, a folder that holds one, or a prefix such as out/inference.\n"
+        "Exit status: 0 done, 1 check found an error or diff a difference, 2 it could not be "
+        "done.");
+    AddLookingCommands();
+    AddWritingCommands();
+    AddWeightsCommands();
+  }
+
+  Outcome Run(int argc, char** argv) {
+    try {
+      app_.parse(argc, argv);
+    } catch (const CLI::Success& done) {
+      return app_.exit(done);
+    } catch (const CLI::ParseError& error) {
+      return Invalid(Explain(error));
+    }
+    const auto action = actions_.find(&Innermost());
+    if (action != actions_.end()) return action->second(arguments_);
+    Say(Innermost().help());
+    return kCouldNotBeDone;
+  }
+
+ private:
+  using Action = Outcome (*)(const Arguments&);
+
+  CLI::App& Add(CLI::App& parent, const char* name, Action action, const char* job,
+                const char* example) {
+    CLI::App& command = *parent.add_subcommand(name, job);
+    command.footer(Cat("Example:\n  pdesc ", example));
+    if (action) {
+      actions_[&command] = action;
+      command.add_option("MODEL", arguments_.model, "A program file, a folder or a prefix")
+          ->required();
+    }
+    parent.require_subcommand(0, 1);
+    return command;
+  }
+
+  CLI::App& Reading(CLI::App& command) {
+    auto* params = command.add_option("--params", arguments_.params,
+                                      "The weights: a file, or a folder of one file per variable");
+    command.add_flag("--no-params", arguments_.no_params, "Ignore the weights")->excludes(params);
+    return command;
+  }
+
+  CLI::App& Printing(CLI::App& command) {
+    Reading(command).add_flag("--json", arguments_.json, "Print one JSON object");
+    return command;
+  }
+
+  CLI::App& Writing(CLI::App& command, const char* what) {
+    Reading(command).add_option("-o,--output", arguments_.output, what)->required();
+    command.add_flag("-f,--force", arguments_.force, "Replace existing files");
+    return command;
+  }
+
+  CLI::App& Saving(CLI::App& command) {
+    Writing(command, "The program to write: .json is PIR, .pbtxt is text, anything else binary");
+    command.add_flag("--split-params", arguments_.split_params, "Write one file per weight");
+    return command;
+  }
+
+  void AddLookingCommands() {
+    CLI::App& inspect = Printing(Add(app_, "inspect", RunInspect,
+                                     "Say what a model is: inputs, outputs, ops and weights",
+                                     "inspect ch_PP-OCRv4_det_infer --ops"));
+    inspect.add_flag("--ops", arguments_.ops, "List every op");
+    inspect.add_flag("--vars", arguments_.vars, "List every variable");
+    Printing(
+        Add(app_, "check", RunCheck, "Find what is wrong with a model", "check inference.pdmodel"));
+  }
+
+  void AddWritingCommands() {
+    Saving(Add(app_, "convert", RunConvert, "Write a model in another format or layout",
+               "convert inference.json -o inference.pdmodel"));
+    Add(app_, "recover", RunRecover, "Undo a save that was killed half way",
+        "recover out/model.pdmodel");
+  }
+
+  void AddWeightsCommands() {
+    CLI::App& weights = Add(app_, "weights", nullptr, "List, export or import weights by name",
+                            "weights list inference.pdmodel");
+    Printing(Add(weights, "list", RunWeightsList, "List names, types and shapes",
+                 "weights list inference.pdmodel"));
+    Writing(Add(weights, "export", RunWeightsExport, "Write the weights as safetensors",
+                "weights export inference.pdmodel -o weights.safetensors"),
+            "The .safetensors file to write");
+    Saving(Add(weights, "import", RunWeightsImport, "Replace weights by name",
+               "weights import inference.pdmodel tuned.safetensors -o tuned/inference.pdmodel"))
+        .add_option("FILE", arguments_.second_file, "A .safetensors file")
+        ->required();
+  }
+
+  CLI::App& Innermost() {
+    CLI::App* command = &app_;
+    while (!command->get_subcommands().empty()) command = command->get_subcommands().back();
+    return *command;
+  }
+
+  // An unknown word is the likelier cause of any error, and gets the nearest known ones.
+  std::string Explain(const CLI::ParseError& error) {
+    CLI::App& command = Innermost();
+    const std::vector<std::string> unknown = app_.remaining(true);
+    std::string help = "--help`";
+    for (const CLI::App* at = &command; at; at = at->get_parent())
+      help = Cat(at->get_name(), " ", help);
+    if (unknown.empty()) return Cat(Printable(error.what()), "; see `", help);
+    const bool is_option = unknown[0].starts_with('-');
+    std::vector<std::string> known;
+    if (is_option) {
+      for (const CLI::Option* option : command.get_options()) {
+        for (const std::string& name : option->get_lnames()) known.push_back("--" + name);
+      }
+    } else {
+      for (const CLI::App* sub : command.get_subcommands({})) known.push_back(sub->get_name());
+    }
+    if (known.empty()) return Cat("unexpected argument ", Quote(unknown[0]), "; see `", help);
+    return Cat("unknown ", is_option ? "option " : "command ", Quote(unknown[0]),
+               DidYouMean(unknown[0], known));
+  }
+
+  CLI::App app_{"Open, check, edit and convert PaddlePaddle models without Paddle.", "pdesc"};
+  Arguments arguments_;
+  std::map<const CLI::App*, Action> actions_;
+};
+
+Outcome Main(int argc, char** argv) {
+  std::signal(SIGXFSZ, SIG_IGN);  // So that a file size limit is an error like a full disk.
+  try {
+    ASSIGN_OR_RETURN(const int status, CommandLine().Run(argc, argv));
+    if (std::fflush(stdout) != 0 || std::ferror(stdout))
+      return absl::UnavailableError("cannot write to standard output");
+    return status;
+  } catch (const std::bad_alloc&) {
+    return absl::ResourceExhaustedError("out of memory");
+  } catch (const std::exception& error) {
+    return absl::InternalError(Cat("a fault in pdesc itself: ", Printable(error.what())));
+  }
+}
+
+}  // namespace
+}  // namespace pdesc::cli
+
+int main(int argc, char** argv) {
+  const pdesc::cli::Outcome outcome = pdesc::cli::Main(argc, argv);
+  if (!outcome.ok()) pdesc::cli::Complain("error", pdesc::MessageOf(outcome.status()));
+  return outcome.value_or(pdesc::cli::kCouldNotBeDone);
+}

@@ -1,0 +1,75 @@
+#include "cli/files.h"
+#include "cli/terminal.h"
+#include "model/weight_fit.h"
+#include "pdesc/model/model_io.h"
+#include "support/json_writer.h"
+#include "support/status.h"
+
+namespace pdesc::cli {
+namespace {
+
+absl::StatusOr<Model> OpenWithWeights(const Arguments& arguments) {
+  ASSIGN_OR_RETURN(Model model, Open(arguments));
+  if (model.weights().ok()) return model;
+  if (model.HasUnusableWeights()) return model.weights().status();
+  return At(model.origin().program.native(),
+            Invalid("there are no weights beside it; name them with --params"));
+}
+
+void PrintListJson(const Weights& weights) {
+  JsonWriter json;
+  json.Open('{').Key("weights").Open('[');
+  for (const auto& [name, weight] : weights) {
+    json.Open('{').Key("name").String(name).Key("kind").String(
+        proto::VarType::Type_Name(weight.kind()));
+    json.Key("dtype").String(DataTypeName(weight.type())).Key("shape").Ints(weight.shape().dims());
+    json.Key("bytes").Unsigned(weight.data().size()).Close('}');
+  }
+  Print(json.Close(']').Close('}').text());
+}
+
+void PrintList(const Weights& weights) {
+  std::vector<Row> rows;
+  uint64_t bytes = 0;
+  for (const auto& [name, weight] : weights) {
+    rows.push_back({Printable(name), std::string(DataTypeName(weight.type())),
+                    weight.shape().ToString(), HumanBytes(weight.data().size())});
+    if (weight.kind() != proto::VarType::LOD_TENSOR)
+      rows.back().push_back(proto::VarType::Type_Name(weight.kind()));
+    bytes += weight.data().size();
+  }
+  PrintTable(rows, "lllrl", "");
+  Print(Styled(Style::kBold, Cat(Counted(weights.size(), "tensor"), ", ", HumanBytes(bytes))));
+}
+
+}  // namespace
+
+Outcome RunWeightsList(const Arguments& arguments) {
+  ASSIGN_OR_RETURN(const Model model, OpenWithWeights(arguments));
+  arguments.json ? PrintListJson(*model.weights()) : PrintList(*model.weights());
+  if (const absl::Status fit = CheckWeightsFit(model); !fit.ok())
+    Complain("warning", MessageOf(fit));
+  return 0;
+}
+
+Outcome RunWeightsExport(const Arguments& arguments) {
+  ASSIGN_OR_RETURN(const Model model, OpenWithWeights(arguments));
+  ASSIGN_OR_RETURN(const auto notes,
+                   ExportWeights(model, arguments.output,
+                                 {.overwrite = arguments.force, .progress = ProgressBar()}));
+  for (const std::string& note : notes) Complain("warning", note);
+  Say("wrote " + Printable(arguments.output));
+  return 0;
+}
+
+Outcome RunWeightsImport(const Arguments& arguments) {
+  ASSIGN_OR_RETURN(const Model model, OpenToEdit(arguments));
+  ASSIGN_OR_RETURN(const Weights replacements, LoadSafetensors(arguments.second_file));
+  ASSIGN_OR_RETURN(const Model edited, At(arguments.second_file, model.WithWeights(replacements)));
+  ASSIGN_OR_RETURN(const int status, Save(edited, arguments));
+  Print(Cat("imported ", WithCommas(replacements.size()), " of ",
+            Counted(edited.weights()->size(), "weight")));
+  return status;
+}
+
+}  // namespace pdesc::cli
