@@ -1,0 +1,26 @@
+# Sourced by the scripts: where things are, and how a preset is built.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+cache=${PDESC_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/pdesc}
+source "$root/scripts/lib/packages.sh"
+
+# With relative paths, another checkout gets the same cache hits.
+export CMAKE_CXX_COMPILER_LAUNCHER=ccache CCACHE_BASEDIR=$root CCACHE_NOHASHDIR=1
+export CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$(getconf _NPROCESSORS_ONLN)}
+
+# configure PRESET [CMAKE OPTION...]
+configure() {
+  cmake -S "$root" --preset "$@" -DPDESC_WARNINGS_AS_ERRORS="${CI:-OFF}" >/dev/null
+}
+
+# need_environment NAME: a virtual environment made from tests/interop/requirements/NAME.txt.
+need_environment() {
+  local folder=$cache/venvs/$1 requirements=$root/tests/interop/requirements/$1.txt
+  cmp -s "$requirements" "$folder/requirements.txt" && return
+  need_packages python3-venv=python3
+  echo "Installing with pip, into $folder: $(grep -v '^#' "$requirements" | xargs)" >&2
+  rm -rf "$folder"
+  "${PDESC_PYTHON:-python3}" -m venv "$folder"
+  "$folder/bin/pip" install --quiet --disable-pip-version-check -r "$requirements"
+  cp "$requirements" "$folder/requirements.txt"
+}

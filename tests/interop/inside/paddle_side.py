@@ -1,0 +1,55 @@
+"""Runs inside Paddle 2.6 and Paddle 3."""
+
+import contextlib
+import importlib
+from pathlib import Path
+
+import numpy as np
+import paddle
+from paddle import inference
+
+
+def predictor_for(path):
+    weights = Path(path).with_suffix(".pdiparams")
+    if Path(path).name == "__model__":
+        config = inference.Config(str(Path(path).parent))
+    else:
+        config = inference.Config(path, str(weights))
+    config.disable_gpu()
+    config.disable_glog_info()
+    config.switch_ir_optim(False)
+    if hasattr(config, "disable_mkldnn"):
+        config.disable_mkldnn()
+    return inference.create_predictor(config)
+
+
+def run(path, feeds):
+    predictor = predictor_for(path)
+    results = []
+    for feed in feeds:
+        for name in predictor.get_input_names():
+            predictor.get_input_handle(name).copy_from_cpu(np.array(feed[name], order="C"))
+        predictor.run()
+        results.append(
+            [predictor.get_output_handle(n).copy_to_cpu() for n in predictor.get_output_names()]
+        )
+    return results
+
+
+def interface(path):
+    predictor = predictor_for(path)
+    return predictor.get_input_names(), predictor.get_output_names()
+
+
+def run_in_executor(prefix, feed):
+    """Paddle's other loader, the one for Python."""
+    paddle.enable_static()
+    # Paddle 3 looks for JSON unless told otherwise.
+    with getattr(paddle.pir_utils, "OldIrGuard", contextlib.nullcontext)():
+        executor = paddle.static.Executor(paddle.CPUPlace())
+        program, inputs, outputs = paddle.static.load_inference_model(prefix, executor)
+        return inputs, executor.run(program, feed=feed, fetch_list=outputs)
+
+
+def delegate(module, function, *arguments):
+    return getattr(importlib.import_module(f"interop.inside.{module}"), function)(*arguments)
