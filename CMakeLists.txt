@@ -7,7 +7,7 @@ option(PDESC_BUILD_TESTS "Build the tests and the examples" OFF)
 option(PDESC_BUILD_EXAMPLES "Build the examples" OFF)
 option(PDESC_BUILD_FUZZERS "Link the fuzz targets with libFuzzer (needs clang)" OFF)
 option(PDESC_INSTALL "Generate install rules" ${PROJECT_IS_TOP_LEVEL})
-option(PDESC_UNITY_BUILD "Compile each folder as one unit, which is several times faster" ON)
+option(PDESC_UNITY_BUILD "Compile each layer as one unit, which is several times faster" ON)
 option(PDESC_WARNINGS_AS_ERRORS "Fail on a compiler warning" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -18,14 +18,17 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 
 include(GNUInstallDirs)
 include(cmake/Dependencies.cmake)
+include(cmake/EmbedData.cmake)
 include(cmake/Helpers.cmake)
 
 set(PDESC_GENERATED ${PROJECT_BINARY_DIR}/generated)
 pdesc_compile_proto(${PROJECT_SOURCE_DIR}/proto pdesc ${PDESC_GENERATED} schema_sources)
 
+pdesc_embed_data(${PDESC_GENERATED}/embedded_data.cc)
+
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.cc)
 list(FILTER library_sources EXCLUDE REGEX "/src/cli/[^/]*$")
-add_library(pdesc STATIC ${library_sources} ${schema_sources})
+add_library(pdesc STATIC ${library_sources} ${schema_sources} ${PDESC_GENERATED}/embedded_data.cc)
 add_library(pdesc::pdesc ALIAS pdesc)
 set_target_properties(pdesc PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_compile_features(pdesc PUBLIC cxx_std_20)
@@ -43,7 +46,7 @@ target_link_libraries(pdesc
   PRIVATE absl::strings absl::str_format absl::flat_hash_map absl::flat_hash_set
           absl::inlined_vector simdjson::simdjson Iconv::Iconv)
 pdesc_enable_warnings(pdesc)
-pdesc_compile_by_folder(pdesc ${library_sources})
+pdesc_compile_by_layer(pdesc ${library_sources})
 
 if(PDESC_BUILD_CLI)
   find_package(CLI11 CONFIG REQUIRED)
@@ -55,7 +58,7 @@ if(PDESC_BUILD_CLI)
   target_link_libraries(pdesc_cli PRIVATE pdesc CLI11::CLI11)
   pdesc_enable_warnings(pdesc_cli)
   list(FILTER cli_sources EXCLUDE REGEX "/main.cc$")
-  pdesc_compile_by_folder(pdesc_cli ${cli_sources})
+  pdesc_compile_by_layer(pdesc_cli ${cli_sources})
 endif()
 
 if(PDESC_BUILD_EXAMPLES OR PDESC_BUILD_TESTS)

@@ -24,13 +24,13 @@ function(pdesc_compile_proto folder prefix out_folder sources_variable)
 endfunction()
 
 # Parsing protobuf's and Abseil's headers costs more than a typical source file does, so the
-# sources of each folder compile as one unit. Their file-local names must therefore differ.
-function(pdesc_compile_by_folder target)
+# sources of each layer compile as one unit. Their file-local names must therefore differ.
+function(pdesc_compile_by_layer target)
   set_target_properties(${target} PROPERTIES UNITY_BUILD ${PDESC_UNITY_BUILD}
                                              UNITY_BUILD_MODE GROUP)
   foreach(source IN LISTS ARGN)
-    cmake_path(GET source PARENT_PATH folder)
-    cmake_path(GET folder FILENAME group)
+    file(RELATIVE_PATH path ${PROJECT_SOURCE_DIR} ${source})
+    string(REGEX REPLACE "^[^/]*/([^/]*)/.*" "\\1" group ${path})
     set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
   endforeach()
 endfunction()

@@ -42,7 +42,7 @@ def passes(unit: dict[str, str], build: Path, cache: Path) -> bool:
 def main(build: Path, cache: Path) -> int:
     cache.mkdir(parents=True, exist_ok=True)
     units = json.loads((build / "compile_commands.json").read_text())
-    ours = [unit for unit in units if not unit["file"].endswith(".pb.cc")]
+    ours = [unit for unit in units if not unit["file"].endswith((".pb.cc", "embedded_data.cc"))]
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         results = list(pool.map(lambda unit: passes(unit, build, cache), ours))
     print(f"clang-tidy: {sum(results)} of {len(results)} units are clean")

@@ -34,7 +34,7 @@ foreach(call write fsync rename mkdir unlink)
   target_link_options(unit_tests PRIVATE LINKER:--wrap=${call})
 endforeach()
 pdesc_enable_warnings(unit_tests)
-pdesc_compile_by_folder(unit_tests ${unit_sources})
+pdesc_compile_by_layer(unit_tests ${unit_sources})
 gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
                      PROPERTIES ENVIRONMENT "RC_PARAMS=seed=2018 max_success=200")
 

@@ -71,6 +71,10 @@ def var(name, shape=(1,), dtype="FP32", persistable=False):
     )
 
 
+SELECTED_ROWS = """vars { name: "rows" persistable: true
+    type { type: SELECTED_ROWS selected_rows { data_type: FP32 dims: [10, 2] } } }"""
+
+
 def quoted(text):
     return '"' + "".join(f"\\{b:03o}" for b in text.encode("utf-8", "surrogateescape")) + '"'
 

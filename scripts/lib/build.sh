@@ -14,13 +14,19 @@ configure() {
 }
 
 # need_environment NAME: a virtual environment made from tests/interop/requirements/NAME.txt.
+# A first line such as "# python=3.10" asks for that Python, from conda-forge.
 need_environment() {
   local folder=$cache/venvs/$1 requirements=$root/tests/interop/requirements/$1.txt
   cmp -s "$requirements" "$folder/requirements.txt" && return
   need_packages python3-venv=python3
   echo "Installing with pip, into $folder: $(grep -v '^#' "$requirements" | xargs)" >&2
   rm -rf "$folder"
-  "${PDESC_PYTHON:-python3}" -m venv "$folder"
+  if [[ $(head -n 1 "$requirements") =~ python=[0-9.]+ ]]; then
+    command -v micromamba >/dev/null || { echo "Install micromamba first." >&2; exit 2; }
+    micromamba create --quiet --yes --prefix "$folder" --channel conda-forge "${BASH_REMATCH[0]}" pip
+  else
+    "${PDESC_PYTHON:-python3}" -m venv "$folder"
+  fi
   "$folder/bin/pip" install --quiet --disable-pip-version-check -r "$requirements"
   cp "$requirements" "$folder/requirements.txt"
 }

@@ -22,11 +22,12 @@ void CheckRequiredFields(const ProgramDesc& program, Findings& findings) {
   }
 }
 
-void CheckProgram(const ProgramDesc& program, Findings& findings) {
+void CheckProgram(const ProgramDesc& program, const CustomOps& custom_ops, Findings& findings) {
   CheckRequiredFields(program, findings);
   CheckBlocks(program, findings);
   CheckDeclarations(program, findings);
   CheckOps(program, findings);
+  CheckOpTypes(program, custom_ops, findings);
   CheckDataFlow(program, findings);
 }
 
@@ -54,16 +55,16 @@ void CheckWeights(const Model& model, Findings& findings) {
 
 }  // namespace
 
-std::vector<Finding> Check(const ProgramDesc& program) {
+std::vector<Finding> Check(const ProgramDesc& program, const CustomOps& custom_ops) {
   Findings findings;
-  CheckProgram(program, findings);
+  CheckProgram(program, custom_ops, findings);
   return std::move(findings).Take();
 }
 
-std::vector<Finding> Check(const Model& model) {
+std::vector<Finding> Check(const Model& model, const CustomOps& custom_ops) {
   Findings findings;
   CheckWeights(model, findings);
-  CheckProgram(model.program(), findings);
+  CheckProgram(model.program(), custom_ops, findings);
   return std::move(findings).Take();
 }
 

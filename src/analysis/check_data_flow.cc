@@ -21,6 +21,10 @@ class DataFlowCheck {
 
   void Run() {
     for (const BlockDesc& block : program_.Blocks()) {
+      for (const auto* arguments :
+           {&block.Proto()->pir_arguments(), &block.Proto()->pir_keyword_arguments()}) {
+        for (const auto& argument : *arguments) first_write_[block.FindVar(argument.name())] = -1;
+      }
       int index = 0;
       for (const OpDesc& op : block.Ops()) NoteWrites(block, op, index++);
     }

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "analysis/findings.h"
+#include "desc/pir_names.h"
 #include "desc/ports.h"
 #include "support/strings.h"
 
@@ -60,7 +61,7 @@ void CheckColumns(const ProgramDesc& program, Side side, Findings& findings) {
     const proto::OpDesc::Attr* col = op.FindAttr("col");
     if (port.variable.empty()) {
       findings.Error(code, place, Cat("an ", noun, " names no variable"), kExportAgain);
-    } else if (!col || col->type() != proto::INT) {
+    } else if (op.Type() != kPirData && (!col || col->type() != proto::INT)) {
       findings.Error(code, place, Cat(noun, " ", Quote(port.name), " has no INT attribute `col`"),
                      advice);
     } else if (port.column < expected) {

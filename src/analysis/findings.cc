@@ -4,17 +4,18 @@
 
 namespace pdesc {
 
-void Findings::Add(Severity severity, std::string code, Place place, std::string message,
-                   std::string advice) {
+Finding& Findings::Add(Severity severity, std::string code, Place place, std::string message,
+                       std::string advice) {
   const auto [entry, fresh] = positions_.try_emplace(code + ' ' + message, findings_.size());
   if (fresh) {
     findings_.push_back({severity, std::move(code), std::move(message), std::move(advice),
                          place.block, place.op, std::move(place.variable)});
-    return;
+    return findings_.back();
   }
   Finding& first = findings_[entry->second];
   ++first.count;
   if (severity == Severity::kError) first.severity = severity;
+  return first;
 }
 
 std::vector<Finding> Findings::Take() && {

@@ -17,8 +17,8 @@ struct Place {
 // Collects findings. One with the code and the message of an earlier one only adds to its count.
 class Findings {
  public:
-  void Add(Severity severity, std::string code, Place place, std::string message,
-           std::string advice);
+  Finding& Add(Severity severity, std::string code, Place place, std::string message,
+               std::string advice);
   void Error(std::string code, Place place, std::string message, std::string advice) {
     Add(Severity::kError, std::move(code), std::move(place), std::move(message), std::move(advice));
   }
@@ -41,6 +41,7 @@ inline constexpr const char* kExportAgain = "export the model again";
 void CheckBlocks(const ProgramDesc& program, Findings& findings);
 void CheckDeclarations(const ProgramDesc& program, Findings& findings);
 void CheckOps(const ProgramDesc& program, Findings& findings);
+void CheckOpTypes(const ProgramDesc& program, const CustomOps& custom_ops, Findings& findings);
 void CheckDataFlow(const ProgramDesc& program, Findings& findings);
 
 }  // namespace pdesc

@@ -6,6 +6,7 @@
 
 #include "cli/files.h"
 #include "cli/terminal.h"
+#include "pdesc/passes/convert.h"
 #include "support/json_writer.h"
 #include "support/status.h"
 
@@ -32,6 +33,7 @@ void WriteFindings(const std::vector<Finding>& findings, JsonWriter& json) {
         .String(finding.advice)
         .Key("count")
         .Int(finding.count);
+    if (finding.mendable) json.Key("mendable").Bool(*finding.mendable);
     if (finding.block) json.Key("block").Int(*finding.block);
     if (finding.op) json.Key("op").Int(*finding.op);
     if (finding.variable) json.Key("variable").String(*finding.variable);
@@ -87,13 +89,29 @@ void PrintPlain(const Model& model, const std::vector<Finding>& findings) {
 
 Outcome RunCheck(const Arguments& arguments) {
   ASSIGN_OR_RETURN(const Model model, Open(arguments));
-  const std::vector<Finding> findings = Check(model);
+  std::vector<Finding> findings;
+  std::string_view verdict;
+  ASSIGN_OR_RETURN(const CustomOps custom_ops, OpenCustomOps(arguments));
+  if (arguments.target.empty()) {
+    findings = Check(model, custom_ops);
+  } else {
+    ASSIGN_OR_RETURN(const Target target, Target::Find(arguments.target));
+    TargetReport report = CheckForTarget(model, target, custom_ops);
+    findings = std::move(report.findings);
+    verdict = report.verdict == Verdict::kIncompatible ? "incompatible"
+              : report.verdict == Verdict::kUnknown    ? "unknown"
+                                                       : "no known obstacle";
+  }
   if (arguments.json) {
     JsonWriter json;
     WriteFindings(findings, json.Open('{'));
+    if (!verdict.empty())
+      json.Key("target").String(arguments.target).Key("verdict").String(verdict);
     Print(json.Close('}').text());
   } else {
     PrintPlain(model, findings);
+    if (!verdict.empty())
+      Print(Cat("for ", Printable(arguments.target), ": ", Styled(Style::kBold, verdict)));
   }
   return HasErrors(findings) ? 1 : 0;
 }

@@ -21,6 +21,16 @@ struct Arguments {
   bool ops = false;
   bool vars = false;
   std::string second_file;
+  std::string second_params;
+  std::string target;
+  std::string custom_ops;
+
+  std::vector<std::string> inputs;
+  std::vector<std::string> outputs;
+  std::vector<std::string> assignments;
+  std::string op_type;
+  std::string scope;
+  std::string role;
 };
 
 // The exit status of a job that was done; a failure exits with 2.
@@ -29,6 +39,14 @@ using Outcome = absl::StatusOr<int>;
 Outcome RunInspect(const Arguments& arguments);
 Outcome RunCheck(const Arguments& arguments);
 Outcome RunConvert(const Arguments& arguments);
+Outcome RunDiff(const Arguments& arguments);
+Outcome RunDraw(const Arguments& arguments);
+Outcome RunExtract(const Arguments& arguments);
+Outcome RunRename(const Arguments& arguments);
+Outcome RunReshape(const Arguments& arguments);
+Outcome RunSetAttr(const Arguments& arguments);
+Outcome RunStrip(const Arguments& arguments);
+Outcome RunOps(const Arguments& arguments);
 Outcome RunRecover(const Arguments& arguments);
 Outcome RunWeightsList(const Arguments& arguments);
 Outcome RunWeightsExport(const Arguments& arguments);

@@ -1,3 +1,5 @@
+#include "pdesc/passes/convert.h"
+
 #include "cli/files.h"
 #include "cli/terminal.h"
 #include "pdesc/model/model_io.h"
@@ -7,7 +9,13 @@ namespace pdesc::cli {
 
 Outcome RunConvert(const Arguments& arguments) {
   ASSIGN_OR_RETURN(const Model model, OpenToEdit(arguments));
-  return Save(model, arguments);
+  if (arguments.target.empty()) return Save(model, arguments);
+  ASSIGN_OR_RETURN(const Target target, Target::Find(arguments.target));
+  Report report;
+  ASSIGN_OR_RETURN(const Model converted,
+                   At(model.origin().program.native(),
+                      ConvertForTarget(model, target, FormatForPath(arguments.output), &report)));
+  return Save(converted, arguments, report);
 }
 
 Outcome RunRecover(const Arguments& arguments) {

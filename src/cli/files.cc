@@ -2,6 +2,7 @@
 
 #include "cli/terminal.h"
 #include "pdesc/model/model_io.h"
+#include "pdesc/passes/convert.h"
 #include "support/status.h"
 
 namespace pdesc::cli {
@@ -31,11 +32,20 @@ absl::StatusOr<Model> OpenToEdit(const Arguments& arguments) {
   return Invalid(MessageOf(model.weights().status()), " (--no-params takes the program alone)");
 }
 
-Outcome Save(const Model& model, const Arguments& arguments) {
+absl::StatusOr<CustomOps> OpenCustomOps(const Arguments& arguments) {
+  return arguments.custom_ops.empty() ? CustomOps() : LoadCustomOps(arguments.custom_ops);
+}
+
+Outcome Save(const Model& edited, const Arguments& arguments, Report changes) {
+  const bool lower = FormatForPath(arguments.output) != Format::kPir;
+  ASSIGN_OR_RETURN(const Model model, At(edited.origin().program.native(),
+                                         lower ? LowerPir(edited, &changes) : edited));
   ASSIGN_OR_RETURN(const SaveReport report, SaveModel(model, arguments.output,
                                                       {.overwrite = arguments.force,
                                                        .split_params = arguments.split_params,
                                                        .progress = ProgressBar()}));
+  for (const std::string& change : changes.changes) Print(change);
+  for (const std::string& warning : changes.warnings) Complain("warning", warning);
   const size_t named = report.written.size() > kFilesNamed ? 1 : kFilesNamed;
   uint64_t other_bytes = 0;
   for (size_t i = 0; i < report.written.size(); ++i) {

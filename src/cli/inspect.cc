@@ -6,6 +6,7 @@
 #include "cli/terminal.h"
 #include "desc/var_type.h"
 #include "model/weight_fit.h"
+#include "pdesc/desc/version.h"
 #include "support/status.h"
 
 namespace pdesc::cli {
@@ -16,12 +17,12 @@ constexpr size_t kTensorsShown = 12;
 void PrintHeading(std::string_view title) { Print("\n" + Styled(Style::kBold, title)); }
 
 std::string FormatLine(const Model& model) {
+  if (model.program().IsPir())
+    return Cat("PIR JSON (Paddle 3), version ", model.program().Proto()->pir().version());
   const int64_t version = model.program().Version();
   const std::string_view format =
       model.origin().format == Format::kText ? "ProgramDesc as text" : "ProgramDesc";
-  if (version > 0)
-    return Cat(format, ", from Paddle ", version / 1'000'000, ".", version / 1000 % 1000, ".",
-               version % 1000);
+  if (version > 0) return Cat(format, ", from Paddle ", Version(version).ToString());
   return Cat(format, model.program().HasVersion() ? ", from a development build of Paddle"
                                                   : ", with no Paddle version");
 }
@@ -113,8 +114,10 @@ Outcome RunInspect(const Arguments& arguments) {
   ASSIGN_OR_RETURN(const Model model, Open(arguments));
   const ProgramDesc& program = model.program();
   const Summary summary = Summarize(program);
+  ASSIGN_OR_RETURN(const CustomOps custom_ops, OpenCustomOps(arguments));
+  const Costs costs = CountCosts(program, custom_ops);
   if (arguments.json) {
-    PrintInspectionJson(model, summary, arguments);
+    PrintInspectionJson(model, summary, costs, arguments);
   } else {
     Print(Styled(Style::kBold, Printable(model.origin().program.native())));
     PrintTable({{"Format", FormatLine(model)},
@@ -127,6 +130,7 @@ Outcome RunInspect(const Arguments& arguments) {
     PrintTensors("Inputs", summary.signature.inputs);
     PrintTensors("Outputs", summary.signature.outputs);
     PrintOpTypes(summary);
+    PrintCosts(costs);
     for (const BlockDesc& block : program.Blocks()) PrintBlock(block, arguments);
   }
   const absl::Status trouble =

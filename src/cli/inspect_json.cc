@@ -110,11 +110,13 @@ void WriteWeights(const Model& model, const Summary& summary, JsonWriter& json) 
 
 }  // namespace
 
-void PrintInspectionJson(const Model& model, const Summary& summary, const Arguments& arguments) {
+void PrintInspectionJson(const Model& model, const Summary& summary, const Costs& costs,
+                         const Arguments& arguments) {
   const ProgramDesc& program = model.program();
   JsonWriter json;
   json.Open('{').Key("path").String(model.origin().program.native());
-  json.Key("format").String("programdesc").Key("version").Int(program.Version());
+  json.Key("format").String(program.IsPir() ? "pir" : "programdesc");
+  json.Key("version").Int(program.IsPir() ? program.Proto()->pir().version() : program.Version());
   WriteTensors(summary.signature.inputs, json.Key("inputs"));
   WriteTensors(summary.signature.outputs, json.Key("outputs"));
   json.Key("blocks").Unsigned(program.Size()).Key("op_types").Open('{');
@@ -128,6 +130,7 @@ void PrintInspectionJson(const Model& model, const Summary& summary, const Argum
       .Key("call_stacks")
       .Unsigned(summary.call_stack_bytes)
       .Close('}');
+  WriteCosts(costs, json.Key("cost"));
   if (arguments.vars) WriteVariables(program, json.Key("variables"));
   if (arguments.ops) WriteOps(program, json.Key("ops"));
   Print(json.Close('}').text());

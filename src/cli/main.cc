@@ -8,6 +8,7 @@
 
 #include "cli/commands.h"
 #include "cli/terminal.h"
+#include "pdesc/analysis/target.h"
 #include "support/status.h"
 
 namespace pdesc::cli {
@@ -25,6 +26,7 @@ class CommandLine {
         "done.");
     AddLookingCommands();
     AddWritingCommands();
+    AddEditingCommands();
     AddWeightsCommands();
   }
 
@@ -82,21 +84,85 @@ class CommandLine {
     return command;
   }
 
+  CLI::App& WithCustomOps(CLI::App& command) {
+    command.add_option("--custom-ops", arguments_.custom_ops,
+                       "A JSON file that declares custom ops");
+    return command;
+  }
+
+  CLI::App& Cutting(CLI::App& command) {
+    command.add_option("--inputs", arguments_.inputs, "Variables to start from: A,B")
+        ->delimiter(',')
+        ->allow_extra_args(false);
+    command.add_option("--outputs", arguments_.outputs, "Variables to end at: C,D")
+        ->delimiter(',')
+        ->allow_extra_args(false);
+    return command;
+  }
+
+  CLI::App& Assigning(CLI::App& command, const char* form, const char* meaning) {
+    command.add_option(form, arguments_.assignments, meaning)->required();
+    return command;
+  }
+
+  void Targeting(CLI::App& command) {
+    std::string names;
+    for (const std::string& name : Target::Names()) names += name + ", ";
+    command.add_option("--target", arguments_.target, "The runtime: " + names + "or a target file");
+  }
+
   void AddLookingCommands() {
     CLI::App& inspect = Printing(Add(app_, "inspect", RunInspect,
                                      "Say what a model is: inputs, outputs, ops and weights",
                                      "inspect ch_PP-OCRv4_det_infer --ops"));
-    inspect.add_flag("--ops", arguments_.ops, "List every op");
+    WithCustomOps(inspect).add_flag("--ops", arguments_.ops, "List every op");
     inspect.add_flag("--vars", arguments_.vars, "List every variable");
-    Printing(
-        Add(app_, "check", RunCheck, "Find what is wrong with a model", "check inference.pdmodel"));
+    Targeting(WithCustomOps(Printing(Add(app_, "check", RunCheck, "Find what is wrong with a model",
+                                         "check inference.pdmodel --target openvino"))));
+    CLI::App& diff = Printing(
+        Add(app_, "diff", RunDiff, "Compare two models", "diff old/inference new/inference"));
+    diff.add_option("OTHER", arguments_.second_file, "The model to compare it with")->required();
+    diff.add_option("--other-params", arguments_.second_params, "The weights of OTHER");
+    CLI::App& draw = Cutting(Writing(Add(app_, "draw", RunDraw, "Draw the graph, or a part of it",
+                                         "draw inference.json --scope Head -o head.svg"),
+                                     "The .dot, .svg or .png file to write"));
+    draw.add_option("--scope", arguments_.scope, "Only the ops in this name scope");
+    draw.add_option("--role", arguments_.role, "Only the ops with this role")
+        ->check(CLI::IsMember({"forward", "backward"}));
+    CLI::App& ops =
+        Add(app_, "ops", nullptr, "List the PIR ops that convert can lower", "ops --json");
+    ops.add_flag("--json", arguments_.json, "Print one JSON object");
+    actions_[&ops] = RunOps;
   }
 
   void AddWritingCommands() {
-    Saving(Add(app_, "convert", RunConvert, "Write a model in another format or layout",
-               "convert inference.json -o inference.pdmodel"));
+    Targeting(Saving(Add(app_, "convert", RunConvert,
+                         "Write a model in another format or layout, or for another runtime",
+                         "convert inference.json -o inference.pdmodel --target openvino")));
     Add(app_, "recover", RunRecover, "Undo a save that was killed half way",
         "recover out/model.pdmodel");
+  }
+
+  void AddEditingCommands() {
+    Cutting(Saving(Add(app_, "extract", RunExtract, "Cut out the part between some variables",
+                       "extract model.pdmodel --before multiclass_nms3 -o cut/model.pdmodel")))
+        .add_option("--before", arguments_.op_type, "End at the inputs of this type of op");
+    Assigning(Saving(Add(app_, "rename", RunRename, "Rename variables",
+                         "rename model.pdmodel x=image -o out/model.pdmodel")),
+              "NAMES", "OLD=NEW, all at once");
+    Assigning(WithCustomOps(Saving(Add(app_, "reshape", RunReshape,
+                                       "Set input shapes and work out all others",
+                                       "reshape model.pdmodel x=1,3,48,320 -o out/model.pdmodel"))),
+              "SHAPES", "NAME=1,3,48,320, with -1 for any size");
+    Assigning(
+        Saving(Add(
+            app_, "set-attr", RunSetAttr, "Change attributes",
+            "set-attr model.pdmodel --op multiclass_nms3 nms_threshold=0.6 -o out/model.pdmodel")),
+        "VALUES", "NAME=VALUE")
+        .add_option("--op", arguments_.op_type, "The type of op to change")
+        ->required();
+    Saving(Add(app_, "strip", RunStrip, "Drop call stacks and whatever no output depends on",
+               "strip model.pdmodel -o out/model.pdmodel"));
   }
 
   void AddWeightsCommands() {

@@ -66,10 +66,9 @@ Outcome RunWeightsImport(const Arguments& arguments) {
   ASSIGN_OR_RETURN(const Model model, OpenToEdit(arguments));
   ASSIGN_OR_RETURN(const Weights replacements, LoadSafetensors(arguments.second_file));
   ASSIGN_OR_RETURN(const Model edited, At(arguments.second_file, model.WithWeights(replacements)));
-  ASSIGN_OR_RETURN(const int status, Save(edited, arguments));
-  Print(Cat("imported ", WithCommas(replacements.size()), " of ",
-            Counted(edited.weights()->size(), "weight")));
-  return status;
+  return Save(edited, arguments,
+              {.changes = {Cat("imported ", WithCommas(replacements.size()), " of ",
+                               Counted(edited.weights()->size(), "weight"))}});
 }
 
 }  // namespace pdesc::cli

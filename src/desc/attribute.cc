@@ -164,8 +164,12 @@ Attribute AttributeFromProto(const Attr& attr) {
 
 void StoreAttribute(const Attribute& value, Attr& attr) {
   std::string name = attr.name();
+  std::optional<proto::PirSpelling> spelling;
+  if (attr.has_pir()) spelling = attr.pir();
+  if (spelling && attr.type() != AttrTypeOf(value)) spelling->clear_kind();
   attr.Clear();
   attr.set_name(std::move(name));
+  if (spelling) *attr.mutable_pir() = *spelling;
   attr.set_type(AttrTypeOf(value).value_or(proto::INT));
   std::visit(Storer{attr}, value);
 }

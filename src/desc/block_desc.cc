@@ -153,6 +153,12 @@ VarDesc* BlockDesc::RenameVar(const std::string& old_name, const std::string& ne
   for (BlockDesc* block : scope) {
     for (OpDesc& op : block->Ops()) op.Rename(from, to);
   }
+  for (auto* arguments :
+       {message_->mutable_pir_arguments(), message_->mutable_pir_keyword_arguments()}) {
+    for (proto::PirArgument& argument : *arguments) {
+      if (argument.name() == from) argument.set_name(to);
+    }
+  }
   while (VarDesc* declaration = FindVar(from)) declaration->SetName(to);
   return var;
 }
@@ -227,6 +233,8 @@ std::string BlockDesc::ToString() const {
   std::string out = Cat("block ", ID());
   if (Parent() != kNoneBlockIndex) out += Cat(", parent ", Parent());
   if (ForwardBlockID() != kNoneBlockIndex) out += Cat(", forward ", ForwardBlockID());
+  for (const auto& argument : message_->pir_arguments())
+    out += ", takes " + Printable(argument.name());
   out += "\n";
   for (const VarDesc* var : vars_) out += Cat("  var ", var->ToString(), "\n");
   for (const OpDesc* op : ops_) out += Cat("  ", op->ToString(), "\n");
@@ -240,7 +248,11 @@ bool operator==(const BlockDesc& a, const BlockDesc& b) {
       return twin && *twin == *other.FindVar(var->Name());
     });
   };
-  return a.ID() == b.ID() && a.Parent() == b.Parent() && a.ForwardBlockID() == b.ForwardBlockID() &&
+  const auto& arguments = a.message_->pir_arguments();
+  const auto same_name = [](const auto& x, const auto& y) { return x.name() == y.name(); };
+  return std::equal(arguments.begin(), arguments.end(), b.message_->pir_arguments().begin(),
+                    b.message_->pir_arguments().end(), same_name) &&
+         a.ID() == b.ID() && a.Parent() == b.Parent() && a.ForwardBlockID() == b.ForwardBlockID() &&
          declares_all(a, b) && declares_all(b, a) &&
          std::equal(a.Ops().begin(), a.Ops().end(), b.Ops().begin(), b.Ops().end());
 }

@@ -5,6 +5,7 @@
 #include <absl/strings/str_join.h>
 
 #include "desc/attribute_storage.h"
+#include "desc/pir_names.h"
 #include "pdesc/desc/block_desc.h"
 #include "support/strings.h"
 
@@ -40,6 +41,7 @@ std::map<std::string_view, std::string> CanonicalAttrs(const proto::OpDesc& op) 
   for (const Attr& attr : op.attrs()) {
     const Attribute value = AttributeFromProto(attr);
     if (AttrTypeOf(value)) StoreAttribute(value, clean);
+    clean.mutable_pir()->set_kind(attr.pir().kind());
     canonical[attr.name()] = (AttrTypeOf(value) ? clean : attr).SerializePartialAsString();
   }
   return canonical;
@@ -178,7 +180,8 @@ void OpDesc::SetVarsAttr(std::string_view name, const std::vector<VarDesc*>& var
 std::string OpDesc::ToString() const {
   std::vector<std::string> attrs;
   for (const auto& [name, value] : GetAttrMap()) {
-    if (name != "op_callstack") attrs.push_back(Cat(Printable(name), "=", pdesc::ToString(value)));
+    if (!IsBookkeeping(*FindAttr(name)))
+      attrs.push_back(Cat(Printable(name), "=", pdesc::ToString(value)));
   }
   const std::string outputs = SlotsToString(Outputs());
   return Cat(outputs, outputs.empty() ? "" : " = ", Printable(Type()), "(", SlotsToString(Inputs()),

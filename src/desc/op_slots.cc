@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "desc/attribute_storage.h"
+#include "desc/pir_names.h"
 #include "pdesc/desc/op_desc.h"
 #include "support/strings.h"
 
@@ -172,6 +173,10 @@ void OpDesc::EditVarNames(Edit edit) {
   EditInputs(*message_, edit);
   EditOutputs(*message_, edit);
   EditNameLists(*message_, edit);
+  for (auto& attr : *message_->mutable_attrs()) {
+    if (attr.type() == proto::STRING && attr.name() == PirNameAttr(Type()) && !attr.name().empty())
+      edit(*attr.mutable_s());
+  }
 }
 
 void OpDesc::Rename(const std::string& old_name, const std::string& new_name) {

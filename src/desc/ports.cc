@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "desc/pir_names.h"
 #include "support/strings.h"
 
 namespace pdesc {
@@ -40,6 +41,7 @@ const VarDesc& DeclareHolder(BlockDesc& block, Side side, std::string_view name)
 
 void AddPort(ProgramDesc& program, Side side, const std::string& name) {
   BlockDesc& block = *program.MutableBlock(0);
+  if (program.IsPir()) throw Error("a PIR program has no feed and fetch holders");
   if (!block.HasVar(name)) throw Error(Cat("block 0 has no variable ", Quote(name)));
   const std::vector<Port> ports = Ports(program, side);
   std::string holder(ConventionOf(side).op_type);
@@ -70,7 +72,11 @@ void SetHolderName(BlockDesc& block, Side side, const std::string& name) {
 
 }  // namespace
 
-bool IsPortOp(const OpDesc& op, Side side) { return op.Type() == ConventionOf(side).op_type; }
+bool IsPortOp(const OpDesc& op, Side side) {
+  if (op.Type() == ConventionOf(side).op_type) return true;
+  return side == Side::kInput ? op.Type() == kPirData || op.Type() == kPirFeed
+                              : op.Type() == kPirFetch;
+}
 
 std::vector<Port> Ports(const ProgramDesc& program, Side side) {
   std::vector<Port> ports;
@@ -80,8 +86,10 @@ std::vector<Port> Ports(const ProgramDesc& program, Side side) {
     if (!IsPortOp(op, side)) continue;
     const proto::OpDesc::Attr* col = op.FindAttr("col");
     Port port{.column = col ? col->i() : static_cast<int64_t>(ports.size()), .op = i};
-    port.variable = First(side == Side::kInput ? op.OutputOrEmpty("Out") : op.InputOrEmpty("X"));
-    port.name = port.variable;
+    const bool pir = program.IsPir();
+    port.variable = First(side == Side::kInput ? op.OutputOrEmpty(pir ? "0" : "Out")
+                                               : op.InputOrEmpty(pir ? "0" : "X"));
+    port.name = pir ? PirNameOf(op) : port.variable;
     ports.push_back(std::move(port));
   }
   std::stable_sort(ports.begin(), ports.end(),

@@ -192,7 +192,8 @@ bool operator==(const ProgramDesc& a, const ProgramDesc& b) {
     std::erase_if(versions, [](const auto& entry) { return entry.second == 0; });
     return versions;
   };
-  return a.Version() == b.Version() && changed_ops(a) == changed_ops(b) &&
+  return a.IsPir() == b.IsPir() && a.Proto()->pir().version() == b.Proto()->pir().version() &&
+         a.Version() == b.Version() && changed_ops(a) == changed_ops(b) &&
          std::equal(a.Blocks().begin(), a.Blocks().end(), b.Blocks().begin(), b.Blocks().end());
 }
 

@@ -84,7 +84,9 @@ std::string TypeToString(const VarType& type) {
     const int level = type.lod_tensor().lod_level();
     return TensorToString(*tensor) + (level == 0 ? "" : Cat(" lod_level ", level));
   }
+  if (type.type() == VarType::RAW && type.has_pir_json()) return Printable(type.pir_json());
   std::string out = VarType::Type_Name(type.type());
+  for (const VarType& element : type.pir_elements()) out += " " + TypeToString(element);
   if (tensor) out += " " + TensorToString(*tensor);
   if (type.type() == VarType::READER) {
     for (const auto& entry : type.reader().lod_tensor())
@@ -94,7 +96,9 @@ std::string TypeToString(const VarType& type) {
 }
 
 bool SameType(const VarType& a, const VarType& b) {
-  if (a.type() != b.type()) return false;
+  if (a.type() != b.type() || a.pir_json() != b.pir_json() ||
+      !SameList(a.pir_elements(), b.pir_elements(), SameType))
+    return false;
   switch (a.type()) {
     case VarType::LOD_TENSOR:
       return SameLoDTensor(a.lod_tensor(), b.lod_tensor());

@@ -8,6 +8,7 @@
 
 #include "desc/missing_fields.h"
 #include "io/binary_program.h"
+#include "io/pir/pir.h"
 #include "io/replace_file.h"
 #include "io/text_encoding.h"
 #include "io/text_program.h"
@@ -17,11 +18,14 @@
 namespace pdesc {
 namespace {
 
+bool IsJson(FileKind kind) { return kind == FileKind::kPirProgram || kind == FileKind::kOtherJson; }
+
 // Refuses what can be refused by the first bytes and the size alone.
 absl::Status Admit(FileKind kind, uint64_t size, const Limits& limits) {
-  if (!IsProgram(kind) && kind != FileKind::kUnknown) return WrongKind(kind, "a Paddle program");
-  const uint64_t limit =
-      kind == FileKind::kPirProgram ? limits.max_json_bytes : limits.max_program_bytes;
+  // JSON that is broken near its start looks like no program, and deserves the position.
+  if (!IsProgram(kind) && kind != FileKind::kUnknown && kind != FileKind::kOtherJson)
+    return WrongKind(kind, "a Paddle program");
+  const uint64_t limit = IsJson(kind) ? limits.max_json_bytes : limits.max_program_bytes;
   if (size <= limit) return absl::OkStatus();
   return absl::ResourceExhaustedError(Cat("at ", WithCommas(size),
                                           " bytes, it is past the limit of ", HumanBytes(limit),
@@ -53,7 +57,7 @@ absl::Status Parse(FileKind kind, std::string_view bytes, const ReadOptions& opt
     return ParseBinary(bytes, options, out);
   std::string storage;
   ASSIGN_OR_RETURN(const std::string_view text, DecodeText(bytes, storage));
-  if (kind == FileKind::kPirProgram) return Unsupported("PIR");
+  if (IsJson(kind)) return ParsePir(text, options.limits, out);
   return ParseText(text, options.limits, out);
 }
 
@@ -83,6 +87,8 @@ absl::StatusOr<ProgramDesc> ParseProgram(std::string_view bytes, const ReadOptio
   // An unusual encoding of a program got its chance. Anything else should not be called damaged.
   if (!program.ok() && kind == FileKind::kUnknown && !bytes.starts_with('\n'))
     return WrongKind(kind, "a Paddle program");
+  if (program.ok() && program->IsPir() && !IsJson(kind))
+    return Invalid("the program holds PIR ops that were never lowered");
   if (program.ok()) RETURN_IF_ERROR(CheckNesting(*program, options.limits.max_enclosing_blocks));
   return program;
 }
@@ -100,6 +106,13 @@ absl::StatusOr<std::string> SerializeProgram(const ProgramDesc& program, Format 
                                              const WriteOptions& options) {
   const proto::ProgramDesc& message = *program.Proto();
   RETURN_IF_ERROR(CheckStructure(message));
+  if (program.IsPir()) {
+    // Paddle's parser would take the lifted bytes, and then fail on every op.
+    return format == Format::kPir
+               ? PrintPir(program)
+               : Refused(
+                     "a PIR program must be lowered, with LowerPir, to be saved in this format");
+  }
   if (format == Format::kPir) {
     return Unsupported(
         "pdesc does not turn a ProgramDesc into PIR JSON. That is Paddle's own job: Paddle 3 loads "

@@ -4,6 +4,7 @@
 
 #include <absl/strings/str_split.h>
 
+#include "desc/pir_names.h"
 #include "support/status.h"
 
 namespace pdesc {
@@ -11,6 +12,14 @@ namespace pdesc {
 std::vector<DeclaredWeight> DeclaredWeights(const ProgramDesc& program) {
   std::vector<DeclaredWeight> weights;
   for (const BlockDesc& block : program.Blocks()) {
+    if (program.IsPir()) {
+      for (const OpDesc& op : block.Ops()) {
+        if (op.Type() != kPirParameter || op.OutputOrEmpty("0").empty()) continue;
+        if (const VarDesc* var = block.FindVar(op.Output("0")[0]); var && var->Persistable())
+          weights.push_back({PirNameOf(op), var});
+      }
+      continue;
+    }
     for (const VarDesc& var : block.Vars()) {
       const VarKind kind = var.GetType();
       const bool stored = kind == proto::VarType::LOD_TENSOR ||

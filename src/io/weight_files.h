@@ -16,6 +16,11 @@ struct DeclaredWeight {
   const VarDesc* var;
 };
 
+// The kind of record that a variable is stored as. A PIR type that we do not know is a tensor.
+inline VarKind StoredKind(const VarDesc& var) {
+  return var.GetType() == proto::VarType::RAW ? proto::VarType::LOD_TENSOR : var.GetType();
+}
+
 // In the order of a combined file: ascending by name, each name once.
 std::vector<DeclaredWeight> DeclaredWeights(const ProgramDesc& program);
 std::vector<std::string> DeclaredWeightNames(const ProgramDesc& program);

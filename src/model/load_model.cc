@@ -44,7 +44,7 @@ absl::StatusOr<Weights> IndexCombined(const Blob& bytes,
     }
     ASSIGN_OR_RETURN(Weight weight,
                      At(Cat("weight ", Quote(name), " at byte ", offset),
-                        Weight::Parse(bytes.Slice(offset, bytes.size()), var->GetType())));
+                        Weight::Parse(bytes.Slice(offset, bytes.size()), StoredKind(*var))));
     offset += weight.record_size();
     weights.emplace_hint(weights.end(), name, std::move(weight));
   }

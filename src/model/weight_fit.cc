@@ -7,14 +7,14 @@ namespace pdesc {
 
 std::optional<std::string> Misfit(const std::string& name, const VarDesc& var,
                                   const Weight& weight) {
-  if (var.GetType() != weight.kind()) {
+  if (StoredKind(var) != weight.kind()) {
     return Cat("weight ", Quote(name), " is declared as a ",
                proto::VarType::Type_Name(var.GetType()), " but stored as a ",
                proto::VarType::Type_Name(weight.kind()));
   }
   const Shape declared(var.Dims());
   // Only some rows, or no tensor at all, is stored for the other kinds.
-  if (weight.kind() != proto::VarType::LOD_TENSOR || declared.IsCompatibleWith(weight.shape()))
+  if (var.GetType() != proto::VarType::LOD_TENSOR || declared.IsCompatibleWith(weight.shape()))
     return std::nullopt;
   // Paddle 2.5 turned scalars from [1] into [], and reads either for the other.
   if (declared.rank() + weight.shape().rank() == 1 &&

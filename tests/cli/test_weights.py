@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from helpers import (
+    SELECTED_ROWS,
     CASES,
     PDESC,
     floats,
@@ -81,7 +82,7 @@ def test_lod_rows_and_vocabularies_survive():
     }
     model = program(
         var("lod", persistable=True),
-        'vars { name: "rows" persistable: true type { type: SELECTED_ROWS selected_rows { data_type: FP32 dims: [9, 2] } } }',
+        SELECTED_ROWS,
         'vars { name: "words" persistable: true type { type: VOCAB } }',
     )
     for name, content in files.items():

@@ -27,7 +27,7 @@ def test_the_corpus_is_whole():
     assert len(COMPLETE) >= 22
 
 
-@pytest.mark.parametrize("name", LEGACY)
+@pytest.mark.parametrize("name", EXPECTED)
 def test_inspect_agrees(name):
     found = pdesc_json("inspect", CORPUS / name)
     for key in ("format", "inputs", "outputs", "op_types"):
@@ -42,6 +42,12 @@ def test_binary_and_text_give_the_same_bytes(name):
     original = corpus_program(name).read_bytes()
     assert Path("a/direct").read_bytes() == original
     assert Path("c/back").read_bytes() == original
+
+
+@pytest.mark.parametrize("name", sorted(set(EXPECTED) - set(LEGACY)))
+def test_pir_gives_the_same_bytes(name):
+    pdesc("convert", CORPUS / name, "--no-params", "-o", "m.json")
+    assert Path("m.json").read_bytes() == corpus_program(name).read_bytes()
 
 
 def test_a_published_text_program():

@@ -14,6 +14,15 @@ void Exercise(std::string_view bytes, Format format) {
   const ProgramDesc& program = model->program();
   Check(*model);
   Summarize(program);
+  if (const auto lowered = LowerPir(*model); lowered.ok() && program.IsPir())
+    CHECK(SerializeProgram(lowered->program()).ok());
+  CountCosts(program);
+  ToDot(program).IgnoreError();
+  CHECK(Diff(*model, *model).value().empty());
+  Strip(*model).IgnoreError();
+  Reshape(*model, {}).IgnoreError();
+  static const auto* const openvino = new pdesc::Target(*pdesc::Target::Find("openvino"));
+  CheckForTarget(*model, *openvino);
   CHECK(!program.ToString().empty());
   const absl::StatusOr<std::string> saved =
       SerializeProgram(program, format, {.allow_incomplete = true});
@@ -32,6 +41,8 @@ void Binary(std::string_view bytes) {
 }
 
 void Text(std::string_view bytes) { Exercise(bytes, Format::kText); }
+
+void Pir(std::string_view bytes) { Exercise(bytes, Format::kPir); }
 
 void Records(std::string_view bytes) {
   const Blob blob{std::string(bytes)};
@@ -65,8 +76,11 @@ void Safetensors(std::string_view bytes) {
 }  // namespace
 
 const std::map<std::string_view, Target>& Targets() {
-  static const std::map<std::string_view, Target> targets = {
-      {"binary", Binary}, {"text", Text}, {"records", Records}, {"safetensors", Safetensors}};
+  static const std::map<std::string_view, Target> targets = {{"binary", Binary},
+                                                             {"text", Text},
+                                                             {"pir", Pir},
+                                                             {"records", Records},
+                                                             {"safetensors", Safetensors}};
   return targets;
 }
 

@@ -6,7 +6,7 @@ import pytest
 import safetensors
 from safetensors.numpy import load_file, save_file
 
-from helpers import CASES, CORPUS, needs_corpus, pdesc, program, record, var
+from helpers import SELECTED_ROWS, CASES, CORPUS, needs_corpus, pdesc, program, record, var
 from interop.runtimes import PADDLE2, PADDLE3
 
 TYPES = {
@@ -79,7 +79,7 @@ def test_records_that_paddle_writes_for_other_kinds():
     PADDLE2.call("delegate", "descriptors", "write_records")
     model = program(
         var("lod", [3, 1], persistable=True),
-        'vars { name: "rows" persistable: true type { type: SELECTED_ROWS selected_rows { data_type: FP32 dims: [10, 2] } } }',
+        SELECTED_ROWS,
     )
     pdesc("weights", "export", model, "-o", "w.safetensors")
     found = load_file("w.safetensors")

@@ -1,4 +1,4 @@
-"""Imports a runtime once, then serves each call in a child, so that a crash costs only that call."""
+"""Imports a runtime once, then serves each call in a child, so that a crash costs one call."""
 
 import importlib
 import os

@@ -46,7 +46,7 @@ def test_pkg_config_links_into_a_shared_object_too(prefix):
 
 
 def test_fetch_content_builds_the_library_alone():
-    for part in ("cmake", "include", "proto", "src", "tests", "examples"):
+    for part in ("cmake", "data", "include", "proto", "src", "tests", "examples"):
         shutil.copytree(ROOT / part, f"origin/{part}")
     shutil.copy(ROOT / "CMakeLists.txt", "origin")
     identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"]

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "pdesc/analysis/custom_ops.h"
 #include "pdesc/model/model.h"
 
 namespace pdesc {
@@ -25,11 +26,13 @@ struct Finding {
   std::optional<std::string> variable = {};
   // How often the same thing was found. The place is that of the first.
   int64_t count = 1;
+  // Only for an obstacle to a target: whether ConvertForTarget removes it.
+  std::optional<bool> mendable = {};
 };
 
 // Every finding, errors first.
-std::vector<Finding> Check(const ProgramDesc& program);
-std::vector<Finding> Check(const Model& model);
+std::vector<Finding> Check(const ProgramDesc& program, const CustomOps& custom_ops = {});
+std::vector<Finding> Check(const Model& model, const CustomOps& custom_ops = {});
 
 bool HasErrors(const std::vector<Finding>& findings);
 

@@ -123,7 +123,7 @@ class OpDesc {
   // Shows `edit` every name that Rename would look at, once each.
   void EditVarNames(absl::FunctionRef<void(std::string&)> edit);
 
-  // "Out=y = scale(X=x) {bias=0, scale=2}", without the call stack.
+  // "Out=y = scale(X=x) {bias=0, scale=2}", without bookkeeping such as the call stack.
   std::string ToString() const;
 
   // By meaning: the order of slots and attributes does not count, an empty slot equals a missing

@@ -41,6 +41,11 @@ class ProgramDesc {
 
   const proto::ProgramDesc* Proto() const { return message_; }
 
+  // Whether the program was read from Paddle 3's JSON. Its ops then keep their PIR names, such as
+  // "pd_op.conv2d", slots are numbered from "0", and regions are sub-blocks. The methods for
+  // versions, holders and adding targets are for the other kind.
+  bool IsPir() const { return message_->has_pir(); }
+
   // An index out of range throws, except that MutableBlock(kNoneBlockIndex) is null.
   size_t Size() const { return blocks_.size(); }
   const BlockDesc& Block(size_t index) const;

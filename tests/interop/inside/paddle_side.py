@@ -2,6 +2,8 @@
 
 import contextlib
 import importlib
+import shutil
+import tempfile
 from pathlib import Path
 
 import numpy as np
@@ -9,22 +11,25 @@ import paddle
 from paddle import inference
 
 
-def predictor_for(path):
+def predictor_for(path, optimise=False):
     weights = Path(path).with_suffix(".pdiparams")
+    if not weights.exists() and not path.endswith(".json"):
+        # The legacy loader takes a model without weights only as a folder.
+        path = shutil.copyfile(path, Path(tempfile.mkdtemp(dir="."), "__model__"))
     if Path(path).name == "__model__":
         config = inference.Config(str(Path(path).parent))
     else:
         config = inference.Config(path, str(weights))
     config.disable_gpu()
     config.disable_glog_info()
-    config.switch_ir_optim(False)
+    config.switch_ir_optim(optimise)
     if hasattr(config, "disable_mkldnn"):
         config.disable_mkldnn()
     return inference.create_predictor(config)
 
 
-def run(path, feeds):
-    predictor = predictor_for(path)
+def run(path, feeds, optimise=False):
+    predictor = predictor_for(path, optimise)
     results = []
     for feed in feeds:
         for name in predictor.get_input_names():

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <absl/status/statusor.h>
+
+#include "pdesc/model/model.h"
+
+namespace pdesc {
+
+struct Difference {
+  enum class Kind { kInterface, kOp, kAttribute, kShape, kWeight };
+
+  Kind kind = Kind::kInterface;
+  std::string message;
+  int64_t count = 1;  // Of ops that differ in just this way.
+  // For the values of a weight. NaN if one side has a NaN where the other does not.
+  std::optional<double> largest = {};
+};
+
+// In the order of Kind; empty if the two compute the same in the same way. Ops are paired by
+// structure, so temporary names, call stacks and the order of independent ops do not count.
+// Weights are compared only if both models have them. To compare a PIR model with a legacy one,
+// lower it first.
+absl::StatusOr<std::vector<Difference>> Diff(const Model& a, const Model& b);
+
+}  // namespace pdesc

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include <absl/status/statusor.h>
+
+#include "pdesc/desc/program_desc.h"
+
+namespace pdesc {
+
+// Which ops to draw. An op must meet every condition that is given.
+struct Selection {
+  enum class Role { kAny, kForward, kBackward };
+
+  // The ops between these variables.
+  std::vector<std::string> inputs = {};
+  std::vector<std::string> outputs = {};
+  // A name scope, or a run of its parts: "Backbone", "/Head/fc/".
+  std::string scope = {};
+  Role role = Role::kAny;
+};
+
+// Graphviz source, the same on every call. Edges carry shapes, weights are lines in their op's box,
+// sub-blocks are clusters, and tensors that cross the edge of the selection are dashed.
+absl::StatusOr<std::string> ToDot(const ProgramDesc& program, const Selection& selection = {});
+
+// Writes .dot, or .svg or .png through Graphviz's `dot`, as the ending of `path` says.
+absl::Status SaveDrawing(const ProgramDesc& program, const std::filesystem::path& path,
+                         const Selection& selection = {}, bool overwrite = false);
+
+}  // namespace pdesc

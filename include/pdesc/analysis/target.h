@@ -1,0 +1,32 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <absl/status/statusor.h>
+
+namespace pdesc {
+
+struct TargetFacts;
+
+// What is known of one runtime: which formats, ops and types it takes. See docs/targets.md.
+class Target {
+ public:
+  // One of Names(), or the path of a target file.
+  static absl::StatusOr<Target> Find(std::string_view name);
+  static std::vector<std::string> Names();
+
+  const std::string& name() const;
+
+  // Not for users: the type is opaque.
+  const TargetFacts& facts() const { return *facts_; }
+
+ private:
+  explicit Target(std::shared_ptr<const TargetFacts> facts) : facts_(std::move(facts)) {}
+
+  std::shared_ptr<const TargetFacts> facts_;
+};
+
+}  // namespace pdesc

@@ -1,0 +1,41 @@
+"""Asks the installed Paddle-Lite for its ops, and tries each attribute type on it."""
+
+import importlib.metadata
+import re
+import tempfile
+from pathlib import Path
+
+from paddlelite import lite
+
+from targets.probe import classic_attributes, field, one_op_program, outcome
+from targets.regenerate import Facts, load
+
+
+def reads_attribute_type(number: int) -> bool:
+    with tempfile.TemporaryDirectory() as folder:
+        attr = field(4, field(1, b"probe") + bytes([0x10, number]))
+        Path(folder, "__model__").write_bytes(one_op_program("relu", attr))
+        config = lite.CxxConfig()
+        config.set_model_dir(folder)
+        config.set_valid_places(
+            [
+                lite.Place(lite.TargetType.X86, lite.PrecisionType.FP32),
+                lite.Place(lite.TargetType.Host, lite.PrecisionType.FP32),
+            ]
+        )
+        return outcome(lambda: lite.create_paddle_predictor(config))[0]
+
+
+def measure(_name: str) -> Facts:
+    table = outcome(lambda: lite.Opt().print_all_ops())[1]
+    names = re.findall(r"^\W*([a-z_]\w*)\W.*\bY\b", table, re.MULTILINE)
+    types = load("targets/paddle-2.6")["attribute_types"]
+    return {
+        "runtime": "Paddle-Lite " + importlib.metadata.version("paddlelite"),
+        "attribute_types": [
+            name
+            for number, name in enumerate(types)
+            if name == "BLOCK" or reads_attribute_type(number)
+        ],
+        "ops": {name: classic_attributes(name) for name in names},
+    }

@@ -1,0 +1,121 @@
+#include "analysis/diff/weights.h"
+
+#include <bit>
+#include <cmath>
+#include <cstring>
+
+#include "support/status.h"
+
+namespace pdesc {
+namespace {
+
+template <typename T>
+double Load(const char* bytes) {
+  T value;
+  std::memcpy(&value, bytes, sizeof(T));
+  return static_cast<double>(value);
+}
+
+double LoadHalf(const char* bytes) {
+  const auto bits = static_cast<int>(Load<uint16_t>(bytes));
+  const int exponent = bits >> 10 & 31;
+  const int fraction = bits & 1023;
+  const double size = exponent == 31  ? (fraction == 0 ? INFINITY : NAN)
+                      : exponent == 0 ? std::ldexp(fraction, -24)
+                                      : std::ldexp(fraction + 1024, exponent - 25);
+  return bits >> 15 ? -size : size;
+}
+
+double LoadBrainFloat(const char* bytes) {
+  return std::bit_cast<float>(static_cast<uint32_t>(Load<uint16_t>(bytes)) << 16);
+}
+
+// Null for a type whose elements we only compare as bytes.
+double (*LoaderFor(DataType type))(const char*) {
+  switch (type) {
+    case proto::VarType::FP32:
+      return Load<float>;
+    case proto::VarType::FP64:
+      return Load<double>;
+    case proto::VarType::FP16:
+      return LoadHalf;
+    case proto::VarType::BF16:
+      return LoadBrainFloat;
+    case proto::VarType::INT8:
+      return Load<int8_t>;
+    case proto::VarType::INT16:
+      return Load<int16_t>;
+    case proto::VarType::INT32:
+      return Load<int32_t>;
+    case proto::VarType::INT64:
+      return Load<int64_t>;
+    case proto::VarType::BOOL:
+    case proto::VarType::UINT8:
+      return Load<uint8_t>;
+    case proto::VarType::UINT16:
+      return Load<uint16_t>;
+    case proto::VarType::UINT32:
+      return Load<uint32_t>;
+    case proto::VarType::UINT64:
+      return Load<uint64_t>;
+    default:
+      return nullptr;
+  }
+}
+
+std::string TypeAndShape(const Weight& weight) {
+  return Cat(DataTypeName(weight.type()), " ", weight.shape().ToString());
+}
+
+absl::StatusOr<bool> SameIndices(const Weight& a, const Weight& b) {
+  if (a.kind() == proto::VarType::VOCAB) return a.ReadVocabulary() == b.ReadVocabulary();
+  if (a.kind() == proto::VarType::LOD_TENSOR) return a.ReadLoD() == b.ReadLoD();
+  ASSIGN_OR_RETURN(const Weight::Rows first, a.ReadRows());
+  ASSIGN_OR_RETURN(const Weight::Rows second, b.ReadRows());
+  return first.indices == second.indices && first.height == second.height;
+}
+
+}  // namespace
+
+absl::StatusOr<std::optional<Difference>> DiffWeight(const std::string& label, const Weight& a,
+                                                     const Weight& b) {
+  Difference difference{.kind = Difference::Kind::kWeight, .message = "weight " + label + ": "};
+  if (a.kind() != b.kind() || a.type() != b.type() || a.shape() != b.shape()) {
+    difference.message += TypeAndShape(a) + " -> " + TypeAndShape(b);
+    return difference;
+  }
+  ASSIGN_OR_RETURN(const bool same_indices, SameIndices(a, b));
+  if (!same_indices) difference.message += "its LoD, rows or tokens differ";
+  if (!same_indices || a.kind() == proto::VarType::VOCAB)
+    return same_indices ? std::nullopt : std::optional(difference);
+
+  const size_t size = ElementSize(a.type()).value_or(1);
+  const auto load = LoaderFor(a.type());
+  uint64_t offset = 0;
+  uint64_t differing = 0;
+  double largest = 0;
+  RETURN_IF_ERROR(a.data().ForEachChunk([&](std::string_view ours) -> absl::Status {
+    ASSIGN_OR_RETURN(
+        const std::string theirs,
+        b.data().Slice(std::exchange(offset, offset + ours.size()), ours.size()).ReadAll());
+    if (ours == theirs) return absl::OkStatus();
+    for (size_t at = 0; at < ours.size(); at += size) {
+      if (std::memcmp(&ours[at], &theirs[at], size) == 0) continue;
+      ++differing;
+      const double gap = load ? std::abs(load(&ours[at]) - load(&theirs[at])) : 0;
+      if (!std::isnan(largest) && !(gap <= largest)) largest = gap;
+    }
+    return absl::OkStatus();
+  }));
+  if (differing == 0) return std::nullopt;
+  difference.message +=
+      Cat(WithCommas(differing), " of ", Counted(a.data().size() / size, "element"),
+          differing == 1 ? " differs" : " differ");
+  if (load) {
+    difference.message += Cat(", by at most ", largest);
+    difference.largest = largest;
+  }
+  return difference;
+}
+
+}  // namespace pdesc

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "pdesc/analysis/diff.h"
+
+namespace pdesc {
+
+// Nothing if the two records are the same. `label` names them in the message.
+absl::StatusOr<std::optional<Difference>> DiffWeight(const std::string& label, const Weight& a,
+                                                     const Weight& b);
+
+}  // namespace pdesc

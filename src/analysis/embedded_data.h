@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string_view>
+#include <utility>
+
+#include <absl/types/span.h>
+
+namespace pdesc {
+
+// The files under data/, compiled in: each one's path there, and its content.
+absl::Span<const std::pair<std::string_view, std::string_view>> EmbeddedData();
+
+}  // namespace pdesc

@@ -1,0 +1,102 @@
+#include "pdesc/analysis/target.h"
+
+#include "analysis/embedded_data.h"
+#include "analysis/target_facts.h"
+#include "io/file.h"
+#include "io/json_data.h"
+#include "ops/rewrites/rewrite.h"
+
+namespace pdesc {
+namespace {
+
+// ["FLOAT", 1], ["INTS", [1, 1]] or ["STRING", "NCHW"].
+absl::StatusOr<Attribute> TypedValue(Json json) {
+  Json type_name;
+  Json value;
+  if (json.at(0).get(type_name) || json.at(1).get(value))
+    return Invalid("expected a type and a value");
+  proto::AttrType type = proto::INT;
+  RETURN_IF_ERROR(FromJson(type_name, type));
+  if (std::string text; type == proto::STRING && FromJson(value, text).ok()) return Attribute(text);
+  if (bool flag = false; type == proto::BOOLEAN && FromJson(value, flag).ok())
+    return Attribute(flag);
+  ops::Numbers numbers;
+  RETURN_IF_ERROR(value.is_array() ? FromJson(value, numbers)
+                                   : FromJson(value, numbers.emplace_back()));
+  const std::optional<Attribute> attribute = ops::AttributeOf(numbers, type);
+  if (!attribute) return Invalid("the value does not fit its type");
+  return *attribute;
+}
+
+absl::Status ReadDefaults(Json json, TargetFacts& facts) {
+  return ForEachMember(json, [&](std::string_view op_type, Json attrs) {
+    return ForEachMember(attrs, [&](std::string_view name, Json value) -> absl::Status {
+      ASSIGN_OR_RETURN(facts.defaults[std::string(op_type)][std::string(name)], TypedValue(value));
+      return absl::OkStatus();
+    });
+  });
+}
+
+absl::Status ReadFacts(Json root, TargetFacts& facts) {
+  std::string source;
+  JsonFields fields;
+  fields.Add("runtime", facts.runtime)
+      .Add("source", source)
+      .Add("version", facts.version)
+      .Add("oldest_version", facts.oldest_version);
+  fields.Add("op_versions", facts.op_versions)
+      .Add("attribute_types", facts.attribute_types)
+      .Add("lacks_types", facts.lacks_types);
+  fields.Add("lacks_rank_0", facts.lacks_rank_0)
+      .Add("takes_wide_operands", facts.takes_wide_operands)
+      .Add("lost_weight_endings", facts.lost_weight_endings);
+  fields.Add("ops", facts.ops)
+      .Add("lists_every_op", facts.lists_every_op)
+      .Add("required", facts.required)
+      .Add("rewrites", facts.rewrites);
+  fields.Add("pir_ops", facts.pir_ops)
+      .Add("pir_attributes", facts.pir_attributes)
+      .Add("pir_lacks", facts.pir_lacks);
+  fields.AddReader("pir_version",
+                   [&](Json json) { return FromJson(json, facts.pir_version.emplace()); });
+  fields.AddReader("defaults", [&](Json json) { return ReadDefaults(json, facts); });
+  RETURN_IF_ERROR(fields.Read(root));
+  if (facts.runtime.empty() || facts.ops.empty())
+    return Invalid("a target needs \"runtime\" and \"ops\"");
+  facts.runtime = Printable(facts.runtime);
+  for (const std::string& name : facts.rewrites) {
+    if (!ops::FindRewrite(name)) return Invalid("rewrites: there is none called ", Quote(name));
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::string> TargetText(std::string_view name) {
+  for (const auto& [path, content] : EmbeddedData()) {
+    if (path == Cat("targets/", name, ".json")) return std::string(content);
+  }
+  if (IsFile(name) || name.ends_with(".json")) return ReadSmallFile(name);
+  return absl::NotFoundError(Cat("unknown target ", Quote(name), DidYouMean(name, Target::Names()),
+                                 " The targets are ", QuoteList(Target::Names(), 20)));
+}
+
+}  // namespace
+
+absl::StatusOr<Target> Target::Find(std::string_view name) {
+  ASSIGN_OR_RETURN(const std::string text, TargetText(name));
+  auto facts = std::make_shared<TargetFacts>();
+  facts->name = name;
+  RETURN_IF_ERROR(At(name, ReadJsonData(text, [&](Json root) { return ReadFacts(root, *facts); })));
+  return Target(std::move(facts));
+}
+
+std::vector<std::string> Target::Names() {
+  std::vector<std::string> names;
+  for (const auto& [path, content] : EmbeddedData()) {
+    if (path.starts_with("targets/")) names.push_back(Path(path).stem());
+  }
+  return names;
+}
+
+const std::string& Target::name() const { return facts_->name; }
+
+}  // namespace pdesc

@@ -1,0 +1,76 @@
+#include "pdesc/analysis/diff.h"
+
+#include <array>
+
+#include "cli/files.h"
+#include "cli/terminal.h"
+#include "pdesc/passes/convert.h"
+#include "support/json_writer.h"
+#include "support/status.h"
+
+namespace pdesc::cli {
+namespace {
+
+constexpr size_t kShownPerKind = 12;
+constexpr std::array kKindKeys = {"interface", "op", "attribute", "shape", "weight"};
+constexpr std::array kKindTitles = {"Interface", "Ops", "Attributes", "Shapes", "Weights"};
+
+void PrintDiffJson(const std::vector<Difference>& differences, bool weights_compared) {
+  JsonWriter json;
+  json.Open('{').Key("weights_compared").Bool(weights_compared).Key("differences").Open('[');
+  for (const Difference& difference : differences) {
+    json.Open('{')
+        .Key("kind")
+        .String(kKindKeys[static_cast<size_t>(difference.kind)])
+        .Key("message")
+        .String(difference.message)
+        .Key("count")
+        .Int(difference.count);
+    if (difference.largest) json.Key("largest").Double(*difference.largest);
+    json.Close('}');
+  }
+  Print(json.Close(']').Close('}').text());
+}
+
+void PrintDiff(const std::vector<Difference>& differences) {
+  for (auto first = differences.begin(); first != differences.end();) {
+    const auto last = std::find_if(first, differences.end(), [&](const Difference& other) {
+      return other.kind != first->kind;
+    });
+    Print(Styled(Style::kBold, kKindTitles[static_cast<size_t>(first->kind)]));
+    const auto count = static_cast<size_t>(last - first);
+    for (const Difference& difference : absl::MakeSpan(&*first, std::min(count, kShownPerKind))) {
+      Print(Cat("  ", difference.message,
+                difference.count > 1
+                    ? Styled(Style::kDim, Cat(" (and ", difference.count - 1, " more like it)"))
+                    : ""));
+    }
+    if (count > kShownPerKind)
+      Print(Cat("  and ", WithCommas(count - kShownPerKind), " more; --json lists all"));
+    first = last;
+  }
+  if (differences.empty()) Print("no differences");
+}
+
+}  // namespace
+
+Outcome RunDiff(const Arguments& arguments) {
+  ASSIGN_OR_RETURN(Model a, OpenToEdit(arguments));
+  ASSIGN_OR_RETURN(Model b, OpenToEdit({.model = arguments.second_file,
+                                        .params = arguments.second_params,
+                                        .no_params = arguments.no_params}));
+  if (a.program().IsPir() != b.program().IsPir()) {
+    Model& pir = a.program().IsPir() ? a : b;
+    Complain("note", Printable(pir.origin().program.native()) +
+                         " is PIR, and is compared as it would be once lowered");
+    ASSIGN_OR_RETURN(pir, At(pir.origin().program.native(), LowerPir(pir)));
+  }
+  ASSIGN_OR_RETURN(const std::vector<Difference> differences, Diff(a, b));
+  const bool weights_compared = a.weights().ok() && b.weights().ok();
+  arguments.json ? PrintDiffJson(differences, weights_compared) : PrintDiff(differences);
+  if (!weights_compared && !arguments.no_params)
+    Complain("note", "a model has no weights, so their values were not compared");
+  return differences.empty() ? 0 : 1;
+}
+
+}  // namespace pdesc::cli

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "analysis/shape_inference.h"
+
+namespace pdesc {
+
+// A copy of `program` that declares what was inferred of it. With `earlier`, only where that says
+// something else.
+ProgramDesc WithShapes(const ProgramDesc& program, const Inference& inference,
+                       const Inference* earlier = nullptr);
+
+}  // namespace pdesc

@@ -1,0 +1,86 @@
+#include <set>
+
+#include "desc/pir_names.h"
+#include "ops/emitter.h"
+#include "passes/sound.h"
+#include "pdesc/passes/edit.h"
+
+namespace pdesc {
+namespace {
+
+using NameSet = std::set<std::string, std::less<>>;
+
+// The names that a file of this program would hold.
+NameSet StoredNames(ProgramDesc& program) {
+  NameSet names;
+  for (BlockDesc& block : program.Blocks()) {
+    for (OpDesc& op : block.Ops()) {
+      if (!program.IsPir()) op.EditVarNames([&](const std::string& name) { names.insert(name); });
+      if (!PirNameAttr(op.Type()).empty()) names.insert(PirNameOf(op));
+    }
+    for (const VarDesc& var : block.Vars()) {
+      if (!program.IsPir()) names.insert(var.Name());
+    }
+  }
+  return names;
+}
+
+absl::Status CheckRenames(const ProgramDesc& program, const NameSet& stored,
+                          const Renames& renames) {
+  NameSet new_names;
+  for (const auto& rename : renames) {
+    const auto& [from, to] = rename;
+    const auto blocks = program.Blocks();
+    const auto home = std::find_if(blocks.begin(), blocks.end(), [&](const BlockDesc& block) {
+      return block.HasVar(rename.first);
+    });
+    if (!stored.contains(from) && home != blocks.end())
+      return Refused(Quote(from),
+                     " has no name in a PIR file: only inputs, outputs and weights do");
+    if (!stored.contains(from) || from == kEmptyVarName)
+      return absl::NotFoundError(Cat("there is no variable ", Quote(from),
+                                     DidYouMean(from, {stored.begin(), stored.end()})));
+    const VarKind kind =
+        home == blocks.end() ? proto::VarType::LOD_TENSOR : home->FindVar(from)->GetType();
+    if (kind == proto::VarType::FEED_MINIBATCH || kind == proto::VarType::FETCH_LIST)
+      return Refused("runtimes look for the holder ", Quote(from), " by that name");
+    if (to.empty() || to == kEmptyVarName || to == "feed" || to == "fetch")
+      return Invalid(Quote(to), " cannot be the name of a variable");
+    if (!new_names.insert(to).second) return Refused("two variables would be called ", Quote(to));
+    if (stored.contains(to) && !renames.contains(to))
+      return Refused("cannot rename ", Quote(from), ": there is already a variable ", Quote(to));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<Model> Rename(const Model& model, const Renames& renames, Report* report) {
+  ProgramDesc program = model.program();
+  const NameSet stored = StoredNames(program);
+  RETURN_IF_ERROR(CheckRenames(program, stored, renames));
+  // A name that was only made up on loading gives way.
+  ops::NameSource names(program);
+  for (const auto& [from, to] : renames) {
+    for (BlockDesc& block : program.Blocks()) {
+      if (!stored.contains(to)) block.RenameVar(to, names.Fresh(to));
+    }
+  }
+  const auto rename = [&](std::string& name) {
+    if (const auto found = renames.find(name); found != renames.end()) name = found->second;
+  };
+  for (BlockDesc& block : program.Blocks()) {
+    for (OpDesc& op : block.Ops()) op.EditVarNames(rename);
+    for (VarDesc& var : block.Vars()) {
+      if (const auto found = renames.find(var.Name()); found != renames.end())
+        var.SetName(found->second);
+    }
+  }
+  RETURN_IF_ERROR(RequireSound(program, "the result would be faulty"));
+  ASSIGN_OR_RETURN(Model renamed, model.WithProgram(std::move(program), renames));
+  for (const auto& [from, to] : renames)
+    Changed(report, Cat("renamed ", Quote(from), " to ", Quote(to)));
+  return renamed;
+}
+
+}  // namespace pdesc

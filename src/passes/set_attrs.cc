@@ -1,0 +1,139 @@
+#include <cmath>
+#include <set>
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/numbers.h>
+#include <absl/strings/str_split.h>
+
+#include "analysis/graph.h"
+#include "desc/pir_names.h"
+#include "passes/declare_shapes.h"
+#include "passes/sound.h"
+#include "pdesc/passes/edit.h"
+
+namespace pdesc {
+namespace {
+
+template <typename T>
+bool ParseItem(const std::string& text, T& out) {
+  if constexpr (std::is_same_v<T, bool>) {
+    const std::string lower = absl::AsciiStrToLower(text);
+    out = lower == "on";
+    return out || lower == "off" || absl::SimpleAtob(lower, &out);
+  } else if constexpr (std::is_integral_v<T>) {
+    return absl::SimpleAtoi(text, &out);
+  } else if constexpr (std::is_floating_point_v<T>) {
+    double wide = 0;
+    if (!absl::SimpleAtod(text, &wide)) return false;
+    out = static_cast<T>(wide);
+    return std::isfinite(out) || text.find_first_of("0123456789") == std::string::npos;
+  } else if constexpr (std::is_same_v<T, std::string>) {
+    return out = text, true;
+  } else if constexpr (std::is_same_v<T, Scalar>) {
+    return std::visit([&](auto& held) { return ParseItem(text, held); }, out.value);
+  } else {
+    return false;
+  }
+}
+
+// "1,1", "1, 1" or "[1, 1]". New elements are of the same type as the old.
+template <typename T>
+bool ParseItem(const std::string& text, std::vector<T>& out) {
+  const T model = out.empty() ? T() : T(out.front());
+  out.clear();
+  absl::string_view items = absl::StripAsciiWhitespace(text);
+  if (items.size() >= 2 && items.front() == '[' && items.back() == ']')
+    items = items.substr(1, items.size() - 2);
+  if (items.empty()) return true;
+  for (const absl::string_view piece : absl::StrSplit(items, ',')) {
+    T item = model;
+    if (!ParseItem(std::string(absl::StripAsciiWhitespace(piece)), item)) return false;
+    out.push_back(item);
+  }
+  return true;
+}
+
+absl::StatusOr<Attribute> ParseLike(const OpDesc& op, const proto::OpDesc::Attr& attr,
+                                    const std::string& text) {
+  if (attr.name() == PirNameAttr(op.Type()))
+    return Refused("a name is changed with `pdesc rename`");
+  if (op.Type() == kPirData) return Refused("an input is changed with `pdesc reshape`");
+  if (attr.name().ends_with("dtype"))
+    return Refused("changing it would leave the declared data types wrong");
+  Attribute value = AttributeFromProto(attr);
+  const bool parsed = attr.pir().kind() != proto::PirSpelling::JSON &&
+                      std::visit([&](auto& held) { return ParseItem(text, held); }, value);
+  if (!parsed)
+    return Invalid(Quote(text), " is not a value of its type, ", proto::AttrType_Name(attr.type()));
+  return value;
+}
+
+absl::Status SetOne(const std::vector<OpDesc*>& matches, const std::string& name,
+                    const std::string& text, Report& report) {
+  std::map<std::string, uint64_t> changes;
+  std::vector<std::string> known;
+  for (OpDesc* op : matches) {
+    const proto::OpDesc::Attr* attr = op->FindAttr(name);
+    if (!attr) {
+      if (known.empty()) known = op->AttrNames();
+      continue;
+    }
+    ASSIGN_OR_RETURN(const Attribute value,
+                     At("attribute " + Quote(name), ParseLike(*op, *attr, text)));
+    ++changes[Cat(ToString(AttributeFromProto(*attr)), " -> ", ToString(value))];
+    op->SetAttr(name, value);
+    // fill_constant prefers this spelling of its value.
+    if (name == "value" && op->HasAttr("str_value")) op->SetAttr("str_value", text);
+  }
+  if (changes.empty())
+    return absl::NotFoundError(
+        Cat(Quote(matches[0]->Type()), " has no attribute ", Quote(name), DidYouMean(name, known)));
+  for (const auto& [change, count] : changes)
+    Changed(&report, Cat(Printable(name), ": ", change, " on ", Counted(count, "op")));
+  return absl::OkStatus();
+}
+
+// Points the findings for the variables of `from` at their twins in `to`.
+Inference Carried(Inference inference, const ProgramDesc& from, const ProgramDesc& to) {
+  Inference carried;
+  for (const BlockDesc& block : from.Blocks()) {
+    for (size_t i = 0; i < block.Vars().size(); ++i) {
+      const auto found = inference.tensors.find(&block.Vars()[i]);
+      if (found != inference.tensors.end())
+        carried.tensors[&to.Block(block.ID()).Vars()[i]] = std::move(found->second);
+    }
+  }
+  carried.mismatch = inference.mismatch;
+  return carried;
+}
+
+}  // namespace
+
+absl::StatusOr<Model> SetAttrs(const Model& model, const std::string& op_type,
+                               const std::map<std::string, std::string>& values, Report* report) {
+  ProgramDesc program = model.program();
+  std::vector<OpDesc*> matches;
+  for (BlockDesc& block : program.Blocks()) {
+    for (OpDesc& op : block.Ops()) {
+      if (HasType(op, op_type)) matches.push_back(&op);
+    }
+  }
+  if (matches.empty()) return NoSuchOpType(program, op_type);
+  Report steps;
+  for (const auto& [name, text] : values) RETURN_IF_ERROR(SetOne(matches, name, text, steps));
+  RETURN_IF_ERROR(RequireSound(program, "the result would be faulty"));
+
+  // An attribute such as a stride changes the shapes after it.
+  const Inference before = Carried(InferShapes(model.program()), model.program(), program);
+  const Inference after = InferShapes(program);
+  if (before.mismatch.ok()) RETURN_IF_ERROR(after.mismatch);
+  ProgramDesc shaped = WithShapes(program, after, &before);
+  if (shaped != program) Changed(&steps, "updated the shapes that follow");
+  if (after.ops_without_rule.contains(matches[0]->Type()))
+    Warn(report,
+         Cat("there is no shape rule for ", Quote(op_type), ", so its shapes were not checked"));
+  for (std::string& change : steps.changes) Changed(report, std::move(change));
+  return model.WithProgram(std::move(shaped));
+}
+
+}  // namespace pdesc

@@ -1,0 +1,39 @@
+"""Each lowering rule: Paddle 3 on the JSON against Paddle 2.6 and OpenVINO on what pdesc made."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from helpers import pdesc, pdesc_json, refused
+from interop.inside.op_cases import CASES, feed_of
+from interop.models import op_case
+from interop.runtimes import OPENVINO, PADDLE2, PADDLE3, assert_agree
+
+# Forms that OpenVINO cannot run rightly, and that have no other spelling.
+REFUSED_FOR_OPENVINO = {"concat/tensor", "log_softmax", "pad3d/tensor", "rnn/gru", "tril/batch"}
+
+
+def test_every_rule_has_a_case():
+    assert {name.split("/")[0] for name in CASES} == set(pdesc_json("ops")["lowering"])
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_rule(name):
+    source, feed = op_case(name), feed_of(name)
+    assert re.search(rf'"#":"1\.{name.split("/")[0]}_?"', source.read_text())
+    wanted = PADDLE3.run(source, feed)
+
+    pdesc("convert", source, "-o", "plain/m.pdmodel")
+    assert_agree(PADDLE2.run("plain/m.pdmodel", feed), wanted, 1e-5)
+
+    for_openvino = ["convert", source, "--target", "openvino", "-o", "openvino/m.pdmodel"]
+    if name in REFUSED_FOR_OPENVINO:
+        assert "cannot be mended" in refused(*for_openvino)
+    else:
+        pdesc(*for_openvino)
+        assert_agree(OPENVINO.run("openvino/m.pdmodel", feed), wanted, 1e-5)
+
+    pdesc("convert", source, "-o", "same/m.json")
+    if Path("same/m.json").read_bytes() != source.read_bytes():
+        assert_agree(PADDLE3.run("same/m.json", feed), wanted, 0)

@@ -1,0 +1,75 @@
+"""Each dimension that reshape works out, against the one that Paddle has at run time."""
+
+import pytest
+
+from helpers import EXPECTED, needs_corpus, pdesc, pdesc_json
+from interop.inside.op_cases import CASES, feed_of
+from interop.models import PUBLISHED, op_case
+from interop.runtimes import PADDLE3, assert_agree
+from interop.subjects import Subject, subject
+
+# The other complete model needs a library for its custom op.
+RUNNABLE = [
+    name for name, facts in EXPECTED.items() if "weights" in facts and name != "custom-op-gap"
+]
+
+# Ops whose result has a size that depends on the values of a tensor that is known only then.
+DEPENDS_ON_DATA = {"multiclass_nms3", "sequence_pool", "while"}
+
+
+def declared(model):
+    return {v["name"]: v.get("shape") for v in pdesc_json("inspect", model, "--vars")["variables"]}
+
+
+def after_data_dependence(model):
+    tainted = set()
+    for op in pdesc_json("inspect", model, "--ops")["ops"]:
+        reads = {name for names in op["inputs"].values() for name in names}
+        if op["type"].removeprefix("pd_op.") in DEPENDS_ON_DATA or reads & tainted:
+            tainted.update(name for names in op["outputs"].values() for name in names)
+    return tainted
+
+
+def fits(inferred, actual):
+    return len(inferred) == len(actual) and all(
+        a in (-1, b) for a, b in zip(inferred, actual, strict=True)
+    )
+
+
+@needs_corpus
+@pytest.mark.parametrize("name", [*RUNNABLE, *PUBLISHED, "unet", "yolo", "lstm", "transformer"])
+def test_every_dimension_is_the_one_at_run_time(name, record_property):
+    model = subject(name)
+    out = "out/m.json" if model.is_pir else "out/m.pdmodel"
+    assert (
+        "warning"
+        not in pdesc("reshape", model.path, *model.shapes(), "--no-params", "-o", out).stderr
+    )
+    inferred, names = declared(out), model.inner_names()
+    for tensor, value in zip(names, model.tensors(names), strict=True):
+        assert fits(inferred[tensor], value.shape), (
+            f"{tensor} is {value.shape}, not {inferred[tensor]}"
+        )
+    unknown = {tensor for tensor in names if -1 in inferred[tensor]}
+    record_property("resolved", f"{len(names) - len(unknown)} of {len(names)}")
+    if name != "lite-unittest-v2.4":  # Its input is a shape.
+        assert unknown <= after_data_dependence(model.path)
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_each_rule_in_both_spellings(name):
+    model = Subject(op_case(name), feed_of(name))
+    [wanted] = PADDLE3.run(model.path, model.feed)
+    pdesc("convert", model.path, "-o", "legacy/m.pdmodel")
+    for source, out in ((model.path, "a/m.json"), ("legacy", "b/m.pdmodel")):
+        assert "warning" not in pdesc("reshape", source, *model.shapes(), "-o", out).stderr
+        shapes = [output["shape"] for output in pdesc_json("inspect", out)["outputs"]]
+        assert all(fits(*pair) for pair in zip(shapes, [o.shape for o in wanted], strict=True)), (
+            shapes
+        )
+        sizes_are_data = (
+            any(array.dtype.kind == "i" for array in model.feed.values())
+            or name == "multiclass_nms3"
+        )
+        assert sizes_are_data or all(-1 not in shape for shape in shapes), shapes
+    assert_agree(PADDLE3.run("a/m.json", model.feed), [wanted], 0)

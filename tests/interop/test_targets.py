@@ -1,0 +1,178 @@
+"""A model fails in a runtime, check says why, and after convert it gives the right outputs."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from helpers import (
+    CASES,
+    CORPUS,
+    EXPECTED,
+    needs_corpus,
+    op,
+    pdesc,
+    pdesc_json,
+    program,
+    unary,
+    var,
+)
+from interop.inside.op_cases import CASES as OP_CASES
+from interop.inside.op_cases import feed_of
+from interop.models import op_case
+from interop.runtimes import (
+    LITE,
+    OPENVINO,
+    PADDLE2,
+    PADDLE3,
+    PADDLE30,
+    RuntimeFailure,
+    assert_agree,
+    worst_error,
+)
+from interop.subjects import subject
+
+X = {"x": np.array([[1, -2]], "float32")}
+
+
+def verdict(model, target):
+    return pdesc_json("check", model, "--target", target, status=(0, 1))["verdict"]
+
+
+def assert_mended(source, target, runtime, feed, wanted, out="out/m.pdmodel"):
+    with pytest.raises(RuntimeFailure):
+        runtime.run(source, feed)
+    assert verdict(source, target) == "incompatible"
+    pdesc("convert", source, "--target", target, "-o", out)
+    assert verdict(out, target) != "incompatible"
+    assert_agree(runtime.run(out, feed), wanted, 1e-4)
+
+
+def test_lite_gets_the_default_of_swish():
+    source = CASES / "swish-without-beta/model.pdmodel"
+    assert_mended(source, "paddle-lite", LITE, X, PADDLE2.run(source, X))
+
+
+def test_lite_gets_a_list_for_scalars():
+    wanted = [[X["x"] + np.array([0.5, 1.5], "float32")]]
+    assert_mended(CASES / "scalars-attribute/model.pdmodel", "paddle-lite", LITE, X, wanted)
+
+
+@pytest.mark.parametrize(
+    ("case", "target", "wanted"),
+    [
+        ("dropout-without-fix-seed", "paddle-lite", [[0.5, -1]]),
+        ("scalars-attribute", "paddle-2.4", [[1.5, -0.5]]),
+    ],
+)
+def test_the_result_is_the_same_before_and_after(case, target, wanted):
+    pdesc("convert", CASES / case, "--target", target, "-o", "m.pdmodel")
+    for model in (CASES / case / "model.pdmodel", "m.pdmodel"):
+        assert PADDLE3.run(model, X)[0][0].tolist() == wanted
+
+
+def test_paddle_2_6_gets_narrow_attributes():
+    pool = unary(
+        "pool2d", "x", "y", ksize=[2, 2], strides=("LONGS", "longs: [2, 2]"), pooling_type="max"
+    )
+    pdesc(
+        "convert", program(var("x", [1, 1, 2, 4]), var("y", [1, 1, 1, 2]), pool), "-o", "m.pdmodel"
+    )
+    feed = {"x": np.arange(8, dtype="float32").reshape(1, 1, 2, 4)}
+    assert_mended("m.pdmodel", "paddle-2.6", PADDLE2, feed, [[np.array([[[[5, 7]]]], "float32")]])
+
+
+def test_paddle_3_0_gets_pir_version_1():
+    source = CASES / "pool-with-int64-strides/inference.json"
+    feed = {"x": np.arange(16, dtype="float32").reshape(1, 1, 4, 4)}
+    assert_mended(source, "paddle-3.0", PADDLE30, feed, PADDLE3.run(source, feed), "out/m.json")
+
+
+@pytest.mark.parametrize("name", OP_CASES)
+def test_each_export_of_the_newest_paddle_runs_in_3_0(name):
+    source, feed = op_case(name), feed_of(name)
+    pdesc("convert", source, "--target", "paddle-3.0", "-o", "m.json")
+    assert_agree(PADDLE30.run("m.json", feed), PADDLE3.run(source, feed), 1e-5)
+
+
+@needs_corpus
+@pytest.mark.parametrize(
+    ("target", "runtime"),
+    [("paddle-2.6", PADDLE2), ("paddle-lite", LITE), ("openvino", OPENVINO)],
+    ids=str,
+)
+@pytest.mark.parametrize("name", ["pir1-lcnet-doc-ori", "pir1-ppocr-v5-mobile-det"])
+def test_a_paddle_3_model(name, target, runtime):
+    model = subject(name)
+    assert_mended(model.path, target, runtime, model.feed, PADDLE3.run(model.path, model.feed))
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "clip/tensor",
+        "pool2d/strip",
+        "pool2d/last",
+        "nearest_interp/corners",
+        "nearest_interp/shrink",
+        "unsqueeze/order",
+        "argmax",
+        "full/large",
+        "conv2d_transpose",
+    ],
+)
+def test_openvino_really_gets_these_forms_wrong(name):
+    source, feed = op_case(name), feed_of(name)
+    pdesc("convert", source, "-o", "m.pdmodel")
+    assert verdict("m.pdmodel", "openvino") == "incompatible"
+    try:
+        error = worst_error(OPENVINO.run("m.pdmodel", feed), PADDLE3.run(source, feed))
+    except RuntimeFailure:
+        error = np.inf
+    assert error > 1e-4
+
+
+@needs_corpus
+@pytest.mark.parametrize("name", [name for name, facts in EXPECTED.items() if "weights" in facts])
+def test_the_verdict_is_openvinos(name, record_property):
+    # OpenVINO finds weights only by the name of a .pdmodel.
+    pdesc("convert", CORPUS / name, "-o", "m.pdmodel")
+    try:
+        OPENVINO.call("convert", "m.pdmodel")
+        converts = True
+    except RuntimeFailure:
+        converts = False
+    record_property("converts", converts)
+    assert (verdict(CORPUS / name, "openvino") != "incompatible") == converts
+
+    Path("m.pdmodel").unlink()
+    if (
+        pdesc(
+            "convert", CORPUS / name, "--target", "openvino", "-o", "m.pdmodel", status=(0, 2)
+        ).returncode
+        == 0
+    ):
+        model = subject(name)
+        names = [output["name"] for output in EXPECTED[name]["outputs"]]
+        assert_agree(OPENVINO.run("m.pdmodel", model.feed), [model.tensors(names)], 1e-4)
+        record_property("runs once mended", True)
+
+
+@needs_corpus
+@pytest.mark.parametrize(
+    "name", [n for n, facts in EXPECTED.items() if "weights" in facts and n != "custom-op-gap"]
+)
+def test_no_obstacle_is_claimed_for_what_paddle_2_6_runs(name):
+    assert verdict(CORPUS / name, "paddle-2.6") == "no known obstacle"
+
+
+def test_a_required_attribute_is_really_required():
+    pdesc(
+        "convert",
+        program(var("x", [1, 2]), var("y", [1, 2]), op("clip", {"X": "x"}, {"Out": "y"})),
+        "-o",
+        "m.pdmodel",
+    )
+    assert verdict("m.pdmodel", "paddle-2.6") == "incompatible"
+    with pytest.raises(RuntimeFailure):
+        PADDLE2.run("m.pdmodel", X)
