@@ -1,6 +1,5 @@
 """Asks the installed Paddle-Lite for its ops, and tries each attribute type on it."""
 
-import importlib.metadata
 import re
 import tempfile
 from pathlib import Path
@@ -31,7 +30,6 @@ def measure(_name: str) -> Facts:
     names = re.findall(r"^\W*([a-z_]\w*)\W.*\bY\b", table, re.MULTILINE)
     types = load("targets/paddle-2.6")["attribute_types"]
     return {
-        "runtime": "Paddle-Lite " + importlib.metadata.version("paddlelite"),
         "attribute_types": [
             name
             for number, name in enumerate(types)

@@ -103,6 +103,11 @@ absl::StatusOr<ProgramDesc> CutProgram(const ProgramDesc& source, const Cut& cut
     root.Op(index)->RenameOutput(var->Name(), DeclareTwin(root, *var, names));
   size_t index = 0;
   root.RemoveOpsIf([&](const OpDesc&) { return !plan.kept[index++]; });
+  // Paddle-Lite declares the holders with other kinds than Paddle does.
+  root.RemoveVarsIf([&](const VarDesc& var) {
+    return !program.IsPir() && (var.Name() == "feed" || var.Name() == "fetch") &&
+           var.GetType() != proto::VarType::LOD_TENSOR;
+  });
   try {
     AddPorts(program, plan, names);
   } catch (const Error& error) {

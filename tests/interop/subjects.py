@@ -10,6 +10,13 @@ from interop.models import FEEDS, network, picture
 from interop.runtimes import PADDLE2, PADDLE3
 
 
+# One needs a library for its custom op, and one was optimised by Paddle-Lite for itself.
+CANNOT_RUN = {"custom-op-gap", "lite-unittest-v2.4"}
+RUNNABLE = [
+    name for name, facts in EXPECTED.items() if "weights" in facts and name not in CANNOT_RUN
+]
+
+
 @dataclass
 class Subject:
     path: Path
@@ -44,10 +51,17 @@ class Subject:
             if name in read & tensors and name not in self.feed
         ]
 
-    def tensors(self, names):
+    def tensors(self, names, only_shapes=False):
         if not self.is_pir:
             return PADDLE2.call(
-                "delegate", "tensors", "of_legacy", str(self.path), self.weights, self.feed, names
+                "delegate",
+                "tensors",
+                "of_legacy",
+                str(self.path),
+                self.weights,
+                self.feed,
+                names,
+                only_shapes,
             )
         ops = pdesc_json("inspect", self.path, "--ops")["ops"]
         places = {
@@ -56,7 +70,13 @@ class Subject:
             for slot, found in op["outputs"].items()
         }
         return PADDLE3.call(
-            "delegate", "tensors", "of_pir", str(self.path), self.feed, [places[n] for n in names]
+            "delegate",
+            "tensors",
+            "of_pir",
+            str(self.path),
+            self.feed,
+            [places[n] for n in names],
+            only_shapes,
         )
 
 

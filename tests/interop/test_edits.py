@@ -48,6 +48,8 @@ def edit(model, command, *arguments):
 def assert_runs(model, out, feed, wanted):
     feed = {tensor["name"]: feed[tensor["name"]] for tensor in pdesc_json("inspect", out)["inputs"]}
     assert_agree(model.paddle.run(out, feed), [wanted], 0, "paddle")
+    if "prior_box" in pdesc_json("inspect", out)["op_types"]:
+        pdesc("reshape", out, *Subject(out, feed).shapes(), "-o", out, "--force")
     pdesc("convert", out, "--target", "openvino", "-o", "openvino/m.pdmodel")
     assert_agree(OPENVINO.run("openvino/m.pdmodel", feed), [wanted], 1e-4, "openvino")
 
@@ -82,15 +84,15 @@ def test_rename_swaps_weights_and_moves_them(model):
 
 def test_extract_inner_tensors(model):
     names = model.inner_names()
-    values = dict(zip(names, model.tensors(names), strict=True))
-    images = [name for name in names if values[name].ndim == 4 and values[name].size > 2000]
+    shapes = zip(names, model.tensors(names, only_shapes=True), strict=True)
+    images = [name for name, shape in shapes if len(shape) == 4 and np.prod(shape) > 2000]
     outputs = [images[len(images) // 2], images[8]]
     out = edit(model, "extract", "--outputs", ",".join(outputs))
     assert (
         pdesc_json("inspect", out)["weights"]["tensors"]
         < pdesc_json("inspect", model.path)["weights"]["tensors"]
     )
-    assert_runs(model, out, model.feed, [values[name] for name in outputs])
+    assert_runs(model, out, model.feed, model.tensors(outputs))
 
 
 def test_extract_from_an_inner_tensor(model):

@@ -2,16 +2,12 @@
 
 import pytest
 
-from helpers import EXPECTED, needs_corpus, pdesc, pdesc_json
+from helpers import needs_corpus, pdesc, pdesc_json
 from interop.inside.op_cases import CASES, feed_of
 from interop.models import PUBLISHED, op_case
 from interop.runtimes import PADDLE3, assert_agree
-from interop.subjects import Subject, subject
+from interop.subjects import RUNNABLE, Subject, subject
 
-# The other complete model needs a library for its custom op.
-RUNNABLE = [
-    name for name, facts in EXPECTED.items() if "weights" in facts and name != "custom-op-gap"
-]
 
 # Ops whose result has a size that depends on the values of a tensor that is known only then.
 DEPENDS_ON_DATA = {"multiclass_nms3", "sequence_pool", "while"}
@@ -46,14 +42,11 @@ def test_every_dimension_is_the_one_at_run_time(name, record_property):
         not in pdesc("reshape", model.path, *model.shapes(), "--no-params", "-o", out).stderr
     )
     inferred, names = declared(out), model.inner_names()
-    for tensor, value in zip(names, model.tensors(names), strict=True):
-        assert fits(inferred[tensor], value.shape), (
-            f"{tensor} is {value.shape}, not {inferred[tensor]}"
-        )
+    for tensor, shape in zip(names, model.tensors(names, only_shapes=True), strict=True):
+        assert fits(inferred[tensor], shape), f"{tensor} is {shape}, not {inferred[tensor]}"
     unknown = {tensor for tensor in names if -1 in inferred[tensor]}
     record_property("resolved", f"{len(names) - len(unknown)} of {len(names)}")
-    if name != "lite-unittest-v2.4":  # Its input is a shape.
-        assert unknown <= after_data_dependence(model.path)
+    assert unknown <= after_data_dependence(model.path)
 
 
 @pytest.mark.parametrize("name", CASES)

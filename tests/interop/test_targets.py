@@ -1,7 +1,5 @@
 """A model fails in a runtime, check says why, and after convert it gives the right outputs."""
 
-from pathlib import Path
-
 import numpy as np
 import pytest
 
@@ -30,7 +28,7 @@ from interop.runtimes import (
     assert_agree,
     worst_error,
 )
-from interop.subjects import subject
+from interop.subjects import RUNNABLE, subject
 
 X = {"x": np.array([[1, -2]], "float32")}
 
@@ -116,7 +114,7 @@ def test_a_paddle_3_model(name, target, runtime):
         "nearest_interp/corners",
         "nearest_interp/shrink",
         "unsqueeze/order",
-        "argmax",
+        "squeeze/wide",
         "full/large",
         "conv2d_transpose",
     ],
@@ -145,23 +143,17 @@ def test_the_verdict_is_openvinos(name, record_property):
     record_property("converts", converts)
     assert (verdict(CORPUS / name, "openvino") != "incompatible") == converts
 
-    Path("m.pdmodel").unlink()
-    if (
-        pdesc(
-            "convert", CORPUS / name, "--target", "openvino", "-o", "m.pdmodel", status=(0, 2)
-        ).returncode
-        == 0
-    ):
-        model = subject(name)
+    model = subject(name)
+    pdesc("reshape", model.path, *model.shapes(), "-o", "fixed/m.pdmodel")
+    command = ["convert", "fixed", "--target", "openvino", "-o", "m.pdmodel", "--force"]
+    if pdesc(*command, status=(0, 2)).returncode == 0 and name in RUNNABLE:
         names = [output["name"] for output in EXPECTED[name]["outputs"]]
         assert_agree(OPENVINO.run("m.pdmodel", model.feed), [model.tensors(names)], 1e-4)
         record_property("runs once mended", True)
 
 
 @needs_corpus
-@pytest.mark.parametrize(
-    "name", [n for n, facts in EXPECTED.items() if "weights" in facts and n != "custom-op-gap"]
-)
+@pytest.mark.parametrize("name", RUNNABLE)
 def test_no_obstacle_is_claimed_for_what_paddle_2_6_runs(name):
     assert verdict(CORPUS / name, "paddle-2.6") == "no known obstacle"
 

@@ -79,6 +79,7 @@ void EmbeddingShape(Shapes& s) {
 
 // The running statistics are updated in place.
 void LowerBatchNorm(Lowering& l) {
+  l.draft.RemoveOutput("ReserveSpace");  // It is for training, and Paddle-Lite refuses it.
   l.draft.SetOutput("MeanOut", {l.Input("Mean")});
   l.draft.SetOutput("VarianceOut", {l.Input("Variance")});
 }

@@ -86,9 +86,17 @@ void MendClip(const OpDesc& op, Emitter& emit) {
   Finish(op, emit, x);
 }
 
-bool IsIdentityDropout(const OpDesc& op, const Emitter&) {
-  return IntAttr(op, "is_test") != 0 &&
-         StringAttr(op, "dropout_implementation") == "upscale_in_train";
+// A name matters at the edges of a block, and feeds and fetches stand at its two ends.
+bool IsIdentityDropout(const OpDesc& op, const Emitter& emit) {
+  if (IntAttr(op, "is_test") == 0 || StringAttr(op, "dropout_implementation") != "upscale_in_train")
+    return false;
+  const auto ops = emit.block().Ops();
+  bool at_edge = emit.block().ID() != 0;
+  for (size_t i = 0; i < ops.size() && ops[i].Type() == "feed"; ++i)
+    at_edge |= ops[i].OutputOrEmpty("Out") == op.InputOrEmpty("X");
+  for (size_t i = ops.size(); i-- > 0 && ops[i].Type() == "fetch";)
+    at_edge |= ops[i].InputOrEmpty("X") == op.InputOrEmpty("X");
+  return at_edge;
 }
 
 void MendDropout(const OpDesc& op, Emitter& emit) { emit.Assign(InputOf(op), OutputOf(op)); }
@@ -96,6 +104,16 @@ void MendDropout(const OpDesc& op, Emitter& emit) { emit.Assign(InputOf(op), Out
 bool IsTraining(const OpDesc& op, const Emitter&) {
   return IntAttr(op, "use_global_stats") == 0 &&
          (IntAttr(op, "is_test") == 0 || IntAttr(op, "trainable_statistics") != 0);
+}
+
+bool HasReserveSpace(const OpDesc& op, const Emitter&) {
+  return !op.OutputOrEmpty("ReserveSpace").empty();
+}
+
+void MendReserveSpace(const OpDesc& op, Emitter& emit) {
+  OpDesc plain = op;
+  plain.RemoveOutput("ReserveSpace");
+  emit.Append(plain);
 }
 
 bool FillsRank0(const OpDesc& op, const Emitter& emit) {
@@ -165,7 +183,15 @@ std::vector<Rewrite> ArithmeticRewrites() {
       {"training-mode",
        {"batch_norm", "dropout"},
        "runs an op that is in training mode as if it were not",
-       IsTraining},
+       IsTraining,
+       nullptr,
+       false},
+      {"reserve-space",
+       {"batch_norm"},
+       "has no place for the ReserveSpace of a batch_norm that it does not fuse",
+       HasReserveSpace,
+       MendReserveSpace,
+       false},
       {"fill-like-rank-0",
        {"fill_any_like"},
        "gives fill_any_like of rank 0 the shape [1]",

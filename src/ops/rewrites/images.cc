@@ -127,9 +127,24 @@ void MendExtraExtent(const OpDesc& op, Emitter& emit) {
   emit.Redirect(emit.Apply("squeeze2", {{"X", {padded}}}, result, depth), OutputOf(op, "Output"));
 }
 
+bool PicksOtherPixels(const OpDesc& op, const Emitter& emit) {
+  const Dims x = emit.TypeOf(InputOf(op)).dims;
+  const Dims out = emit.TypeOf(OutputOf(op)).dims;
+  const auto shrinks = [&](size_t axis) {
+    return x.size() == 4 && out.size() == 4 && out[axis] > 0 && out[axis] < x[axis] &&
+           x[axis] % out[axis] != 0;
+  };
+  return IntAttr(op, "align_corners") != 0 || shrinks(2) || shrinks(3);
+}
+
+bool HasDynamicSize(const OpDesc& op, const Emitter& emit) {
+  const Dims features = emit.TypeOf(InputOf(op, "Input")).dims;
+  return features.size() == 4 && (features[2] < 0 || features[3] < 0);
+}
+
 // Only enlarging by a whole factor is sure to pick the same pixels.
 bool MayPickOtherPixels(const OpDesc& op, const Emitter& emit) {
-  if (IntAttr(op, "align_corners") != 0 || Fed(op, "Scale")) return true;
+  if (Fed(op, "Scale")) return true;
   const auto whole = [](double factor) { return factor >= 1 && std::floor(factor) == factor; };
   const Numbers scale = NumbersAttr(op, "scale");
   if (Fed(op, "OutSize") || Fed(op, "SizeTensor")) return true;
@@ -218,9 +233,21 @@ std::vector<Rewrite> ImageRewrites() {
        MendAdaptivePool},
       {"nearest-pixels",
        {"nearest_interp_v2", "nearest_interp"},
-       "may pick other pixels than Paddle in nearest interpolation",
-       MayPickOtherPixels,
+       "picks other pixels than Paddle in nearest interpolation",
+       PicksOtherPixels,
        MendNearest},
+      {"nearest-sizes",
+       {"nearest_interp_v2", "nearest_interp"},
+       "picks other pixels than Paddle in nearest interpolation at some sizes",
+       MayPickOtherPixels,
+       MendNearest,
+       false},
+      {"dynamic-priors",
+       {"prior_box"},
+       "may not compile prior_box until `pdesc reshape` fixes the input's size",
+       HasDynamicSize,
+       nullptr,
+       false},
   };
 }
 

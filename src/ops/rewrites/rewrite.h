@@ -17,6 +17,8 @@ struct Rewrite {
   bool (*applies)(const OpDesc&, const Emitter&) = nullptr;
   // Emits the replacement, or throws NoRule. Null if there is none.
   void (*mend)(const OpDesc&, Emitter&) = nullptr;
+  // False if it goes wrong only for some inputs or releases. It is then a warning.
+  bool certain = true;
 };
 
 // Null if unknown.

@@ -22,7 +22,9 @@ bool RewriteBlock(const ops::Rewrite& rewrite, ops::Emitter& emit, std::vector<i
       return true;  // Mending will say what is wrong with it.
     }
   };
-  if (std::none_of(block.Ops().begin(), block.Ops().end(), applies)) return false;
+  std::vector<bool> affected;
+  for (const OpDesc& op : block.Ops()) affected.push_back(applies(op));
+  if (std::find(affected.begin(), affected.end(), true) == affected.end()) return false;
   const std::vector<OpDesc*> old_ops = block.AllOps();
   const std::vector<int> old_origins = std::exchange(origins, {});
   block.RemoveOp(0, block.OpSize());
@@ -32,17 +34,22 @@ bool RewriteBlock(const ops::Rewrite& rewrite, ops::Emitter& emit, std::vector<i
     const std::string problem = Cat(
         rewrite.problem,
         rewrite.problem.find(op.Type()) == std::string_view::npos ? " (" + op.Type() + ")" : "");
-    if (!applies(op)) {
+    if (!affected[i]) {
       emit.Append(op);
     } else {
       try {
         if (!rewrite.mend) throw ops::NoRule{"no other ops do the same"};
         rewrite.mend(op, emit);
-        adaptation.Mended("target-form", place, problem);
+        rewrite.certain ? adaptation.Mended("target-form", place, problem)
+                        : adaptation.Unsure("target-form", place, problem, true);
       } catch (const ops::NoRule& refusal) {
         emit.Append(op);
-        adaptation.Stuck("target-form", place, Cat(problem, ", and ", refusal.why),
-                         "export the model without this form");
+        if (rewrite.certain) {
+          adaptation.Stuck("target-form", place, Cat(problem, ", and ", refusal.why),
+                           "export the model without this form");
+        } else {
+          adaptation.Unsure("target-form", place, problem);
+        }
       }
     }
     origins.resize(block.OpSize(), old_origins[i]);

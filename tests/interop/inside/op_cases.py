@@ -262,6 +262,7 @@ CASES = {
     "transpose": (lambda x: x.transpose([2, 0, 1]), CUBE),
     "flatten": (lambda x: x.flatten(1, 2), IMAGE),
     "squeeze": (lambda x: x.squeeze([0, -1]), real(1, 3, 1, 1)),
+    "squeeze/wide": (lambda x: x.squeeze([0, 1]), real(1, 3, 2)),
     "unsqueeze": (lambda x: x.unsqueeze([1, 3]), CUBE),
     "unsqueeze/order": (lambda x: x.unsqueeze([2, 0, 0, -1]), real(2, 3)),
     "concat": (lambda x, y: paddle.concat([x, y, x], -2), CUBE, real(3, 1, 5)),

@@ -28,7 +28,21 @@ def predictor_for(path, optimise=False):
     return inference.create_predictor(config)
 
 
+def run_bare_json(path, feeds):
+    paddle.enable_static()
+    program = paddle.static.Program()
+    paddle.base.core.deserialize_pir_program(path, program)
+    fetches = [op for op in program.global_block().ops if op.name() == "pd_op.fetch"]
+    outputs = [op.operand_source(0) for op in fetches]
+    for op in fetches:
+        program.global_block().remove_op(op)
+    return [paddle.static.Executor(paddle.CPUPlace()).run(program, feed, outputs) for feed in feeds]
+
+
 def run(path, feeds, optimise=False):
+    # The predictor of Paddle 3.0 cannot load a model that has no weights.
+    if paddle.__version__.startswith("3.0") and not Path(path).with_suffix(".pdiparams").exists():
+        return run_bare_json(path, feeds)
     predictor = predictor_for(path, optimise)
     results = []
     for feed in feeds:

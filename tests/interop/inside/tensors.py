@@ -6,7 +6,11 @@ import numpy as np
 import paddle
 
 
-def of_legacy(path, weights, feed, names):
+def taken(tensors, only_shapes):
+    return [tuple(tensor.shape()) if only_shapes else np.array(tensor) for tensor in tensors]
+
+
+def of_legacy(path, weights, feed, names, only_shapes):
     """`weights` is the name of a combined file, or None. An input with LoD is one sequence."""
     paddle.enable_static()
     place = paddle.CPUPlace()
@@ -26,10 +30,10 @@ def of_legacy(path, weights, feed, names):
     for name, array in feed.items():
         if block.var(name).lod_level:
             feed[name] = paddle.base.create_lod_tensor(array, [[len(array)]], place)
-    return [np.array(tensor) for tensor in executor.run(program, feed, names, return_numpy=False)]
+    return taken(executor.run(program, feed, names, return_numpy=False), only_shapes)
 
 
-def of_pir(path, feed, places):
+def of_pir(path, feed, places, only_shapes):
     """Each place is the position of an op in block 0, and of one of its results."""
     paddle.enable_static()
     executor = paddle.static.Executor(paddle.CPUPlace())
@@ -45,4 +49,4 @@ def of_pir(path, feed, places):
     for op in ops:
         if op.name() == "pd_op.fetch":
             block.remove_op(op)
-    return executor.run(program, feed, values)
+    return taken(executor.run(program, feed, values, return_numpy=False), only_shapes)

@@ -1,0 +1,27 @@
+import re
+import subprocess
+from pathlib import Path
+
+from helpers import BUILD, ROOT
+
+LAYERS = ["support", "desc", "io", "model", "ops", "analysis", "passes", "cli"]
+
+
+def test_layers_point_one_way():
+    for index, layer in enumerate(LAYERS):
+        for file in [*ROOT.glob(f"src/{layer}/**/*.*"), *ROOT.glob(f"include/pdesc/{layer}/*.h")]:
+            included = set(re.findall(r'#include "(?:pdesc/)?(\w+)/', file.read_text()))
+            assert included <= set(LAYERS[: index + 1]), file
+    assert sorted(folder.name for folder in (ROOT / "src").iterdir()) == sorted(LAYERS)
+
+
+def test_public_headers_show_no_private_dependency():
+    for header in ROOT.glob("include/pdesc/*/*.h"):
+        if header.parent.name != "compat":
+            assert not re.search(r'#include (<(glog|simdjson|CLI|protozero)|"(?!pdesc/))', header.read_text()), header
+
+
+def test_the_readme_snippet_compiles():
+    Path("snippet.cc").write_text(re.search(r"```cpp\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL).group(1))
+    includes = [f"-I{ROOT}/include", f"-I{BUILD}/generated"]
+    subprocess.run(["c++", "-std=c++20", "-fsyntax-only", *includes, "snippet.cc"], check=True)
