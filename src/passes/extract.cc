@@ -36,7 +36,7 @@ std::string DeclareTwin(BlockDesc& block, const VarDesc& var, ops::NameSource& n
 void AddPorts(ProgramDesc& program, const CutPlan& plan, ops::NameSource& names) {
   BlockDesc& root = *program.MutableBlock(0);
   for (const CutPlan::End& input : plan.inputs) {
-    VarDesc& var = *root.FindVar(input.var->Name());
+    VarDesc& var = *root.Var(input.var->Name());
     if (var.Persistable()) var.SetPersistable(false);
     std::vector<int64_t> dims = var.GetShape();
     for (int64_t& dim : dims) dim = std::max(dim, Shape::kUnknown);

@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 
 from helpers import (
-    SELECTED_ROWS,
     CASES,
     PDESC,
+    SELECTED_ROWS,
     floats,
     pdesc,
     pdesc_json,

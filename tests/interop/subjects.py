@@ -9,7 +9,6 @@ from helpers import EXPECTED, corpus_program, pdesc_json
 from interop.models import FEEDS, network, picture
 from interop.runtimes import PADDLE2, PADDLE3
 
-
 # One needs a library for its custom op, and one was optimised by Paddle-Lite for itself.
 CANNOT_RUN = {"custom-op-gap", "lite-unittest-v2.4"}
 RUNNABLE = [

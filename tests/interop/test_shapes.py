@@ -8,7 +8,6 @@ from interop.models import PUBLISHED, op_case
 from interop.runtimes import PADDLE3, assert_agree
 from interop.subjects import RUNNABLE, Subject, subject
 
-
 # Ops whose result has a size that depends on the values of a tensor that is known only then.
 DEPENDS_ON_DATA = {"multiclass_nms3", "sequence_pool", "while"}
 
@@ -41,8 +40,14 @@ def test_every_dimension_is_the_one_at_run_time(name, record_property):
         "warning"
         not in pdesc("reshape", model.path, *model.shapes(), "--no-params", "-o", out).stderr
     )
-    inferred, names = declared(out), model.inner_names()
+    inferred, exported, names = declared(out), declared(model.path), model.inner_names()
     for tensor, shape in zip(names, model.tensors(names, only_shapes=True), strict=True):
+        if shape == () and exported[tensor] != []:
+            # The export gives this scalar another rank, which stays: runtimes go by it. Paddle did
+            # so before 2.5, and does for the stand-in that starts a loop variable.
+            assert len(inferred[tensor]) == len(exported[tensor])
+            names = [other for other in names if other != tensor]
+            continue
         assert fits(inferred[tensor], shape), f"{tensor} is {shape}, not {inferred[tensor]}"
     unknown = {tensor for tensor in names if -1 in inferred[tensor]}
     record_property("resolved", f"{len(names) - len(unknown)} of {len(names)}")

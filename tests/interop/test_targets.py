@@ -114,7 +114,6 @@ def test_a_paddle_3_model(name, target, runtime):
         "nearest_interp/corners",
         "nearest_interp/shrink",
         "unsqueeze/order",
-        "squeeze/wide",
         "full/large",
         "conv2d_transpose",
     ],

@@ -6,7 +6,7 @@ import pytest
 import safetensors
 from safetensors.numpy import load_file, save_file
 
-from helpers import SELECTED_ROWS, CASES, CORPUS, needs_corpus, pdesc, program, record, var
+from helpers import CASES, CORPUS, SELECTED_ROWS, needs_corpus, pdesc, program, record, var
 from interop.runtimes import PADDLE2, PADDLE3
 
 TYPES = {

@@ -18,10 +18,14 @@ def test_layers_point_one_way():
 def test_public_headers_show_no_private_dependency():
     for header in ROOT.glob("include/pdesc/*/*.h"):
         if header.parent.name != "compat":
-            assert not re.search(r'#include (<(glog|simdjson|CLI|protozero)|"(?!pdesc/))', header.read_text()), header
+            assert not re.search(
+                r'#include (<(glog|simdjson|CLI|protozero)|"(?!pdesc/))', header.read_text()
+            ), header
 
 
 def test_the_readme_snippet_compiles():
-    Path("snippet.cc").write_text(re.search(r"```cpp\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL).group(1))
+    Path("snippet.cc").write_text(
+        re.search(r"```cpp\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL).group(1)
+    )
     includes = [f"-I{ROOT}/include", f"-I{BUILD}/generated"]
     subprocess.run(["c++", "-std=c++20", "-fsyntax-only", *includes, "snippet.cc"], check=True)

@@ -159,7 +159,12 @@ class Differ {
     for (const auto& [name, value] : b.attrs)
       attrs.try_emplace(name, "absent", "").first->second.second = value;
     for (const auto& [name, values] : attrs) {
-      if (values.first == values.second) continue;
+      // Paddle's versions differ in whether they write these switches when they are off.
+      const bool off =
+          std::set{values.first, values.second} == std::set<std::string>{"absent", "false"};
+      if (values.first == values.second ||
+          (off && (name == "with_quant_attr" || name == "use_mkldnn")))
+        continue;
       const std::string change = Cat(Printable(name), " ", Printable(values.first.substr(0, 200)),
                                      " -> ", Printable(values.second.substr(0, 200)));
       Add(DiffKind::kAttribute, Label(a) + ": " + change, a.op->Type() + change);

@@ -36,32 +36,14 @@ void MendUnsqueeze(const OpDesc& op, Emitter& emit) {
   emit.Append(sorted);
 }
 
-// Those of the op's axes whose declared size passes `wanted`.
-Dims AxesOfSize(const OpDesc& op, const Emitter& emit, bool (*wanted)(int64_t)) {
+bool NamesUnknownAxis(const OpDesc& op, const Emitter& emit) {
   const Dims dims = emit.TypeOf(InputOf(op)).dims;
-  Dims axes = IntsAttr(op, "axes");
-  std::erase_if(axes, [&](int64_t axis) {
+  const Dims axes = IntsAttr(op, "axes");
+  return std::any_of(axes.begin(), axes.end(), [&](int64_t axis) {
     const auto index =
         static_cast<size_t>(axis < 0 ? axis + static_cast<int64_t>(dims.size()) : axis);
-    return index >= dims.size() || !wanted(dims[index]);
+    return index < dims.size() && dims[index] < 0;
   });
-  return axes;
-}
-
-bool NamesWideAxis(const OpDesc& op, const Emitter& emit) {
-  return !AxesOfSize(op, emit, [](int64_t size) { return size > 1; }).empty();
-}
-
-bool NamesUnknownAxis(const OpDesc& op, const Emitter& emit) {
-  return !AxesOfSize(op, emit, [](int64_t size) { return size < 0; }).empty();
-}
-
-void MendSqueeze(const OpDesc& op, Emitter& emit) {
-  const Dims axes = AxesOfSize(op, emit, [](int64_t size) { return size <= 1; });
-  if (axes.empty()) return emit.Assign(InputOf(op), OutputOf(op));
-  OpDesc narrow = op;
-  narrow.SetAttr("axes", Narrowed(axes));
-  emit.Append(narrow);
 }
 
 bool KeepsDims(const OpDesc& op, const Emitter&) { return IntAttr(op, "keepdims") != 0; }
@@ -145,11 +127,6 @@ std::vector<Rewrite> OperandRewrites() {
        KeepsDims,
        MendKeepDims,
        false},
-      {"squeeze-wide-axes",
-       {"squeeze2"},
-       "squeezes an axis that is not 1, which Paddle keeps",
-       NamesWideAxis,
-       MendSqueeze},
       {"squeeze-unknown-axes",
        {"squeeze2"},
        "is wrong if squeeze2 meets an axis that is not 1, and its size is not fixed",

@@ -34,7 +34,7 @@ def parameter_name(value):
 
 def draw(name, shape, use):
     random = np.random.default_rng(zlib.crc32(name.encode()))
-    if use[0] in FILTERS and use[1] == 1 or use[0] == "rnn":
+    if (use[0] in FILTERS and use[1] == 1) or use[0] == "rnn":
         fan_in = shape[0] if use[0] in ("matmul", "conv2d_transpose") else np.prod(shape[1:])
         return random.standard_normal(shape, "float32") / np.sqrt(fan_in)
     # A positive bias keeps activations out of their flat parts.

@@ -11,7 +11,7 @@ def taken(tensors, only_shapes):
 
 
 def of_legacy(path, weights, feed, names, only_shapes):
-    """`weights` is the name of a combined file, or None. An input with LoD is one sequence."""
+    """`weights` is the name of a combined file, or None. With LoD, each row is a sequence."""
     paddle.enable_static()
     place = paddle.CPUPlace()
     executor = paddle.static.Executor(place)
@@ -29,7 +29,7 @@ def of_legacy(path, weights, feed, names, only_shapes):
             block._remove_op(index)
     for name, array in feed.items():
         if block.var(name).lod_level:
-            feed[name] = paddle.base.create_lod_tensor(array, [[len(array)]], place)
+            feed[name] = paddle.base.create_lod_tensor(array, [[1] * len(array)], place)
     return taken(executor.run(program, feed, names, return_numpy=False), only_shapes)
 
 
