@@ -62,6 +62,7 @@ absl::Status FromJson(Json json, proto::AttrType& out) {
   RETURN_IF_ERROR(FromJson(json, name));
   if (proto::AttrType_Parse(name, &out)) return absl::OkStatus();
   std::vector<std::string> known;
+  known.reserve(proto::SCALARS + 1);
   for (int type = 0; type <= proto::SCALARS; ++type)
     known.push_back(proto::AttrType_Name(static_cast<proto::AttrType>(type)));
   return Invalid("there is no attribute type ", Quote(name),

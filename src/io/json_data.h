@@ -53,8 +53,8 @@ absl::Status FromJson(Json json, std::map<std::string, T, Less>& out) {
 class JsonFields {
  public:
   template <typename T>
-  JsonFields& Add(std::string key, T& out) {
-    return AddReader(std::move(key), [&out](Json json) { return FromJson(json, out); });
+  JsonFields& Add(const char* key, T& out) {
+    return AddReader(key, [&out](Json json) { return FromJson(json, out); });
   }
   JsonFields& AddReader(std::string key, std::function<absl::Status(Json)> read);
 

@@ -50,7 +50,7 @@ absl::StatusOr<Weight> Admit(const std::string& name, const VarDesc& var, const 
   if (const auto misfit = Misfit(name, var, offered)) return Invalid(*misfit);
   const DataType declared = var.TryGetDataType().value_or(offered.type());
   if (offered.kind() != proto::VarType::VOCAB && offered.type() != declared &&
-      !(current && offered.type() == current->type())) {
+      (!current || offered.type() != current->type())) {
     return Invalid("weight ", Quote(name), " must be ", DataTypeName(declared), ", not ",
                    DataTypeName(offered.type()));
   }

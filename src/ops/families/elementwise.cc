@@ -103,14 +103,9 @@ void LowerArithmetic(Lowering& l) {
   for (const char* slot : {"X", "Y"}) l.CastInput(slot, l.Result().type);
 }
 
-// Paddle 2.6 rounds a negative quotient towards zero. An exact division has no rounding.
 void LowerFloorDivide(Lowering& l) {
-  LowerArithmetic(l);
   if (!IsIntegral(l.Result().type)) throw NoRule{"Paddle 2 has it only for integers"};
-  const auto apply = [&](std::string_view op_type, const std::string& y) {
-    return l.emit.Apply(op_type, {{"X", {l.Input("X")}}, {"Y", {y}}}, l.Result(), {{"axis", -1}});
-  };
-  l.draft.SetInput("X", {apply("elementwise_sub", apply("elementwise_mod", l.Input("Y")))});
+  LowerArithmetic(l);
 }
 
 void LowerComparison(Lowering& l) {

@@ -106,6 +106,24 @@ bool IsTraining(const OpDesc& op, const Emitter&) {
          (IntAttr(op, "is_test") == 0 || IntAttr(op, "trainable_statistics") != 0);
 }
 
+bool RoundsDown(const OpDesc&, const Emitter& emit) {
+  return emit.block().Program()->Version() >= 2'005'000;
+}
+
+// (x - x mod y) / y, which needs no rounding.
+void MendFloorDivision(const OpDesc& op, Emitter& emit) {
+  const auto apply = [&](std::string_view op_type, const std::string& x, const std::string& y,
+                         int axis) {
+    return emit.Apply(op_type, {{"X", {x}}, {"Y", {y}}}, emit.TypeOf(OutputOf(op)),
+                      {{"axis", axis}});
+  };
+  const int axis = Narrowed({IntAttr(op, "axis", -1)})[0];
+  const std::string multiple =
+      apply("elementwise_sub", InputOf(op),
+            apply("elementwise_mod", InputOf(op), InputOf(op, "Y"), axis), -1);
+  Finish(op, emit, apply("elementwise_floordiv", multiple, InputOf(op, "Y"), axis));
+}
+
 bool HasReserveSpace(const OpDesc& op, const Emitter&) {
   return !op.OutputOrEmpty("ReserveSpace").empty();
 }
@@ -185,6 +203,12 @@ std::vector<Rewrite> ArithmeticRewrites() {
        "runs an op that is in training mode as if it were not",
        IsTraining,
        nullptr,
+       false},
+      {"floor-division",
+       {"elementwise_floordiv"},
+       "may round a negative quotient towards zero",
+       RoundsDown,
+       MendFloorDivision,
        false},
       {"reserve-space",
        {"batch_norm"},

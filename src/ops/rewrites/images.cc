@@ -32,6 +32,16 @@ void MendChannelsLast(const OpDesc& op, Emitter& emit) {
   emit.Redirect(emit.Transpose(OutputOf(moved, out), {0, 2, 3, 1}), OutputOf(op, out));
 }
 
+bool HasAnyLayout(const OpDesc& op, const Emitter&) {
+  return StringAttr(op, "data_format") == "AnyLayout";
+}
+
+void MendAnyLayout(const OpDesc& op, Emitter& emit) {
+  OpDesc named = op;
+  named.SetAttr("data_format", "NCHW");
+  emit.Append(named);
+}
+
 bool PoolsOneAxisFully(const OpDesc& op, const Emitter&) {
   const Dims size = IntsAttr(op, "ksize");
   return IntAttr(op, "adaptive") != 0 && IntAttr(op, "global_pooling") == 0 && size.size() == 2 &&
@@ -221,6 +231,11 @@ std::vector<Rewrite> ImageRewrites() {
        "takes NHWC data for NCHW",
        IsChannelsLast,
        MendChannelsLast},
+      {"any-layout",
+       {"conv2d", "depthwise_conv2d", "conv2d_transpose", "depthwise_conv2d_transpose"},
+       "refuses AnyLayout, which older exports write for NCHW",
+       HasAnyLayout,
+       MendAnyLayout},
       {"transposed-extent",
        {"conv2d_transpose", "depthwise_conv2d_transpose"},
        "ignores output_padding and output_size",

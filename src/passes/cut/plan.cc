@@ -193,11 +193,12 @@ class CutPlanner {
     for (const CutPlan::End& input : own_inputs_) {
       if (needed_.contains(input.var) && asked_.insert(input.var).second) open.push_back(input);
     }
-    for (auto var = order_.rbegin(); var != order_.rend(); ++var) {
-      const bool is_data = (*var)->GetType() == proto::VarType::LOD_TENSOR &&
-                           !(*var)->Persistable() && !written_later_.contains(*var);
-      if (is_data && needed_.contains(*var) && asked_.insert(*var).second)
-        open.push_back({(*var)->Name(), *var});
+    std::reverse(order_.begin(), order_.end());
+    for (const VarDesc* var : order_) {
+      const bool is_data = var->GetType() == proto::VarType::LOD_TENSOR && !var->Persistable() &&
+                           !written_later_.contains(var);
+      if (is_data && needed_.contains(var) && asked_.insert(var).second)
+        open.push_back({var->Name(), var});
     }
     if (cut_.inputs.empty()) {
       plan_.inputs = std::move(open);

@@ -149,6 +149,7 @@ CASES = {
     "where": (lambda c, x, y: paddle.where(c, x, y), truth(5), ROW, real(5)),
     "add_n": (lambda x, y: paddle.add_n([x, y, x]), ROW, real(5)),
     "floor_divide": (lambda x, y: x // y, *SIGNED),
+    "floor_divide/exact": (lambda x, y: [x // y, x % y], np.arange(1, 200) * 7, np.arange(1, 200)),
     "remainder": (lambda x, y: x % y, *SIGNED),
     "remainder/float": (lambda x, y: x % y, CUBE, ROW),
     "elementwise_pow": (lambda x, y: x**y, positive(2, 5), ROW),

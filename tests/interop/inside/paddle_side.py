@@ -41,7 +41,8 @@ def run_bare_json(path, feeds):
 
 def run(path, feeds, optimise=False):
     # The predictor of Paddle 3.0 cannot load a model that has no weights.
-    if paddle.__version__.startswith("3.0") and not Path(path).with_suffix(".pdiparams").exists():
+    is_bare = path.endswith(".json") and not Path(path).with_suffix(".pdiparams").exists()
+    if is_bare and paddle.__version__.startswith("3.0"):
         return run_bare_json(path, feeds)
     predictor = predictor_for(path, optimise)
     results = []
