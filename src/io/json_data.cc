@@ -86,6 +86,7 @@ absl::Status JsonFields::Read(Json json) const {
     if (const auto reader = readers_.find(key); reader != readers_.end())
       return reader->second(value);
     std::vector<std::string> known;
+    known.reserve(readers_.size());
     for (const auto& entry : readers_) known.push_back(entry.first);
     return Invalid("unknown key", DidYouMean(key, known));
   });

@@ -90,7 +90,7 @@ class Lifter {
     out.set_name("regions");
     out.set_type(proto::BLOCKS);
     out.mutable_pir()->set_kind(PirSpelling::REGIONS);
-    if (sizes != std::vector<int32_t>(sizes.size(), 1))
+    if (std::any_of(sizes.begin(), sizes.end(), [](int32_t size) { return size != 1; }))
       VectorToRepeated(sizes, out.mutable_pir()->mutable_region_sizes());
     return absl::OkStatus();
   }
