@@ -1,5 +1,8 @@
 #include "pdesc/analysis/target.h"
 
+#include <algorithm>
+#include <mutex>
+
 #include "analysis/embedded_data.h"
 #include "analysis/target_facts.h"
 #include "io/file.h"
@@ -82,11 +85,20 @@ absl::StatusOr<std::string> TargetText(std::string_view name) {
 }  // namespace
 
 absl::StatusOr<Target> Target::Find(std::string_view name) {
+  // The built-in ones are read once.
+  static std::mutex mutex;
+  static auto* const built_in = new std::map<std::string, Target, std::less<>>;
+  const std::lock_guard lock(mutex);
+  if (const auto found = built_in->find(name); found != built_in->end()) return found->second;
+
   ASSIGN_OR_RETURN(const std::string text, TargetText(name));
   auto facts = std::make_shared<TargetFacts>();
   facts->name = name;
   RETURN_IF_ERROR(At(name, ReadJsonData(text, [&](Json root) { return ReadFacts(root, *facts); })));
-  return Target(std::move(facts));
+  const Target target(std::move(facts));
+  if (const auto names = Names(); std::find(names.begin(), names.end(), name) != names.end())
+    built_in->emplace(name, target);
+  return target;
 }
 
 std::vector<std::string> Target::Names() {

@@ -10,7 +10,7 @@ LAYERS = ["support", "desc", "io", "model", "ops", "analysis", "passes", "cli"]
 def test_layers_point_one_way():
     for index, layer in enumerate(LAYERS):
         for file in [*ROOT.glob(f"src/{layer}/**/*.*"), *ROOT.glob(f"include/pdesc/{layer}/*.h")]:
-            included = set(re.findall(r'#include "(?:pdesc/)?(\w+)/', file.read_text()))
+            included = set(re.findall(r'#include "(?:pdesc/)?(?!pdesc/)(\w+)/', file.read_text()))
             assert included <= set(LAYERS[: index + 1]), file
     assert sorted(folder.name for folder in (ROOT / "src").iterdir()) == sorted(LAYERS)
 

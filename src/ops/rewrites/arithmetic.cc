@@ -52,8 +52,15 @@ std::string Where(Emitter& emit, const std::string& x, double threshold, const s
 }
 
 void MendThresholdedRelu(const OpDesc& op, Emitter& emit) {
-  const std::string x = InputOf(op);
-  Finish(op, emit, Where(emit, x, NumberAttr(op, "threshold", 1), x, FilledLike(emit, x, 0)));
+  // OpenVINO cannot select between scalars, so one goes through shape [1].
+  const TensorType type = emit.TypeOf(InputOf(op));
+  const std::string x = type.dims.empty() ? emit.Reshape(InputOf(op), {1}) : InputOf(op);
+  const std::string result =
+      Where(emit, x, NumberAttr(op, "threshold", 1), x, FilledLike(emit, x, 0));
+  Finish(op, emit,
+         type.dims.empty()
+             ? emit.Apply("squeeze2", {{"X", {result}}}, type, {{"axes", Narrowed({0})}})
+             : result);
 }
 
 bool HasUnusualSoftplus(const OpDesc& op, const Emitter&) {

@@ -13,7 +13,7 @@ from paddle import inference
 
 def predictor_for(path, optimise=False):
     weights = Path(path).with_suffix(".pdiparams")
-    if not weights.exists() and not path.endswith(".json"):
+    if not weights.exists() and path.endswith(".pdmodel"):
         # The legacy loader takes a model without weights only as a folder.
         path = shutil.copyfile(path, Path(tempfile.mkdtemp(dir="."), "__model__"))
     if Path(path).name == "__model__":
