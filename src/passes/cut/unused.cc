@@ -35,10 +35,11 @@ absl::StatusOr<ProgramDesc> WithoutUnused(const ProgramDesc& program) {
         for (const proto::PirArgument& argument : *arguments)
           mentioned.insert(source.FindVar(argument.name()));
       }
+      const auto vars = source.Vars();
       int kept = 0;
       for (int i = 0; i < block.vars_size(); ++i) {
         // `recurrent` fills variables of its block that no op may mention.
-        const VarDesc& var = source.Vars()[i];
+        const VarDesc& var = vars[i];
         if (mentioned.contains(&var) || (source.ID() != 0 && !var.Persistable()))
           block.mutable_vars()->SwapElements(i, kept++);
       }
