@@ -151,10 +151,11 @@ absl::StatusOr<Model> Strip(const Model& model, Report* report) {
   }
   if (call_stacks > 0) Changed(report, "dropped " + Counted(call_stacks, "call stack"));
   // Nothing in a training program is dead: its updates are what it is for.
-  if (!IsForTraining(program)) {
+  if (IsForTraining(program)) {
+    RETURN_IF_ERROR(RequireSound(program, "the result would be faulty"));
+  } else {
     ASSIGN_OR_RETURN(program, CutProgram(program, {}, report));
   }
-  RETURN_IF_ERROR(RequireSound(program, "the result would be faulty"));
   ASSIGN_OR_RETURN(Model stripped, model.WithProgram(std::move(program)));
   const uint64_t before = StoredSize(model);
   const uint64_t saved = before - std::min(before, StoredSize(stripped));

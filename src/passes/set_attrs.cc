@@ -93,20 +93,6 @@ absl::Status SetOne(const std::vector<OpDesc*>& matches, const std::string& name
   return absl::OkStatus();
 }
 
-// Points the findings for the variables of `from` at their twins in `to`.
-Inference Carried(Inference inference, const ProgramDesc& from, const ProgramDesc& to) {
-  Inference carried;
-  for (const BlockDesc& block : from.Blocks()) {
-    for (size_t i = 0; i < block.Vars().size(); ++i) {
-      const auto found = inference.tensors.find(&block.Vars()[i]);
-      if (found != inference.tensors.end())
-        carried.tensors[&to.Block(block.ID()).Vars()[i]] = std::move(found->second);
-    }
-  }
-  carried.mismatch = inference.mismatch;
-  return carried;
-}
-
 }  // namespace
 
 absl::StatusOr<Model> SetAttrs(const Model& model, const std::string& op_type,
@@ -119,12 +105,12 @@ absl::StatusOr<Model> SetAttrs(const Model& model, const std::string& op_type,
     }
   }
   if (matches.empty()) return NoSuchOpType(program, op_type);
+  const Inference before = InferShapes(program);
   Report steps;
   for (const auto& [name, text] : values) RETURN_IF_ERROR(SetOne(matches, name, text, steps));
   RETURN_IF_ERROR(RequireSound(program, "the result would be faulty"));
 
   // An attribute such as a stride changes the shapes after it.
-  const Inference before = Carried(InferShapes(model.program()), model.program(), program);
   const Inference after = InferShapes(program);
   if (before.mismatch.ok()) RETURN_IF_ERROR(after.mismatch);
   ProgramDesc shaped = WithShapes(program, after, &before);

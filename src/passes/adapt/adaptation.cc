@@ -26,6 +26,11 @@ void Adaptation::Stuck(std::string code, Place place, std::string_view message,
       .mendable = false;
 }
 
+void Adaptation::LacksOp(Place place, const OpDesc& op) {
+  Stuck("target-op", std::move(place), Cat("has no op ", Quote(op.Type())),
+        "cut it off with `pdesc extract`, or register it there as a custom op");
+}
+
 void Adaptation::Unsure(std::string code, Place place, std::string_view message, bool mended) {
   findings
       .Add(Severity::kWarning, std::move(code), std::move(place), Cat(target.runtime, " ", message),

@@ -18,6 +18,7 @@ struct Adaptation {
   // Each message follows the runtime's name.
   void Mended(std::string code, Place place, std::string_view message);
   void Stuck(std::string code, Place place, std::string_view message, std::string advice);
+  void LacksOp(Place place, const OpDesc& op);
   // The file cannot show whether this is an obstacle.
   void Unsure(std::string code, Place place, std::string_view message, bool mended = false);
 };

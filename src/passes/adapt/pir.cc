@@ -46,8 +46,7 @@ void AdaptPir(Adaptation& adaptation) {
       if (op.Type().starts_with("builtin.") || op.Type().starts_with("cf.") ||
           target.pir_ops.contains(op.Type()))
         continue;
-      adaptation.Stuck("target-op", place, Cat("has no op ", Quote(op.Type())),
-                       "cut it off with `pdesc extract`, or register it there as a custom op");
+      adaptation.LacksOp(place, op);
     }
   }
   if (version <= *target.pir_version) return;

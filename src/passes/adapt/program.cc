@@ -22,8 +22,7 @@ void CheckOpsExist(Adaptation& adaptation) {
       const Place place{block.ID(), index++};
       if (target.ops.contains(op.Type()) || IsRewritten(target, op.Type())) continue;
       if (target.lists_every_op) {
-        adaptation.Stuck("target-op", place, Cat("has no op ", Quote(op.Type())),
-                         "cut it off with `pdesc extract`, or register it there as a custom op");
+        adaptation.LacksOp(place, op);
       } else {
         adaptation.Unsure("target-op", place,
                           Cat("is not known to have the op ", Quote(op.Type())));

@@ -30,13 +30,13 @@ bool RewriteBlock(const ops::Rewrite& rewrite, ops::Emitter& emit, std::vector<i
   block.RemoveOp(0, block.OpSize());
   for (size_t i = 0; i < old_ops.size(); ++i) {
     const OpDesc& op = *old_ops[i];
-    const Place place{block.ID(), old_origins[i]};
-    const std::string problem = Cat(
-        rewrite.problem,
-        rewrite.problem.find(op.Type()) == std::string_view::npos ? " (" + op.Type() + ")" : "");
     if (!affected[i]) {
       emit.Append(op);
     } else {
+      const Place place{block.ID(), old_origins[i]};
+      const std::string problem = Cat(
+          rewrite.problem,
+          rewrite.problem.find(op.Type()) == std::string_view::npos ? " (" + op.Type() + ")" : "");
       try {
         if (!rewrite.mend) throw ops::NoRule{"no other ops do the same"};
         rewrite.mend(op, emit);

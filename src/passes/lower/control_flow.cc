@@ -3,6 +3,7 @@
 #include <set>
 
 #include "ops/lowering.h"
+#include "pdesc/analysis/uses.h"
 
 namespace pdesc {
 namespace {
@@ -11,11 +12,7 @@ using proto::VarType;
 
 std::set<std::string> OuterReads(const BlockDesc& block) {
   std::set<std::string> names;
-  for (const OpDesc& op : block.Ops()) {
-    for (std::string& name : op.InputArgumentNames()) {
-      if (!block.HasVar(name)) names.insert(std::move(name));
-    }
-  }
+  for (const VarDesc* var : CapturesOf(block).reads) names.insert(var->Name());
   return names;
 }
 

@@ -2,19 +2,18 @@
 
 #include <algorithm>
 
+#include "analysis/graph.h"
 #include "desc/pir_names.h"
 
 namespace pdesc {
 
-InPlaceAnalysis::InPlaceAnalysis(const ProgramDesc& program)
-    : program_(program), extents_(program.Size()) {
+InPlaceAnalysis::InPlaceAnalysis(const ProgramDesc& program) : extents_(program.Size()) {
   absl::flat_hash_map<const VarDesc*, std::vector<const VarDesc*>> vectors;
   std::vector<std::pair<int, size_t>> stack = {{0, 0}};  // A block, and its next op.
   size_t position = 0;
   while (!stack.empty()) {
     const BlockDesc& block = program.Block(stack.back().first);
     const size_t index = stack.back().second++;
-    if (index == 0) extents_[block.ID()].begin = position;
     if (index == block.OpSize()) {
       extents_[block.ID()].end = position;
       stack.pop_back();
@@ -42,8 +41,7 @@ InPlaceAnalysis::InPlaceAnalysis(const ProgramDesc& program)
 }
 
 bool InPlaceAnalysis::IsOverwriteSeen(const OpDesc& op) const {
-  const Names operand = op.InputOrEmpty("0");
-  const VarDesc* var = operand.empty() ? nullptr : op.Block()->FindVarRecursive(operand[0]);
+  const VarDesc* var = OverwrittenBy(op);
   if (!var) return false;
   if (var->Persistable()) return true;
   const std::vector<size_t>& reads = reads_.at(var);

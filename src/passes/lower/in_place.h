@@ -20,14 +20,12 @@ class InPlaceAnalysis {
   bool IsOverwriteSeen(const OpDesc& op) const;
 
  private:
-  // Ops are numbered in the order of the file. A block's numbers are [begin, end).
+  // Ops are numbered in the order of the file. A block's numbers stop before `end`.
   struct Extent {
-    size_t begin = 0;
     size_t end = 0;
     const OpDesc* owner = nullptr;
   };
 
-  const ProgramDesc& program_;
   std::vector<Extent> extents_;
   absl::flat_hash_map<const OpDesc*, size_t> positions_;
   absl::flat_hash_map<const VarDesc*, std::vector<size_t>> reads_;  // Ascending.

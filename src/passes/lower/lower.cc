@@ -110,10 +110,7 @@ class ProgramLowering {
 
     const ops::OpSpec* spec = op.Type().starts_with("pd_op.") ? ops::FindOp(op.Type()) : nullptr;
     if (!spec) throw NoRule{"there is no rule for this op"};
-    // batch_norm_ overwrites only its statistics, as the legacy op does.
-    const bool overwrites = op.Type().ends_with('_') && spec->pir != "batch_norm";
-    if (overwrites && in_place_.IsOverwriteSeen(op))
-      throw NoRule{"it overwrites a value that is used again"};
+    if (in_place_.IsOverwriteSeen(op)) throw NoRule{"it overwrites a value that is used again"};
     LowerByTable(op, *spec, operands, results, emit);
     if (spec->pir == "batch_norm" && results.size() > 2) {
       for (const size_t statistic : {1, 2}) values_[ResultVar(op, statistic)] = operands[statistic];
