@@ -34,6 +34,14 @@ def pdesc_json(*arguments, **options):
     return json.loads(pdesc(*arguments, "--json", **options).stdout)
 
 
+def shapes_of(model):
+    return {
+        v["name"]: v["shape"]
+        for v in pdesc_json("inspect", model, "--vars")["variables"]
+        if "shape" in v
+    }
+
+
 def snapshot(folder="."):
     return {str(p): p.is_file() and p.read_bytes() for p in Path(folder).rglob("*")}
 

@@ -13,6 +13,7 @@ from helpers import (
     pdesc_json,
     program,
     refused,
+    shapes_of,
     unary,
     var,
     weights_of,
@@ -28,10 +29,6 @@ def ops_of(model):
         for o in pdesc_json("inspect", model, "--ops")["ops"]
         if o["type"] not in ("feed", "fetch")
     ]
-
-
-def shapes_of(model):
-    return {v["name"]: v.get("shape") for v in pdesc_json("inspect", model, "--vars")["variables"]}
 
 
 def add(x, y, out):

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from helpers import CORPUS, EXPECTED, findings, needs_corpus, pdesc, pdesc_json
+from helpers import CORPUS, EXPECTED, findings, needs_corpus, pdesc, pdesc_json, shapes_of
 
 pytestmark = needs_corpus
 
@@ -12,14 +12,6 @@ pytestmark = needs_corpus
 LEFT_OUT = {"custom-op-gap", "lite-unittest-v2.4", "lite-opt-protobuf-v2.4"}
 INFERENCE = [name for name, facts in EXPECTED.items() if facts["inputs"] and name not in LEFT_OUT]
 DIMS = re.compile(r"^ +dims: -?\d+\n", re.MULTILINE)
-
-
-def shapes_of(model):
-    return {
-        v["name"]: v["shape"]
-        for v in pdesc_json("inspect", model, "--vars")["variables"]
-        if "shape" in v
-    }
 
 
 def erase_inner_shapes(name):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from helpers import needs_corpus, pdesc, pdesc_json
+from helpers import needs_corpus, pdesc, pdesc_json, shapes_of
 from interop.inside.op_cases import CASES, feed_of
 from interop.models import PUBLISHED, op_case
 from interop.runtimes import PADDLE3, assert_agree
@@ -10,10 +10,6 @@ from interop.subjects import RUNNABLE, Subject, subject
 
 # Ops whose result has a size that depends on the values of a tensor that is known only then.
 DEPENDS_ON_DATA = {"multiclass_nms3", "sequence_pool", "while"}
-
-
-def declared(model):
-    return {v["name"]: v.get("shape") for v in pdesc_json("inspect", model, "--vars")["variables"]}
 
 
 def after_data_dependence(model):
@@ -40,7 +36,7 @@ def test_every_dimension_is_the_one_at_run_time(name, record_property):
         "warning"
         not in pdesc("reshape", model.path, *model.shapes(), "--no-params", "-o", out).stderr
     )
-    inferred, exported, names = declared(out), declared(model.path), model.inner_names()
+    inferred, exported, names = shapes_of(out), shapes_of(model.path), model.inner_names()
     for tensor, shape in zip(names, model.tensors(names, only_shapes=True), strict=True):
         if shape == () and exported[tensor] != []:
             # The export gives this scalar another rank, which stays: runtimes go by it. Paddle did
