@@ -1,4 +1,4 @@
-// Describes y = relu(x * w), saves it with its weights, loads it again and prints it.
+// Builds y = relu(x * w), saves it with its weights, loads it again and prints it.
 
 #include <iostream>
 
@@ -6,39 +6,22 @@
 
 namespace {
 
-pdesc::ProgramDesc Describe() {
-  pdesc::ProgramDesc program;
-  pdesc::BlockDesc& block = *program.MutableBlock(0);
-  const auto declare = [&](const char* name, const std::vector<int64_t>& shape) {
-    pdesc::VarDesc* var = block.Var(name);
-    var->SetDataType(pdesc::proto::VarType::FP32);
-    var->SetShape(shape);
-    return var;
-  };
-  declare("x", {-1, 2});
-  declare("w", {2, 3})->SetPersistable(true);
-  declare("xw", {-1, 3});
-  declare("y", {-1, 3});
-
-  block.AppendOp(pdesc::OpDesc("matmul_v2", {{"X", {"x"}}, {"Y", {"w"}}}, {{"Out", {"xw"}}},
-                               {{"trans_x", false}, {"trans_y", false}}));
-  block.AppendOp(pdesc::OpDesc("relu", {{"X", {"xw"}}}, {{"Out", {"y"}}}));
-  program.AddFeedTarget("x");
-  program.AddFetchTarget("y");
-  return program;
+pdesc::Model Build() {
+  pdesc::Builder b;
+  const pdesc::Variable x = b.Input("x", {-1, 2});
+  const pdesc::Variable w = b.Parameter("w", {2, 3}, {1, -2, 3, 4, 5, -6});
+  b.Output(b.Op("relu", {b.Op("matmul_v2", {x, w}, {}, "xw")}, {}, "y"));
+  return b.Finish();
 }
 
 absl::Status Run(const char* path) {
-  const auto w = pdesc::Weight::Floats({2, 3}, {1, -2, 3, 4, 5, -6});
-  if (!w.ok()) return w.status();
-  const auto model = pdesc::Model::Create(Describe(), {{"w", *w}});
-  if (!model.ok()) return model.status();
-  const auto saved = pdesc::SaveModel(*model, path, {.overwrite = true});
+  const pdesc::Model model = Build();
+  const auto saved = pdesc::SaveModel(model, path, {.overwrite = true});
   if (!saved.ok()) return saved.status();
 
   const auto loaded = pdesc::LoadModel(path);
   if (!loaded.ok()) return loaded.status();
-  if (loaded->program() != model->program()) return absl::InternalError("the program changed");
+  if (loaded->program() != model.program()) return absl::InternalError("the program changed");
   std::cout << loaded->program();
   return absl::OkStatus();
 }

@@ -9,6 +9,7 @@
 #include "pdesc/analysis/draw.h"
 #include "pdesc/analysis/summary.h"
 #include "pdesc/analysis/uses.h"
+#include "pdesc/builder/builder.h"
 #include "pdesc/desc/program_desc.h"
 #include "pdesc/desc/shape.h"
 #include "pdesc/desc/version.h"

@@ -1,9 +1,6 @@
 #include "pdesc/analysis/checkpoints.h"
 
-#include <glog/logging.h>
-
-#include "analysis/embedded_data.h"
-#include "io/json_data.h"
+#include "analysis/data_files.h"
 
 namespace pdesc {
 namespace {
@@ -15,14 +12,7 @@ using History =
 const History& OpHistory() {
   static const History* const history = [] {
     auto* read = new History;
-    std::string runtime;
-    for (const auto& [path, content] : EmbeddedData()) {
-      if (path != "checkpoints.json") continue;
-      const absl::Status status = ReadJsonData(content, [&](Json root) {
-        return JsonFields().Add("runtime", runtime).Add("ops", *read).Read(root);
-      });
-      CHECK(status.ok()) << status;
-    }
+    ReadBuiltInOps("checkpoints.json", [&](Json ops) { return FromJson(ops, *read); });
     return read;
   }();
   return *history;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <mutex>
 
+#include "analysis/data_files.h"
 #include "analysis/embedded_data.h"
 #include "analysis/target_facts.h"
 #include "io/file.h"
@@ -11,25 +12,6 @@
 
 namespace pdesc {
 namespace {
-
-// ["FLOAT", 1], ["INTS", [1, 1]] or ["STRING", "NCHW"].
-absl::StatusOr<Attribute> TypedValue(Json json) {
-  Json type_name;
-  Json value;
-  if (json.at(0).get(type_name) || json.at(1).get(value))
-    return Invalid("expected a type and a value");
-  proto::AttrType type = proto::INT;
-  RETURN_IF_ERROR(FromJson(type_name, type));
-  if (std::string text; type == proto::STRING && FromJson(value, text).ok()) return Attribute(text);
-  if (bool flag = false; type == proto::BOOLEAN && FromJson(value, flag).ok())
-    return Attribute(flag);
-  ops::Numbers numbers;
-  RETURN_IF_ERROR(value.is_array() ? FromJson(value, numbers)
-                                   : FromJson(value, numbers.emplace_back()));
-  const std::optional<Attribute> attribute = ops::AttributeOf(numbers, type);
-  if (!attribute) return Invalid("the value does not fit its type");
-  return *attribute;
-}
 
 absl::Status ReadDefaults(Json json, TargetFacts& facts) {
   return ForEachMember(json, [&](std::string_view op_type, Json attrs) {
@@ -107,6 +89,12 @@ std::vector<std::string> Target::Names() {
     if (path.starts_with("targets/")) names.push_back(Path(path).stem());
   }
   return names;
+}
+
+void StampAsPaddle26(ProgramDesc& program) {
+  const Target style = *Target::Find("paddle-2.6");
+  program.SetVersion(style.facts().version);
+  program.SetOpVersionMap(style.facts().op_versions);
 }
 
 const std::string& Target::name() const { return facts_->name; }

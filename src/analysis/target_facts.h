@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "pdesc/analysis/target.h"
-#include "pdesc/desc/attribute.h"
+#include "pdesc/desc/program_desc.h"
 
 namespace pdesc {
 
@@ -40,5 +40,9 @@ struct TargetFacts {
   ByName<ByName<proto::AttrType>> pir_attributes;
   ByName<ByName<double>> pir_lacks;
 };
+
+// For a program in Paddle 2.6's forms, which lowering and the builder write. Loaders go by the
+// stamp, and OpenVINO's arithmetic does too.
+void StampAsPaddle26(ProgramDesc& program);
 
 }  // namespace pdesc

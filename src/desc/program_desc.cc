@@ -141,6 +141,14 @@ BlockDesc* ProgramDesc::AppendBlock(const BlockDesc& parent) {
   return WrapBlock(block);
 }
 
+void ProgramDesc::TruncateBlocks(size_t count) {
+  while (Size() > std::max<size_t>(count, 1)) {
+    blocks_.back()->RemoveOp(0, blocks_.back()->OpSize());
+    blocks_.pop_back();
+    message_->mutable_blocks()->UnsafeArenaReleaseLast();
+  }
+}
+
 int64_t ProgramDesc::Version() const {
   return (message_->has_version() ? message_->version() : message_->old_version()).version();
 }

@@ -17,6 +17,7 @@ class MemorySource : public Blob::Source {
     bytes_.copy(out.data(), out.size(), offset);
     return absl::OkStatus();
   }
+  const char* Address() const override { return bytes_.data(); }
 
  private:
   std::string bytes_;
@@ -33,6 +34,10 @@ Blob Blob::Slice(uint64_t offset, uint64_t size) const {
   Blob slice(source_, std::min(size, size_ - offset));
   slice.offset_ = offset_ + offset;
   return slice;
+}
+
+const char* Blob::Address() const {
+  return source_ && source_->Address() ? source_->Address() + offset_ : nullptr;
 }
 
 absl::Status Blob::Read(uint64_t offset, absl::Span<char> out) const {

@@ -1,6 +1,7 @@
 #include "io/file.h"
 
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -29,8 +30,13 @@ FileDescriptor OpenForReading(const Path& path) {
 
 class FileSource : public Blob::Source {
  public:
-  FileSource(Path path, FileDescriptor held, FileStamp stamp)
-      : path_(std::move(path)), held_(std::move(held)), stamp_(stamp) {}
+  FileSource(Path path, FileDescriptor held, FileStamp stamp, char* mapping)
+      : path_(std::move(path)), held_(std::move(held)), stamp_(stamp), mapping_(mapping) {}
+  ~FileSource() override {
+    if (mapping_) munmap(mapping_, stamp_.size);
+  }
+
+  const char* Address() const override { return mapping_; }
 
   absl::Status Read(uint64_t offset, absl::Span<char> out) const override {
     const FileDescriptor reopened = held_.get() < 0 ? OpenForReading(path_) : FileDescriptor();
@@ -54,6 +60,7 @@ class FileSource : public Blob::Source {
   Path path_;
   FileDescriptor held_;
   FileStamp stamp_;
+  char* mapping_;
 };
 
 }  // namespace
@@ -116,7 +123,7 @@ std::vector<Path> ListFolder(const Path& folder) {
   return entries;
 }
 
-absl::StatusOr<Blob> OpenFile(const Path& path, Hold hold) {
+absl::StatusOr<Blob> OpenFile(const Path& path, Hold hold, bool map) {
   FileDescriptor file = OpenForReading(path);
   struct stat info {};
   if (file.get() < 0 || fstat(file.get(), &info) != 0) return SystemError(path, "open");
@@ -125,11 +132,18 @@ absl::StatusOr<Blob> OpenFile(const Path& path, Hold hold) {
                                                            : "it is not a regular file"));
   }
   const FileStamp stamp = ToStamp(info);
+  // Private and writable, so that a borrower who ignores "read only" harms neither the process nor
+  // the file.
+  void* address = map && stamp.size > 0 ? mmap(nullptr, stamp.size, PROT_READ | PROT_WRITE,
+                                               MAP_PRIVATE | MAP_NORESERVE, file.get(), 0)
+                                        : nullptr;
+  if (address == MAP_FAILED) return SystemError(path, "map");
+  char* mapping = static_cast<char*>(address);
   if (hold == Hold::kOpen)
-    return Blob(std::make_shared<FileSource>(path, std::move(file), stamp), stamp.size);
+    return Blob(std::make_shared<FileSource>(path, std::move(file), stamp, mapping), stamp.size);
   std::error_code ignored;  // The working directory may change before the next read.
   return Blob(std::make_shared<FileSource>(std::filesystem::absolute(path, ignored),
-                                           FileDescriptor(), stamp),
+                                           FileDescriptor(), stamp, mapping),
               stamp.size);
 }
 

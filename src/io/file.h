@@ -66,7 +66,8 @@ enum class Hold {
   kReopen,  // Costs no descriptor between reads, for models of thousands of files.
 };
 
-absl::StatusOr<Blob> OpenFile(const Path& path, Hold hold = Hold::kOpen);
+// `map` gives the blob an Address. Its reads still go to the file, so that they cannot fault.
+absl::StatusOr<Blob> OpenFile(const Path& path, Hold hold = Hold::kOpen, bool map = false);
 
 // Whether the file is there and holds exactly `pieces`, one after another.
 absl::StatusOr<bool> FileHolds(const Path& path, const std::vector<Blob>& pieces);

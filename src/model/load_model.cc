@@ -60,7 +60,8 @@ absl::StatusOr<Weights> ReadCombined(const Blob& bytes,
   return weights;
 }
 
-absl::StatusOr<Weights> ReadSplit(const Path& folder, const std::vector<DeclaredWeight>& declared) {
+absl::StatusOr<Weights> ReadSplit(const Path& folder, const std::vector<DeclaredWeight>& declared,
+                                  bool map) {
   Weights weights;
   std::vector<std::string> missing;
   for (const DeclaredWeight& weight : declared) {
@@ -69,7 +70,7 @@ absl::StatusOr<Weights> ReadSplit(const Path& folder, const std::vector<Declared
       missing.push_back(weight.name);
       continue;
     }
-    ASSIGN_OR_RETURN(const Blob file, OpenFile(path, Hold::kReopen));
+    ASSIGN_OR_RETURN(const Blob file, OpenFile(path, Hold::kReopen, map));
     ASSIGN_OR_RETURN(Weights one, At(path.native(), ReadCombined(file, {weight})));
     weights.merge(one);
   }
@@ -78,9 +79,9 @@ absl::StatusOr<Weights> ReadSplit(const Path& folder, const std::vector<Declared
                                      Counted(declared.size(), "weight"), ": ", QuoteList(missing)));
 }
 
-absl::StatusOr<Weights> ReadWeights(const Path& path, const ProgramDesc& program) {
-  if (IsFolder(path)) return ReadSplit(path, DeclaredWeights(program));
-  ASSIGN_OR_RETURN(const Blob file, OpenFile(path));
+absl::StatusOr<Weights> ReadWeights(const Path& path, const ProgramDesc& program, bool map) {
+  if (IsFolder(path)) return ReadSplit(path, DeclaredWeights(program), map);
+  ASSIGN_OR_RETURN(const Blob file, OpenFile(path, Hold::kOpen, map));
   return At(path.native(), ReadCombined(file, DeclaredWeights(program)));
 }
 
@@ -114,7 +115,8 @@ absl::StatusOr<Model> LoadModel(const Path& path, const LoadOptions& options) {
       options.params.empty() ? WeightsPath(origin.program, model.program()) : options.params;
   VLOG(1) << "weights of " << origin.program << ": " << origin.weights;
   if (!origin.weights.empty() && !options.ignore_weights)
-    ModelAccess::SetWeights(model, ReadWeights(origin.weights, model.program()));
+    ModelAccess::SetWeights(model,
+                            ReadWeights(origin.weights, model.program(), options.map_weights));
   // A save takes the program away before it touches the weights.
   if (StampOf(origin.program) != stamp) {
     return At(origin.program.native(),

@@ -18,6 +18,8 @@ class NameSource {
  public:
   explicit NameSource(const ProgramDesc& program);
   std::string Fresh(std::string_view stem);
+  // For a variable that is declared later, under a name from elsewhere.
+  void Reserve(const std::string& name) { taken_.insert(name); }
 
  private:
   std::set<std::string, std::less<>> taken_;

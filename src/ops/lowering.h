@@ -4,6 +4,7 @@
 #include <string>
 
 #include "ops/emitter.h"
+#include "ops/op_spec.h"
 #include "support/strings.h"
 
 namespace pdesc::ops {
@@ -13,8 +14,8 @@ struct NoRule {
   std::string why;
 };
 
-// One PIR op on its way to a legacy one. The table has filled `draft`. A rule may change it and
-// emit other ops, and the draft is then appended after them.
+// A PIR op, or a call of the builder, on its way to a legacy op. The table has filled `draft`. A
+// rule may change it and emit other ops, and the draft is then appended after them.
 class Lowering {
  public:
   const OpDesc& source;
@@ -28,6 +29,10 @@ class Lowering {
     return draft.Output(slot).front();
   }
   TensorType Result() const { return emit.TypeOf(Output()); }
+
+  // Gives the draft a folded operand that is known only at run time: one tensor, or `in_pieces`
+  // a tensor for each element.
+  void Route(const Operand& operand, std::vector<std::string> pieces, bool in_pieces);
 
   // Casts the slot's tensor, if it has one.
   void CastInput(std::string_view slot, DataType type) {

@@ -151,6 +151,8 @@ bool IsIntegral(DataType type) {
   return name.starts_with("int") || name.starts_with("uint");
 }
 
+bool IsListType(proto::AttrType type) { return proto::AttrType_Name(type).ends_with('S'); }
+
 double AsStored(double number, DataType type) {
   if (type == proto::VarType::BOOL && !std::isnan(number)) return number != 0;
   if (type == proto::VarType::FP32) return static_cast<float>(number);

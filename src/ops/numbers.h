@@ -34,6 +34,7 @@ Dims ToIntegers(const Numbers& numbers);
 std::vector<int32_t> Narrowed(const Dims& integers);
 
 bool IsIntegral(DataType type);
+bool IsListType(proto::AttrType type);
 
 // What a tensor of `type` holds when it is filled with `number`.
 double AsStored(double number, DataType type);

@@ -126,7 +126,8 @@ size_t Shapes::ResultCount(std::string_view slot) const {
 
 size_t Shapes::DeclaredRank(std::string_view slot) const {
   const Names names = op_.OutputOrEmpty(ResultSlot(slot));
-  const VarDesc* var = names.empty() ? nullptr : op_.Block()->FindVarRecursive(names[0]);
+  const VarDesc* var =
+      names.empty() || !op_.Block() ? nullptr : op_.Block()->FindVarRecursive(names[0]);
   return var ? var->Dims().size() : 0;
 }
 

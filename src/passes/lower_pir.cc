@@ -20,11 +20,7 @@ absl::StatusOr<Model> LowerPir(const Model& model, Report* report) {
                   what.second);
     return Unsupported("these ops cannot be lowered to a ProgramDesc:", list);
   }
-  // The rules write Paddle 2.6's forms. Loaders go by the stamp, and OpenVINO's arithmetic does
-  // too.
-  ASSIGN_OR_RETURN(const Target style, Target::Find("paddle-2.6"));
-  lowered.program.SetVersion(2'006'000);
-  lowered.program.SetOpVersionMap(style.facts().op_versions);
+  StampAsPaddle26(lowered.program);
   RETURN_IF_ERROR(RequireSound(lowered.program, "the lowered program would be faulty"));
   Changed(report, Cat("lowered ", Counted(Summarize(model.program()).ops, "PIR op"), " to ",
                       Counted(Summarize(lowered.program).ops, "legacy op")));

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from helpers import BUILD, ROOT
 
-LAYERS = ["support", "desc", "io", "model", "ops", "analysis", "passes", "cli"]
+LAYERS = ["support", "desc", "io", "model", "ops", "analysis", "builder", "passes", "cli"]
 
 
 def test_layers_point_one_way():

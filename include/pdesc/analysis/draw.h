@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include <absl/status/statusor.h>
@@ -20,6 +21,10 @@ struct Selection {
   // A name scope, or a run of its parts: "Backbone", "/Head/fc/".
   std::string scope = {};
   Role role = Role::kAny;
+  // These ops, each as its block and its position there.
+  std::vector<std::pair<int, int>> ops = {};
+  // In place of the ops that meet the conditions, those that compute their gradients.
+  bool gradients = false;
 };
 
 // Graphviz source, the same on every call. Edges carry shapes, weights are lines in their op's box,

@@ -53,6 +53,8 @@ class ProgramDesc {
   PointerRange<const BlockDesc> Blocks() const { return PointerRange<const BlockDesc>(blocks_); }
   PointerRange<BlockDesc> Blocks() { return PointerRange<BlockDesc>(blocks_); }
   BlockDesc* AppendBlock(const BlockDesc& parent);
+  // Keeps the first `count` blocks, and block 0 in any case. Ops that name the rest are left alone.
+  void TruncateBlocks(size_t count);
 
   // The Paddle that wrote the program: 2004001 is 2.4.1, and 0 a development build or none.
   bool HasVersion() const { return message_->has_version() || message_->has_old_version(); }

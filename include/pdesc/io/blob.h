@@ -23,6 +23,8 @@ class Blob {
    public:
     virtual ~Source() = default;
     virtual absl::Status Read(uint64_t offset, absl::Span<char> out) const = 0;
+    // The first byte, if all of them are in memory.
+    virtual const char* Address() const { return nullptr; }
   };
 
   Blob() = default;
@@ -34,6 +36,10 @@ class Blob {
 
   // Cut short where it would pass the end.
   Blob Slice(uint64_t offset, uint64_t size) const;
+
+  // The bytes themselves, if they are in memory or in a mapped file; otherwise null. They last as
+  // long as any copy of this blob, and need not be aligned.
+  const char* Address() const;
 
   // These fail if the file has changed since it was opened.
   absl::Status Read(uint64_t offset, absl::Span<char> out) const;

@@ -18,6 +18,8 @@ struct LoadOptions {
   // A combined file, or a folder of one file per variable, in place of Paddle's conventions.
   std::filesystem::path params = {};
   bool ignore_weights = false;
+  // Gives each weight's data an Address. Touching it kills the process if the file has shrunk.
+  bool map_weights = false;
 };
 
 // `path` is a program, a folder that holds one, or a prefix such as "out/inference". Only the

@@ -58,12 +58,39 @@ absl::StatusOr<OpSet> Between(const ProgramDesc& program, const Uses& uses,
   return between;
 }
 
+absl::StatusOr<OpSet> AtPositions(const ProgramDesc& program, const Selection& selection) {
+  OpSet ops;
+  for (const auto& [block, index] : selection.ops) {
+    if (static_cast<size_t>(block) >= program.Size() ||
+        static_cast<size_t>(index) >= program.Block(block).OpSize())
+      return Invalid("there is no op ", index, " in block ", block);
+    ops.insert(program.Block(block).Op(index));
+  }
+  return ops;
+}
+
+// A gradient op starts from the gradient of a result of its forward op.
+OpSet GradientsOf(const ProgramDesc& program, const OpSet& forward) {
+  absl::flat_hash_set<std::string> starts;
+  for (const OpDesc* op : forward) {
+    for (const std::string& name : op->OutputArgumentNames()) starts.insert(name + "@GRAD");
+  }
+  OpSet gradients;
+  for (const OpDesc* op : OpsInRunOrder(program.Block(0))) {
+    for (const std::string& name : op->InputArgumentNames()) {
+      if (starts.contains(name) && HasRole(*op, Selection::Role::kBackward)) gradients.insert(op);
+    }
+  }
+  return gradients;
+}
+
 }  // namespace
 
 absl::StatusOr<OpSet> SelectOps(const ProgramDesc& program, const Uses& uses,
                                 const Selection& selection) {
   const bool is_cut = !selection.inputs.empty() || !selection.outputs.empty();
   ASSIGN_OR_RETURN(const OpSet between, is_cut ? Between(program, uses, selection) : OpSet());
+  ASSIGN_OR_RETURN(const OpSet listed, AtPositions(program, selection));
   OpSet selected;
   std::set<std::string> scopes;
   bool scope_exists = selection.scope.empty();
@@ -72,13 +99,15 @@ absl::StatusOr<OpSet> SelectOps(const ProgramDesc& program, const Uses& uses,
         selection.scope.empty() ||
         scopes.insert(ScopeOf(*op)).first->find(Slashed(selection.scope)) != std::string::npos;
     scope_exists |= in_scope;
-    if (in_scope && HasRole(*op, selection.role) && (!is_cut || between.contains(op)))
+    if (in_scope && HasRole(*op, selection.role) && (!is_cut || between.contains(op)) &&
+        (listed.empty() || listed.contains(op)))
       selected.insert(op);
   }
   if (!scope_exists)
     return absl::NotFoundError(
         Cat("no op is in the scope ", Quote(selection.scope),
             DidYouMean(Slashed(selection.scope), {scopes.begin(), scopes.end()})));
+  if (selection.gradients) selected = GradientsOf(program, selected);
   if (selected.empty()) return absl::NotFoundError("the selection holds no op");
   return selected;
 }

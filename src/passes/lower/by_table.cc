@@ -11,8 +11,6 @@ using ops::NoRule;
 using ops::Operand;
 using ValueForm = LoweredValue::Form;
 
-bool IsListType(proto::AttrType type) { return proto::AttrType_Name(type).ends_with('S'); }
-
 // An operand that PIR passes as a value, and the legacy op takes as an attribute.
 void Fold(const Operand& operand, const LoweredValue& value, ops::Lowering& l) {
   ops::Numbers numbers = *value.constant;
@@ -31,43 +29,6 @@ void Fold(const Operand& operand, const LoweredValue& value, ops::Lowering& l) {
   l.folded[operand.name] = std::move(numbers);
 }
 
-// The same, known only at run time. Older runtimes want integers as int32 tensors of rank 1.
-void Route(const Operand& operand, const LoweredValue& value, ops::Lowering& l) {
-  if (operand.tensor_slot.empty() && operand.list_slot.empty())
-    throw NoRule{Cat("its ", operand.name, " is not a constant")};
-  const bool is_list = IsListType(operand.type);
-  const auto as_vector = [&](const std::string& name) {
-    const std::string cast =
-        operand.type == proto::FLOAT ? name : l.emit.Cast(name, proto::VarType::INT32);
-    return l.emit.TypeOf(cast).dims.empty() && operand.type != proto::FLOAT
-               ? l.emit.Reshape(cast, {1})
-               : cast;
-  };
-  std::vector<std::string> pieces =
-      value.form == ValueForm::kList ? value.Tensors() : std::vector{value.Tensor()};
-  for (std::string& piece : pieces) piece = as_vector(piece);
-  const int64_t count = value.form == ValueForm::kList ? static_cast<int64_t>(pieces.size())
-                        : l.emit.TypeOf(pieces[0]).dims.empty() ? 1
-                                                                : l.emit.TypeOf(pieces[0]).dims[0];
-
-  if (value.form == ValueForm::kTensor && operand.tensor_slot.empty()) {
-    if (count < 0 || count > 64)
-      throw NoRule{Cat("the length of its ", operand.name, " is unknown")};
-    const std::string whole = pieces[0];
-    pieces.clear();
-    for (int i = 0; i < count; ++i)
-      pieces.push_back(count == 1 ? whole : l.emit.Slice(whole, 0, i, i + 1));
-  }
-  const bool as_list =
-      !operand.list_slot.empty() && (value.form == ValueForm::kList || operand.tensor_slot.empty());
-  if (!as_list && pieces.size() != 1)
-    pieces = {
-        l.emit.Apply("concat", {{"X", pieces}}, {proto::VarType::INT32, {count}}, {{"axis", 0}})};
-  l.draft.SetInput(as_list ? operand.list_slot : operand.tensor_slot, pieces);
-  // The slot wins, but some runtimes read the attribute all the same.
-  l.draft.SetAttr(operand.name, *ops::AttributeOf(ops::Numbers(is_list ? 0 : 1, 1), operand.type));
-}
-
 void MapOperand(const Operand& operand, const LoweredValue& value, ops::Lowering& l) {
   using Form = Operand::Form;
   if (operand.form == Form::kDropped) return;
@@ -75,8 +36,11 @@ void MapOperand(const Operand& operand, const LoweredValue& value, ops::Lowering
     if (operand.form == Form::kOptional || operand.form == Form::kOptionalList) return;
     throw NoRule{Cat("it has no operand for ", operand.name)};
   }
-  if (operand.form == Form::kFolded)
-    return value.constant ? Fold(operand, value, l) : Route(operand, value, l);
+  if (operand.form == Form::kFolded && value.constant) return Fold(operand, value, l);
+  if (operand.form == Form::kFolded) {
+    const bool in_pieces = value.form == ValueForm::kList;
+    return l.Route(operand, in_pieces ? value.Tensors() : std::vector{value.Tensor()}, in_pieces);
+  }
   const bool is_list = operand.form == Form::kList || operand.form == Form::kOptionalList;
   l.draft.SetInput(operand.name, is_list ? value.Tensors() : std::vector{value.Tensor()});
 }
@@ -90,9 +54,9 @@ void MapAttribute(const ops::Attr& rule, ops::Lowering& l) {
   }
   if (!given && !rule.number) throw NoRule{Cat("it lacks the attribute ", rule.pir)};
   const std::optional<Attribute> value =
-      given
-          ? ops::Retyped(*given, rule.type)
-          : ops::AttributeOf(ops::Numbers(IsListType(rule.type) ? 0 : 1, *rule.number), rule.type);
+      given ? ops::Retyped(*given, rule.type)
+            : ops::AttributeOf(ops::Numbers(ops::IsListType(rule.type) ? 0 : 1, *rule.number),
+                               rule.type);
   if (!value)
     throw NoRule{
         Cat("its ", rule.pir, " does not fit the legacy type ", proto::AttrType_Name(rule.type))};

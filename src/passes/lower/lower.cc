@@ -2,11 +2,11 @@
 
 #include <set>
 
+#include "builder/control_flow.h"
 #include "desc/pir_names.h"
 #include "desc/ports.h"
 #include "desc/var_type.h"
 #include "ops/lowering.h"
-#include "passes/lower/control_flow.h"
 #include "passes/lower/in_place.h"
 #include "passes/lower/value.h"
 
@@ -177,7 +177,9 @@ class ProgramLowering {
       return TensorNames(LowerBlock(pir_.Block(regions[index]), inner));
     };
     if (op.Type() == kPirIf && regions.size() == 2 && operands.size() == 1) {
-      return EmitIf(operands[0].Tensor(), TensorNames(results), lower, emit, names_);
+      const auto merge = [&](const VarNames&, const VarNames&) { return TensorNames(results); };
+      EmitIf(operands[0].Tensor(), merge, lower, emit, names_);
+      return;
     }
     if (op.Type() != kPirWhile) throw NoRule{"there is no rule for this op"};
     const BlockDesc& body = pir_.Block(regions[0]);

@@ -1,4 +1,4 @@
-#include "passes/lower/control_flow.h"
+#include "builder/control_flow.h"
 
 #include <set>
 
@@ -16,19 +16,17 @@ std::set<std::string> OuterReads(const BlockDesc& block) {
   return names;
 }
 
-VarNames Yielded(RegionLowering lower, size_t index, ops::Emitter& inner, size_t count) {
-  VarNames values = lower(index, inner);
-  if (values.size() != count)
-    throw ops::NoRule{Cat("a region yields ", Counted(values.size(), "value"), ", not ", count)};
-  return values;
+void RequireCount(const VarNames& yielded, size_t count) {
+  if (yielded.size() != count)
+    throw ops::NoRule{Cat("a region yields ", Counted(yielded.size(), "value"), ", not ", count)};
 }
 
 // The variables that hold the branch's values if it has run.
-VarNames EmitBranch(const std::string& condition, size_t index, size_t count, RegionLowering lower,
-                    ops::Emitter& emit, ops::NameSource& names) {
+VarNames EmitBranch(const std::string& condition, size_t index, Region region, ops::Emitter& emit,
+                    ops::NameSource& names) {
   ops::Emitter inner(*emit.block().Program()->AppendBlock(emit.block()), names);
   VarNames outputs;
-  for (const std::string& value : Yielded(lower, index, inner, count)) {
+  for (const std::string& value : region(index, inner)) {
     outputs.push_back(emit.Declare("branch", inner.TypeOf(value)));
     inner.Assign(value, outputs.back());
   }
@@ -42,28 +40,33 @@ VarNames EmitBranch(const std::string& condition, size_t index, size_t count, Re
 
 }  // namespace
 
-void EmitIf(const std::string& condition, const VarNames& results, RegionLowering lower,
-            ops::Emitter& emit, ops::NameSource& names) {
-  if (results.empty()) throw ops::NoRule{"it has no results"};
-  const VarNames if_true = EmitBranch(condition, 0, results.size(), lower, emit, names);
+VarNames EmitIf(const std::string& condition, Merge merge, Region region, ops::Emitter& emit,
+                ops::NameSource& names) {
+  const VarNames if_true = EmitBranch(condition, 0, region, emit, names);
   const VarNames if_false =
-      EmitBranch(emit.Unary("logical_not", condition), 1, results.size(), lower, emit, names);
+      EmitBranch(emit.Unary("logical_not", condition), 1, region, emit, names);
+  VarNames results = merge(if_true, if_false);
+  if (results.empty()) throw ops::NoRule{"it has no results"};
+  RequireCount(if_true, results.size());
+  RequireCount(if_false, results.size());
   const std::string mask = emit.Cast(condition, VarType::INT32);
   for (size_t i = 0; i < results.size(); ++i) {
     emit.Append(OpDesc("select_input", {{"X", {if_false[i], if_true[i]}}, {"Mask", {mask}}},
                        {{"Out", {results[i]}}}));
   }
+  return results;
 }
 
 void EmitWhile(const std::string& condition, const VarNames& initial, const VarNames& state,
-               RegionLowering lower, ops::Emitter& emit, ops::NameSource& names) {
+               Region region, ops::Emitter& emit, ops::NameSource& names) {
   VarNames written = {emit.Unary("assign", condition)};
   for (size_t i = 0; i < state.size(); ++i) {
     emit.Assign(initial[i], state[i]);
     written.push_back(state[i]);
   }
   ops::Emitter inner(*emit.block().Program()->AppendBlock(emit.block()), names);
-  VarNames next = Yielded(lower, 0, inner, written.size());
+  VarNames next = region(0, inner);
+  RequireCount(next, written.size());
   // All take their new values at once, so one that another is about to overwrite is copied first.
   const std::set<std::string> changing(written.begin(), written.end());
   for (std::string& value : next) {

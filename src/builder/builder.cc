@@ -1,0 +1,136 @@
+// The builder's inputs, outputs, names and result. Ops are in add_op.cc, sub-blocks in regions.cc.
+
+#include "pdesc/builder/builder.h"
+
+#include <absl/strings/str_split.h>
+
+#include "analysis/target_facts.h"
+#include "builder/draft.h"
+#include "desc/ports.h"
+#include "pdesc/analysis/check.h"
+#include "support/status.h"
+
+namespace pdesc {
+namespace {
+
+void ThrowIfFaulty(const std::vector<Finding>& findings, std::string_view what) {
+  if (HasErrors(findings)) throw Error(Cat(what, ": ", findings[0].message));
+}
+
+template <typename T>
+T OrThrow(absl::StatusOr<T> result, std::string_view call) {
+  if (!result.ok()) throw Error(Cat(call, ": ", MessageOf(result.status())));
+  return *std::move(result);
+}
+
+}  // namespace
+
+Builder::Builder() : draft_(std::make_unique<Draft>(ProgramDesc())) {
+  StampAsPaddle26(draft_->program);
+}
+
+Builder::Builder(const Model& model) {
+  if (model.program().IsPir()) throw Error("a PIR model must be lowered before it is built on");
+  ThrowIfFaulty(Check(model), "the model cannot be built on");
+  draft_ = std::make_unique<Draft>(model.program());
+  draft_->weights = model.weights();
+  for (const std::string& name : program().GetFeedTargetNames())
+    draft_->inputs.push_back(Find(name));
+  for (const std::string& name : program().GetFetchTargetNames())
+    draft_->outputs.push_back(Find(name));
+  draft_->block->RemoveOpsIf(
+      [](const OpDesc& op) { return IsPortOp(op, Side::kInput) || IsPortOp(op, Side::kOutput); });
+}
+
+Builder::Builder(Builder&&) noexcept = default;
+Builder& Builder::operator=(Builder&&) noexcept = default;
+Builder::~Builder() = default;
+
+Variable Builder::Input(std::string_view name, const Shape& shape, DataType type) {
+  BlockDesc& root = *draft_->program.MutableBlock(0);
+  draft_->Atomically("input", [&] {
+    draft_->inputs.push_back(draft_->Declare(root, draft_->NewName(name), {type, shape.dims()}));
+    root.FindVar(inputs().back().name())->SetNeedCheckFeed(true);
+  });
+  return inputs().back();
+}
+
+Variable Builder::Parameter(std::string_view name, const Weight& data) {
+  BlockDesc& root = *draft_->program.MutableBlock(0);
+  VarDesc* var = nullptr;
+  draft_->Atomically("parameter", [&] {
+    if (!draft_->weights.ok()) Mistake("the model that is built on lacks its own weights");
+    if (data.kind() != proto::VarType::LOD_TENSOR) Mistake("its data must be a dense tensor");
+    const std::string full = draft_->NewName(name);
+    draft_->Declare(root, full, {data.type(), data.shape().dims()});
+    var = root.FindVar(full);
+    var->SetPersistable(true);
+    var->SetIsParameter(true);
+    draft_->weights->emplace(full, data);
+  });
+  return Variable(*var);
+}
+
+Variable Builder::Parameter(std::string_view name, const Shape& shape,
+                            absl::Span<const float> values) {
+  return Parameter(name, OrThrow(Weight::Floats(shape, values), "parameter"));
+}
+
+Variable Builder::Output(Variable value, std::string_view name) {
+  draft_->Atomically("output", [&] {
+    if (draft_->depth > 0) Mistake("a loop or a branch cannot add one; return the value from it");
+    draft_->Use(value);
+  });
+  // A runtime tells its inputs and outputs apart by name.
+  const auto holds = [&](const Variables& list) {
+    return std::count(list.begin(), list.end(), value) > 0;
+  };
+  const bool named = name.empty() || Cat(scope(), name) == value.name();
+  if (!named || holds(inputs()) || holds(outputs()) || value.desc().Persistable())
+    value = Op("assign", {value}, {}, name);
+  return draft_->outputs.emplace_back(value);
+}
+
+void Builder::ClearOutputs() { draft_->outputs.clear(); }
+const Variables& Builder::inputs() const { return draft_->inputs; }
+const Variables& Builder::outputs() const { return draft_->outputs; }
+const ProgramDesc& Builder::program() const { return draft_->program; }
+const std::string& Builder::scope() const { return draft_->scope; }
+
+void Builder::SetScope(std::string_view scope) {
+  std::string tidy;
+  for (const auto part : absl::StrSplit(ForAbseil(scope), '/', absl::SkipEmpty()))
+    absl::StrAppend(&tidy, part, "/");
+  draft_->scope = std::move(tidy);
+}
+
+std::string Builder::UniqueName(std::string_view key) {
+  const auto taken = [&](const std::string& name) { return draft_->IsTaken(name); };
+  return draft_->names.Generate(Cat(scope(), key), taken).substr(scope().size());
+}
+
+Variable Builder::Find(std::string_view name) const {
+  if (name.starts_with('/') && !draft_->block->HasVarRecursive(name)) name.remove_prefix(1);
+  for (const std::string& spelling : {std::string(name), Cat(name, ".tmp_0")}) {
+    const VarDesc* var = draft_->block->FindVarRecursive(spelling);
+    for (size_t i = 1; !var && i < program().Size(); ++i)
+      var = program().Block(i).FindVar(spelling);
+    if (var && var->GetType() == proto::VarType::LOD_TENSOR) return Variable(*var);
+  }
+  const std::set<std::string> known = program().Block(0).LocalVarNames();
+  throw Error(
+      Cat("there is no tensor ", Quote(name), DidYouMean(name, {known.begin(), known.end()})));
+}
+
+Model Builder::Finish() const {
+  if (draft_->depth > 0) throw Error("a model cannot be finished inside a loop or a branch");
+  if (outputs().empty()) throw Error("a model needs an output");
+  ProgramDesc whole = program();
+  for (const Variable input : inputs()) whole.AddFeedTarget(input.name());
+  for (const Variable output : outputs()) whole.AddFetchTarget(output.name());
+  ThrowIfFaulty(Check(whole), "the model would be faulty");
+  if (!draft_->weights.ok()) return Model(std::move(whole));
+  return OrThrow(Model::Create(std::move(whole), *draft_->weights), "finish");
+}
+
+}  // namespace pdesc
