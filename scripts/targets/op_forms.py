@@ -11,8 +11,10 @@ from paddle.base.proto import framework_pb2 as schema
 
 from targets.regenerate import DATA, Facts, save
 
-# Bookkeeping, hints for one device, and types that only set_value and assign_value have.
-LEFT_OUT = re.compile(r"op_.*|use_(cudnn|mkldnn|quantizer)|mkldnn_.*|force_cpu|place_type|values")
+# Bookkeeping, hints for one device, and the other spellings of a value.
+LEFT_OUT = re.compile(
+    r"op_.*|use_(cudnn|mkldnn|quantizer)|mkldnn_.*|force_cpu|place_type|values|str_value"
+)
 
 
 def slots(listed: list[schema.OpProto.Var]) -> list[str]:

@@ -73,6 +73,11 @@ class Binder {
       if (op_.draft.HasAttr(name)) continue;
       const auto fallback = form_.defaults.find(name);
       if (fallback == form_.defaults.end() && name == "in_dtype") continue;  // The rule sets it.
+      if (const Operand* folded = FoldedAs(name);
+          folded && op_.draft.HasInput(folded->tensor_slot)) {
+        op_.Route(*folded, op_.draft.Input(folded->tensor_slot), false);
+        continue;
+      }
       if (fallback == form_.defaults.end()) Mistake("it needs the attribute ", name);
       op_.draft.SetAttr(name, fallback->second);
       if (FoldedAs(name)) op_.folded[name] = ops::NumbersAttr(op_.draft, name);

@@ -91,6 +91,8 @@ Variable Builder::Output(Variable value, std::string_view name) {
   return draft_->outputs.emplace_back(value);
 }
 
+void Builder::Atomically(absl::FunctionRef<void()> build) { draft_->Atomically("", build); }
+
 void Builder::ClearOutputs() { draft_->outputs.clear(); }
 const Variables& Builder::inputs() const { return draft_->inputs; }
 const Variables& Builder::outputs() const { return draft_->outputs; }

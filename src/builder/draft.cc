@@ -7,6 +7,7 @@ struct Draft::Mark {
   BlockDesc* block;
   size_t ops, vars, root_vars, blocks, inputs;
   int depth;
+  Variables outputs;
 
   // Shows `visit` each block that may have grown, with its first new variable and op.
   void ForEachBlock(ProgramDesc& program,
@@ -37,7 +38,8 @@ void Draft::Atomically(std::string_view call, absl::FunctionRef<void()> build) {
                   program.Block(0).Vars().size(),
                   program.Size(),
                   inputs.size(),
-                  depth};
+                  depth,
+                  outputs};
   try {
     build();
     Keep(mark);
@@ -72,6 +74,7 @@ void Draft::Undo(const Mark& mark) {
   });
   program.TruncateBlocks(mark.blocks);
   inputs.erase(inputs.begin() + static_cast<ptrdiff_t>(mark.inputs), inputs.end());
+  outputs = mark.outputs;
   block = mark.block;
   depth = mark.depth;
 }
@@ -101,6 +104,9 @@ Variable Draft::Declare(BlockDesc& where, const std::string& name, const ops::Te
     if (dim < Shape::kUnknown || dim > INT32_MAX)
       Mistake(Quote(name), " cannot have a dimension of ", dim, "; give a size, or -1 for any");
   }
+  ops::Dims least = type.dims;
+  std::replace(least.begin(), least.end(), Shape::kUnknown, int64_t{1});
+  if (!ByteSize(type.type, least)) Mistake(Quote(name), " is too large for any memory");
   VarDesc& var = *where.Var(name);
   var.SetDataType(type.type);
   var.SetShape(type.dims);

@@ -63,6 +63,9 @@ class Builder {
                   absl::FunctionRef<Variables(const Variables&)> body,
                   const std::vector<Shape>& shapes = {});
 
+  // Makes several calls one: if `build` throws, all that it added is taken away again.
+  void Atomically(absl::FunctionRef<void()> build);
+
   // Adds the next output, and gives the variable that it is: a copy, if it needs another name.
   Variable Output(Variable value, std::string_view name = {});
   void ClearOutputs();

@@ -72,6 +72,21 @@ double Remainder(double a, double b) { return a - FloorDivide(a, b) * b; }
 double Larger(double a, double b) { return std::max(a, b); }
 double Smaller(double a, double b) { return std::min(a, b); }
 
+void SoftmaxShape(Shapes& s) {
+  Axis(s.Int("axis", -1), std::max<size_t>(s.In().size(), 1));
+  SameShape(s);
+}
+
+void SumShape(Shapes& s) {
+  Dims dims = s.In();
+  for (const Known& term : s.Inputs("X")) {
+    // Paddle 2 declares some scalars with rank 1, and adds them all the same.
+    for (size_t i = 0; term.dims && term.dims->size() == dims.size() && i < dims.size(); ++i)
+      dims[i] = Agree(dims[i], (*term.dims)[i], "the inputs differ in shape");
+  }
+  s.Out(dims);
+}
+
 void WhereShape(Shapes& s) { s.Out(Broadcast(s.In("Condition"), Broadcast(s.In(), s.In("Y")))); }
 
 void DropoutShape(Shapes& s) {
@@ -152,11 +167,9 @@ std::vector<OpSpec> ElementwiseOps() {
   std::vector<OpSpec> specs = {
       Activation("elu", {Same("alpha", FLOAT)}),
       Activation("gelu", {Same("approximate", BOOLEAN)}),
-      Activation("log_softmax", {Same("axis", INT)}),
       Activation("mish", {Renamed("lambda", "threshold", FLOAT)}),
       Activation("leaky_relu", {Renamed("negative_slope", "alpha", FLOAT)}),
       Activation("relu6", {Added("threshold", FLOAT, 6)}),
-      Activation("softmax", {Same("axis", INT)}),
       Activation("softplus", {Same("beta", FLOAT), Same("threshold", FLOAT)}),
       Activation("swish", {MustBe("beta", 1), Added("beta", FLOAT, 1)}),
       Activation("thresholded_relu", {Same("threshold", FLOAT), MustBe("value", 0)}),
@@ -202,7 +215,7 @@ std::vector<OpSpec> ElementwiseOps() {
        .operands = {In("Condition"), In("X"), In("Y")},
        .shape = WhereShape,
        .lower = LowerWhere},
-      {.pir = "add_n", .legacy = "sum", .operands = {List("X")}, .shape = SameShape},
+      {.pir = "add_n", .legacy = "sum", .operands = {List("X")}, .shape = SumShape},
       {.legacy = "select_input", .operands = {List("X"), In("Mask")}, .shape = SelectInputShape},
       Binary("add", "elementwise_add", Arithmetic<Add>),
       Binary("subtract", "elementwise_sub", Arithmetic<Subtract>),
@@ -218,6 +231,9 @@ std::vector<OpSpec> ElementwiseOps() {
                            "rsqrt", "sigmoid", "silu", "sin", "sqrt", "square", "tanh"}) {
     specs.push_back(Activation(name));
   }
+  for (const char* name : {"softmax", "log_softmax"})
+    specs.push_back(
+        {.pir = name, .legacy = name, .attrs = {Same("axis", INT)}, .shape = SoftmaxShape});
   for (const char* name :
        {"equal", "not_equal", "less_than", "less_equal", "greater_than", "greater_equal"}) {
     specs.push_back(Binary(name, name, BinaryShape, LowerComparison));

@@ -37,7 +37,12 @@ void TransposeShape(Shapes& s) {
   const Dims order = s.Ints("axis");
   const Dims x = s.In("X", order.size());
   Dims dims;
-  for (const int64_t axis : order) dims.push_back(x[Axis(axis, x.size())]);
+  std::vector<bool> used(x.size());
+  for (const int64_t axis : order) {
+    Require(!used[Axis(axis, x.size())], "its order must have each axis once");
+    used[Axis(axis, x.size())] = true;
+    dims.push_back(x[Axis(axis, x.size())]);
+  }
   Rearranged(s, dims, false);
 }
 
@@ -104,6 +109,8 @@ Dims Common(const std::vector<Known>& parts, size_t free) {
 }
 
 void ConcatShape(Shapes& s) {
+  if (const Numbers asked = s.Values("axis"); !asked.empty() && std::isnan(asked[0]))
+    return s.Out(Dims(s.In().size(), kUnknown));
   const size_t axis = Axis(s.Int("axis"), s.In().size());
   const Dims dims = Common(s.Inputs("X"), axis);
   s.Out(dims, axis == 0 ? JoinedValues(s.Inputs("X")) : Numbers());
