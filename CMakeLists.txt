@@ -3,6 +3,7 @@ project(pdesc VERSION 0.1.0 LANGUAGES CXX
         DESCRIPTION "Open, check, edit and convert PaddlePaddle models without Paddle")
 
 option(PDESC_BUILD_CLI "Build the pdesc command" ${PROJECT_IS_TOP_LEVEL})
+option(PDESC_BUILD_PYTHON "Build the Python package (needs nanobind)" OFF)
 option(PDESC_BUILD_TESTS "Build the tests and the examples" OFF)
 option(PDESC_BUILD_EXAMPLES "Build the examples" OFF)
 option(PDESC_BUILD_FUZZERS "Link the fuzz targets with libFuzzer (needs clang)" OFF)
@@ -17,6 +18,7 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 
 include(GNUInstallDirs)
+include(cmake/Bundle.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/EmbedData.cmake)
 include(cmake/Helpers.cmake)
@@ -59,6 +61,10 @@ if(PDESC_BUILD_CLI)
   pdesc_enable_warnings(pdesc_cli)
   list(FILTER cli_sources EXCLUDE REGEX "/main.cc$")
   pdesc_compile_by_layer(pdesc_cli ${cli_sources})
+endif()
+
+if(PDESC_BUILD_PYTHON)
+  add_subdirectory(python)
 endif()
 
 if(PDESC_BUILD_EXAMPLES OR PDESC_BUILD_TESTS)

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -42,7 +43,8 @@ def passes(unit: dict[str, str], build: Path, cache: Path) -> bool:
 def main(build: Path, cache: Path) -> int:
     cache.mkdir(parents=True, exist_ok=True)
     units = json.loads((build / "compile_commands.json").read_text())
-    ours = [unit for unit in units if not unit["file"].endswith((".pb.cc", "embedded_data.cc"))]
+    others = re.compile(r"\.pb\.cc$|embedded_data\.cc$|/nanobind/src/")
+    ours = [unit for unit in units if not others.search(unit["file"])]
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         results = list(pool.map(lambda unit: passes(unit, build, cache), ours))
     print(f"clang-tidy: {sum(results)} of {len(results)} units are clean")

@@ -1,6 +1,14 @@
 import os
+import sys
 
 import pytest
+from hypothesis import settings
+
+from helpers import BUILD
+
+sys.path.insert(0, str(BUILD / "python"))
+settings.register_profile("repeatable", derandomize=True, database=None, deadline=None)
+settings.load_profile("repeatable")
 
 
 @pytest.hookimpl(hookwrapper=True)

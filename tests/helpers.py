@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import struct
 import subprocess
@@ -21,13 +22,33 @@ EXPECTED = (
 needs_corpus = pytest.mark.skipif(not EXPECTED, reason="PDESC_CORPUS is not set")
 
 
-def pdesc(*arguments, status=0, **options):
+def completed(*command, status=0, **options):
     result = subprocess.run(
-        [PDESC, *map(str, arguments)], capture_output=True, text=True, check=False, **options
+        list(map(str, command)), capture_output=True, text=True, check=False, **options
     )
     allowed = status if isinstance(status, tuple) else (status,)
     assert result.returncode in allowed, result.stdout[-3000:] + result.stderr
     return result
+
+
+def run(*command, **options):
+    return completed(*command, **options).stdout
+
+
+def borrowed_libraries(binary, folder):
+    """What it loads from outside `folder`, but for the C and C++ runtimes."""
+    found = re.findall(r"(\S+) => (\S+)", run("ldd", binary))
+    assert any("protobuf" in name for name, _ in found)
+    return [
+        name
+        for name, path in found
+        if not re.match(r"lib(c|m|pthread|gcc_s|stdc\+\+)\.so", name)
+        and not Path(path).resolve().is_relative_to(Path(folder).resolve())
+    ]
+
+
+def pdesc(*arguments, **options):
+    return completed(PDESC, *arguments, **options)
 
 
 def pdesc_json(*arguments, **options):
@@ -148,6 +169,13 @@ def record(shape, data, dtype=5):
 
 def floats(*values):
     return struct.pack(f"<{len(values)}f", *values)
+
+
+UNUSUAL_RECORDS = {
+    "lod": struct.pack("<IQ3Q", 0, 1, 16, 0, 1) + tensor_part([1], floats(1)),
+    "rows": struct.pack("<IQqq", 0, 1, 4, 9) + tensor_part([1, 2], floats(2, 3)),
+    "words": struct.pack("<QQ2si", 1, 2, b"hi", 7),
+}
 
 
 def write_safetensors(path, tensors):

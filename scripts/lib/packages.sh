@@ -10,7 +10,7 @@ build_packages=(
 )
 test_packages=(
   libgtest-dev=gtest/gtest.h libgmock-dev=gmock/gmock.h librapidcheck-dev=rapidcheck.h
-  python3-pytest=pytest git=git graphviz=dot
+  python3-dev=python3 git=git graphviz=dot
 )
 clang_packages=(
   clang-16=clang++-16 clang-tidy-16=clang-tidy-16 clang-format-16=clang-format-16

@@ -1,7 +1,6 @@
 import os
 import pty
 import resource
-import struct
 import subprocess
 from pathlib import Path
 
@@ -11,13 +10,13 @@ from helpers import (
     CASES,
     PDESC,
     SELECTED_ROWS,
+    UNUSUAL_RECORDS,
     floats,
     pdesc,
     pdesc_json,
     program,
     record,
     refused,
-    tensor_part,
     var,
     weights_of,
     write_safetensors,
@@ -75,11 +74,7 @@ def test_damaged_safetensors(damage, words):
 
 
 def test_lod_rows_and_vocabularies_survive():
-    files = {
-        "lod": struct.pack("<IQ3Q", 0, 1, 16, 0, 1) + tensor_part([1], floats(1)),
-        "rows": struct.pack("<IQqq", 0, 1, 4, 9) + tensor_part([1, 2], floats(2, 3)),
-        "words": struct.pack("<QQ2si", 1, 2, b"hi", 7),
-    }
+    files = UNUSUAL_RECORDS
     model = program(
         var("lod", persistable=True),
         SELECTED_ROWS,

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from helpers import BUILD
 from interop import channel
 
 TESTS = Path(__file__).resolve().parent.parent
@@ -32,13 +33,17 @@ class Runtime:
         if "PDESC_RUNTIMES" not in os.environ:
             pytest.skip("PDESC_RUNTIMES is not set; use scripts/test --interop")
 
-    def start(self):
+    @property
+    def python(self):
         self.require()
-        python = Path(os.environ["PDESC_RUNTIMES"], self.environment, "bin/python")
+        return Path(os.environ["PDESC_RUNTIMES"], self.environment, "bin/python")
+
+    def start(self):
         # CI=true also turns OpenVINO's telemetry off.
         settings = {"CI": "true", "OMP_NUM_THREADS": "1", "GLOG_minloglevel": "2"}
+        settings["PYTHONPATH"] = str(BUILD / "python")
         self.worker = subprocess.Popen(
-            [python, "-m", "interop.worker", f"interop.inside.{self.module}"],
+            [self.python, "-m", "interop.worker", f"interop.inside.{self.module}"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             cwd=TESTS,

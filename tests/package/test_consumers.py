@@ -3,18 +3,11 @@
 import os
 import shlex
 import shutil
-import subprocess
 from pathlib import Path
 
 import pytest
 
-from helpers import BUILD, ROOT
-
-
-def run(*command, **options):
-    result = subprocess.run(command, capture_output=True, text=True, check=False, **options)
-    assert result.returncode == 0, result.stdout + result.stderr
-    return result.stdout
+from helpers import BUILD, ROOT, run
 
 
 def assert_demo_works(executable):
@@ -45,20 +38,14 @@ def test_pkg_config_links_into_a_shared_object_too(prefix):
     assert_demo_works("./demo")
 
 
-def test_fetch_content_builds_the_library_alone():
-    for part in ("cmake", "data", "include", "proto", "src", "tests", "examples"):
-        shutil.copytree(ROOT / part, f"origin/{part}")
-    shutil.copy(ROOT / "CMakeLists.txt", "origin")
-    identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"]
-    for step in (["init", "-b", "main"], ["add", "."], [*identity, "commit", "-m", "Snapshot"]):
-        run("git", *step, cwd="origin")
+def test_fetch_content_builds_the_library_alone(origin):
     Path("CMakeLists.txt").write_text(f"""
         cmake_minimum_required(VERSION 3.22)
         project(consumer CXX)
         include(FetchContent)
-        FetchContent_Declare(pdesc GIT_REPOSITORY {Path("origin").resolve().as_uri()} GIT_TAG main)
+        FetchContent_Declare(pdesc GIT_REPOSITORY {origin.as_uri()} GIT_TAG main)
         FetchContent_MakeAvailable(pdesc)
-        add_executable(demo origin/examples/demo.cc)
+        add_executable(demo {origin}/examples/demo.cc)
         target_link_libraries(demo PRIVATE pdesc::pdesc)
     """)
     environment = {**os.environ, "CCACHE_BASEDIR": os.getcwd()}

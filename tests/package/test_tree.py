@@ -23,6 +23,11 @@ def test_public_headers_show_no_private_dependency():
             ), header
 
 
+def test_the_stub_is_that_of_the_extension_module():
+    subprocess.run([ROOT / "scripts/stubs", Path("_core.pyi").resolve()], check=True)
+    assert Path("_core.pyi").read_text() == (ROOT / "python/pdesc/_core.pyi").read_text()
+
+
 def test_the_readme_snippet_compiles():
     Path("snippet.cc").write_text(
         re.search(r"```cpp\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL).group(1)

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 from paddle.base import core
+from paddle.utils import OpLastCheckpointChecker
 
 KINDS = core.VarDesc.VarType
 
@@ -69,3 +70,19 @@ def write_records():
     rows = core.SelectedRows([4, 7], 10)
     rows.get_tensor().set(np.array([[4, 5], [6, 7]], "float32"), place)
     core.save_selected_rows(rows, "rows")
+
+
+def last_updates():
+    """What Paddle's checker gives for each op, kind of update and name."""
+    checker = OpLastCheckpointChecker()
+
+    def names(*query):
+        return [u.name() if hasattr(u, "name") else "" for u in checker.filter_updates(*query)]
+
+    return [
+        ((op, int(kind), key), names(op, kind, key))
+        for op in [*checker.checkpoints_map, "no_such_op"]
+        if not op.startswith("for_pybind")
+        for kind in core.OpUpdateType.__members__.values()
+        for key in {"", "no_such_key", *names(op)}
+    ]

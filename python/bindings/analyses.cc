@@ -1,0 +1,134 @@
+// Results cross as tuples, in the order of the fields of the classes in _results.py.
+
+#include "bindings/common.h"
+
+namespace pdesc::python {
+namespace {
+
+template <typename Items, typename Convert>
+auto Each(const Items& items, Convert convert) {
+  std::vector<decltype(convert(*items.begin()))> converted;
+  converted.reserve(items.size());
+  for (const auto& item : items) converted.push_back(convert(item));
+  return converted;
+}
+
+auto FindingRow(const Finding& found) {
+  return std::tuple(found.severity == Severity::kError, found.code, found.message, found.advice,
+                    found.block, found.op, found.variable, found.count, found.mendable);
+}
+
+auto TensorRow(const TensorInfo& info) {
+  return std::tuple(info.name, NameOf(info.type),
+                    info.shape ? std::optional(info.shape->dims()) : std::nullopt);
+}
+
+auto SignatureRows(const Signature& signature) {
+  return std::pair(Each(signature.inputs, TensorRow), Each(signature.outputs, TensorRow));
+}
+
+auto SummaryRow(const Model& model) {
+  const Summary s = Summarize(model.program());
+  return std::tuple(s.op_types, s.ops, s.variables, s.weights, s.parameters, s.weight_bytes,
+                    s.call_stack_bytes, s.op_bytes, s.variable_bytes);
+}
+
+auto CostsRow(const Model& model, const CustomOps& custom_ops) {
+  const Costs costs = CountCosts(model.program(), custom_ops);
+  std::map<std::string, std::tuple<uint64_t, uint64_t, uint64_t>> by_type;
+  for (const auto& [type, cost] : costs.by_op_type)
+    by_type[type] = {cost.parameters, cost.weight_bytes, cost.multiply_accumulates};
+  return std::tuple(by_type, costs.multiply_accumulates, costs.assumes_batch_of_one,
+                    costs.of_unknown_size, costs.without_rule);
+}
+
+auto DifferenceRows(const Model& a, const Model& b) {
+  return Each(OrRaise(Diff(a, b)), [](const Difference& found) {
+    return std::tuple(static_cast<int>(found.kind), found.message, found.count, found.largest);
+  });
+}
+
+void BindUses(nb::module_& module) {
+  const auto listed = [](absl::Span<const OpDesc* const> ops) {
+    return std::vector(ops.begin(), ops.end());
+  };
+  nb::class_<Uses>(module, "Uses")
+      .def(nb::init<const ProgramDesc&>())
+      .def(
+          "writers",
+          [=](const Uses& uses, const VarDesc& var) { return listed(uses.Writers(var)); },
+          kBorrowed)
+      .def(
+          "readers",
+          [=](const Uses& uses, const VarDesc& var) { return listed(uses.Readers(var)); },
+          kBorrowed)
+      .def("sources", &Uses::Sources, kBorrowed);
+  const auto paired = [](Accesses accesses) {
+    return std::pair(std::move(accesses.reads), std::move(accesses.writes));
+  };
+  module.def(
+      "accesses", [=](const OpDesc& op) { return paired(AccessesOf(op)); }, kBorrowed);
+  module.def(
+      "captures", [=](const BlockDesc& block) { return paired(CapturesOf(block)); }, kBorrowed);
+}
+
+void BindDrawing(nb::module_& module) {
+  nb::enum_<Selection::Role>(module, "Role")
+      .value("any", Selection::Role::kAny)
+      .value("forward", Selection::Role::kForward)
+      .value("backward", Selection::Role::kBackward);
+  nb::class_<Selection>(module, "Selection")
+      .def(nb::init<Strings, Strings, std::string, Selection::Role,
+                    std::vector<std::pair<int, int>>, bool>());
+  module.def(
+      "to_dot",
+      [](const Model& model, const Selection& selection) {
+        return OrRaise(ToDot(model.program(), selection));
+      },
+      WithoutGil());
+  module.def(
+      "draw",
+      [](const Model& model, const Path& path, const Selection& selection, bool overwrite) {
+        OrRaise(SaveDrawing(model.program(), path, selection, overwrite));
+      },
+      WithoutGil());
+}
+
+}  // namespace
+
+void BindAnalyses(nb::module_& module) {
+  nb::class_<CustomOp>(module,
+                       "CustomOp");  // NOLINT(bugprone-unused-raii): Python only passes it on.
+  module.def("parse_custom_ops",
+             [](const std::string& json) { return OrRaise(ParseCustomOps(json)); });
+  module.def("load_custom_ops", [](const Path& path) { return OrRaise(LoadCustomOps(path)); });
+  module.def("targets", Target::Names);
+  module.def(
+      "check",
+      [](const Model& model, const CustomOps& custom_ops) {
+        return Each(Check(model, custom_ops), FindingRow);
+      },
+      WithoutGil());
+  module.def(
+      "check_for_target",
+      [](const Model& model, const std::string& target, const CustomOps& custom_ops) {
+        const TargetReport report =
+            CheckForTarget(model, OrRaise(Target::Find(target)), custom_ops);
+        return std::pair(static_cast<int>(report.verdict), Each(report.findings, FindingRow));
+      },
+      WithoutGil());
+  module.def("signature",
+             [](const Model& model) { return SignatureRows(SignatureOf(model.program())); });
+  module.def("summarize", SummaryRow, WithoutGil());
+  module.def("count_costs", CostsRow, WithoutGil());
+  module.def("diff", DifferenceRows, WithoutGil());
+  module.def("last_updates", [](const std::string& op_type) {
+    return Each(LastUpdates(op_type), [](const OpUpdate& update) {
+      return std::pair(static_cast<int>(update.kind), update.name);
+    });
+  });
+  BindUses(module);
+  BindDrawing(module);
+}
+
+}  // namespace pdesc::python

@@ -1,0 +1,55 @@
+#include "bindings/common.h"
+
+namespace pdesc::python {
+namespace {
+
+// The new model, what changed, and the warnings.
+std::tuple<Model, Strings, Strings> Reported(
+    absl::FunctionRef<absl::StatusOr<Model>(Report*)> pass) {
+  const nb::gil_scoped_release released;
+  Report report;
+  Model edited = OrRaise(pass(&report));
+  return {std::move(edited), std::move(report.changes), std::move(report.warnings)};
+}
+
+}  // namespace
+
+void BindPasses(nb::module_& module) {
+  module.def("extract", [](const Model& model, const Strings& inputs, const Strings& outputs,
+                           const std::string& before) {
+    return Reported([&](Report* report) {
+      return Extract(model, {inputs, outputs, before}, report);
+    });
+  });
+  module.def("strip", [](const Model& model) {
+    return Reported([&](Report* report) { return Strip(model, report); });
+  });
+  module.def("reshape", [](const Model& model, const std::map<std::string, Dims>& inputs,
+                           const CustomOps& custom_ops) {
+    std::map<std::string, Shape> shapes;
+    for (const auto& [name, dims] : inputs) shapes[name] = Shape(dims);
+    return Reported([&](Report* report) { return Reshape(model, shapes, custom_ops, report); });
+  });
+  module.def("rename", [](const Model& model, const Renames& renames) {
+    return Reported([&](Report* report) { return Rename(model, renames, report); });
+  });
+  module.def("set_attrs", [](const Model& model, const std::string& op_type,
+                             const std::map<std::string, std::string>& values) {
+    return Reported([&](Report* report) { return SetAttrs(model, op_type, values, report); });
+  });
+  module.def("lower", [](const Model& model) {
+    return Reported([&](Report* report) { return LowerPir(model, report); });
+  });
+  module.def("convert", [](const Model& model, const std::string& target, Format format) {
+    return Reported([&](Report* report) {
+      return ConvertForTarget(model, OrRaise(Target::Find(target)), format, report);
+    });
+  });
+  module.def("lowering_rules", [] {
+    std::map<std::string, std::string> rules;
+    for (const LoweringRule& rule : LoweringRules()) rules[rule.pir] = rule.legacy;
+    return rules;
+  });
+}
+
+}  // namespace pdesc::python

@@ -1,0 +1,3 @@
+from _pdesc_command import main
+
+main()

@@ -1,0 +1,61 @@
+"""Between NumPy's arrays and data types, and the library's."""
+
+from typing import Any
+
+import numpy as np
+import numpy.typing as npt
+
+from pdesc import _core
+from pdesc._errors import InvalidError
+from pdesc.typing import DTypeLike
+from pdesc.utils import dlpack
+from pdesc.utils._nest import flatten
+from pdesc.utils._small import try_import
+
+Array = npt.NDArray[Any]
+
+
+def dtype_name(dtype: DTypeLike) -> str:
+    return dtype if isinstance(dtype, str) else np.dtype(dtype).name
+
+
+def numpy_dtype(name: str) -> np.dtype[Any]:
+    if name.startswith(("bfloat", "float8")):
+        try_import("ml_dtypes")  # It teaches NumPy these names.
+    return np.dtype("uint64" if name == "size_t" else name)
+
+
+def is_untyped(value: object) -> bool:
+    """Python's own numbers, and lists of them, take the data type of whatever they are for."""
+    return isinstance(value, int | float | complex | list | tuple) and not isinstance(
+        value, np.generic
+    )
+
+
+def is_literal(value: object) -> bool:
+    """`[[1, 2], [3, 4]]` is one tensor, and `[array, array]` is two."""
+    return isinstance(value, list) and all(map(is_untyped, flatten(value)))
+
+
+def to_array(value: Any, dtype: str | None = None) -> Array:
+    """An array keeps its data type. An untyped value gets `dtype`, if that loses nothing."""
+    if dlpack.is_foreign(value):
+        return dlpack.from_dlpack(value)
+    array = np.asarray(value)
+    if array.dtype.kind in "OSU":
+        raise TypeError(f"expected numbers, not {type(value).__name__}")
+    if not is_untyped(value) or dtype is None:
+        return array
+    wanted = numpy_dtype(dtype)
+    with np.errstate(invalid="ignore"):
+        cast = (array if wanted.kind == "c" else array.real).astype(wanted)
+    if (wanted.kind in "biu" or array.dtype.kind == "c" != wanted.kind) and (cast != array).any():
+        raise InvalidError(f"{value!r:.60} cannot be held as {dtype}")
+    return cast
+
+
+def to_weight(array: Array, dtype: str | None = None) -> _core.Weight:
+    """Copies the data. `dtype` settles the one name that NumPy does not have."""
+    name = dtype if (dtype, array.dtype.name) == ("size_t", "uint64") else array.dtype.name
+    stored = np.ascontiguousarray(array, array.dtype.newbyteorder("<"))
+    return _core.Weight.dense(name or "", array.shape, stored.reshape(-1).view(np.uint8))

@@ -1,0 +1,354 @@
+"""A program with its weights, and all that can be asked of it or done to it."""
+
+from __future__ import annotations
+
+import json
+import os
+import tempfile
+import threading
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Literal, get_args
+
+from pdesc import _core
+from pdesc._descriptors import Op, Program, Var
+from pdesc._errors import InvalidError, ModelWarning, NotFoundError, reworded
+from pdesc._handle import Home
+from pdesc._results import (
+    Cost,
+    Costs,
+    Difference,
+    DifferenceKind,
+    Finding,
+    Findings,
+    Report,
+    SaveReport,
+    Summary,
+    Verdict,
+)
+from pdesc._signature import Signature, TensorSpec
+from pdesc._views import plain
+from pdesc._weights import Weights
+from pdesc.typing import AttrValue, PathLike
+from pdesc.utils._nest import to_sequence
+
+Format = Literal["binary", "text", "pir"]
+Role = Literal["any", "forward", "backward"]
+# A JSON file of declarations, or its content.
+CustomOps = PathLike | Mapping[str, Any] | None
+
+# Graphviz takes many seconds to lay out more.
+_MOST_OPS_SHOWN = 600
+
+
+def _custom(custom_ops: CustomOps) -> dict[str, _core.CustomOp]:
+    if custom_ops is None:
+        return {}
+    if isinstance(custom_ops, Mapping):
+        return _core.parse_custom_ops(json.dumps(custom_ops))
+    return _core.load_custom_ops(custom_ops)
+
+
+def _member(choices: Any, name: str) -> Any:
+    if name not in choices.__members__:
+        raise InvalidError(f"{name!r} is not one of {list(choices.__members__)}")
+    return choices[name]
+
+
+def _selection(
+    inputs: Sequence[str], outputs: Sequence[str], scope: str, role: Role
+) -> _core.Selection:
+    return _core.Selection(
+        to_sequence(inputs), to_sequence(outputs), scope, _member(_core.Role, role), [], False
+    )
+
+
+def _as_text(value: AttrValue) -> str:
+    return ",".join(map(str, value)) if isinstance(value, list) else str(value)
+
+
+class Model:
+    """Edits give a new model. Only assigning to `weights`, and `edit`, change this one."""
+
+    def __init__(self, program: Program, weights: Mapping[str, Any] | None = None) -> None:
+        """Copies the program. `weights` are all that it declares, or None."""
+        self._start(_core.Model.of(program._desc))
+        if weights is not None:
+            self.weights.update(weights)
+
+    def _start(self, native: _core.Model) -> None:
+        self._lock = threading.RLock()
+        self._adopt(native)
+        self.report = Report()
+        """What the edit that made this model did."""
+
+    def _adopt(self, native: _core.Model) -> None:
+        self._native = native
+        self._home = Home(native.program(), native)
+        self._dtypes: dict[str, str | None] | None = None
+        inputs, outputs = (
+            tuple(TensorSpec(shape, dtype, name) for name, dtype, shape in side)
+            for side in _core.signature(native)
+        )
+        self._signature = Signature(inputs, outputs)
+
+    @classmethod
+    def _of(cls, native: _core.Model) -> Model:
+        model = object.__new__(cls)
+        model._start(native)
+        return model
+
+    def _declared_dtypes(self) -> Mapping[str, str | None]:
+        if self._dtypes is None:
+            self._dtypes = {var.name: var.dtype for var in self._persistables(self.program)}
+        return self._dtypes
+
+    @staticmethod
+    def _persistables(program: Program) -> list[Var]:
+        return [var for block in program for var in block.vars.values() if var.persistable]
+
+    @property
+    def program(self) -> Program:
+        """Read-only; see `edit`."""
+        home = self._home
+        return Program._at(home.program, home)
+
+    @property
+    def path(self) -> Path | None:
+        """The program file that it, or the model that it was made from, was loaded from."""
+        return self._native.path()
+
+    @property
+    def has_weights(self) -> bool:
+        """False if they are absent or unusable. True for a program that declares none."""
+        return self._native.has_weights()
+
+    @property
+    def weights(self) -> Weights:
+        return Weights(self)
+
+    @weights.setter
+    def weights(self, values: Mapping[str, Any]) -> None:
+        self.weights.update(values)
+
+    @property
+    def signature(self) -> Signature:
+        """Assign `signature.nested(...)` to give a loaded model its structures."""
+        return self._signature
+
+    @signature.setter
+    def signature(self, signature: Signature) -> None:
+        if signature != self._signature:
+            raise InvalidError("that is the signature of another model")
+        self._signature = signature
+
+    @property
+    def inputs(self) -> tuple[TensorSpec, ...]:
+        return self._signature.inputs
+
+    @property
+    def outputs(self) -> tuple[TensorSpec, ...]:
+        return self._signature.outputs
+
+    @property
+    def ops(self) -> list[Op]:
+        """Of every block."""
+        return self.program.ops
+
+    # Analyses
+
+    def summary(self) -> Summary:
+        return Summary(*_core.summarize(self._native))
+
+    def costs(self, custom_ops: CustomOps = None) -> Costs:
+        """Parameters and multiply-accumulates. The body of a loop counts once."""
+        by_type, *rest = _core.count_costs(self._native, _custom(custom_ops))
+        return Costs({name: Cost(*cost) for name, cost in by_type.items()}, *rest)  # type: ignore[arg-type]
+
+    def check(self, target: PathLike | None = None, custom_ops: CustomOps = None) -> Findings:
+        """Every fault; with `target`, also every obstacle to running it there."""
+        verdict = None
+        if target is None:
+            rows = _core.check(self._native, _custom(custom_ops))
+        else:
+            number, rows = _core.check_for_target(
+                self._native, os.fspath(target), _custom(custom_ops)
+            )
+            verdict = get_args(Verdict)[number]
+        found = (Finding("error" if row[0] else "warning", *row[1:]) for row in rows)
+        return Findings(tuple(found), verdict)
+
+    def diff(self, other: Model) -> list[Difference]:
+        """Empty if the two compute the same in the same way, whatever their temporary names."""
+        a, b = self._native, other._native
+        if self.program.is_pir != other.program.is_pir:
+            a, b = _core.lower(a)[0], _core.lower(b)[0]
+        return [Difference(get_args(DifferenceKind)[row[0]], *row[1:]) for row in _core.diff(a, b)]
+
+    def to_dot(
+        self,
+        *,
+        inputs: Sequence[str] = (),
+        outputs: Sequence[str] = (),
+        scope: str = "",
+        role: Role = "any",
+    ) -> str:
+        """Graphviz source for the ops that meet every condition given."""
+        return _core.to_dot(self._native, _selection(inputs, outputs, scope, role))
+
+    def draw(
+        self,
+        path: PathLike,
+        *,
+        inputs: Sequence[str] = (),
+        outputs: Sequence[str] = (),
+        scope: str = "",
+        role: Role = "any",
+        overwrite: bool = False,
+    ) -> None:
+        """Writes .dot, or .svg or .png through Graphviz."""
+        _core.draw(self._native, path, _selection(inputs, outputs, scope, role), overwrite)
+
+    # Edits
+
+    def _edited(
+        self,
+        result: tuple[_core.Model, list[str], list[str]],
+        renames: Mapping[str, str] | None = None,
+    ) -> Model:
+        model = Model._of(result[0])
+        model._signature = model._signature._nested_as(self._signature, renames or {})
+        model.report = Report(tuple(result[1]), tuple(map(reworded, result[2])))
+        for warning in model.report.warnings:
+            warnings.warn(warning, ModelWarning, stacklevel=3)
+        return model
+
+    def extract(
+        self, inputs: Sequence[str] = (), outputs: Sequence[str] = (), *, before: str = ""
+    ) -> Model:
+        """The part between those tensors, or all that is ahead of the ops of type `before`."""
+        return self._edited(
+            _core.extract(self._native, to_sequence(inputs), to_sequence(outputs), before)
+        )
+
+    def strip(self) -> Model:
+        """Without call stacks, and whatever no output depends on."""
+        return self._edited(_core.strip(self._native))
+
+    def reshape(
+        self, shapes: Mapping[str, Sequence[int | None]], custom_ops: CustomOps = None
+    ) -> Model:
+        """With these input shapes, and every other shape worked out again."""
+        dims = {name: TensorSpec(shape).shape or () for name, shape in shapes.items()}
+        return self._edited(_core.reshape(self._native, dims, _custom(custom_ops)))
+
+    def rename(self, renames: Mapping[str, str]) -> Model:
+        """Old name to new name, all at once."""
+        return self._edited(_core.rename(self._native, dict(renames)), renames)
+
+    def set_attrs(self, op_type: str, /, **values: AttrValue) -> Model:
+        """With these attributes on each op of the type, and the shapes that follow from them."""
+        texts = {name: _as_text(plain(value)) for name, value in values.items()}
+        return self._edited(_core.set_attrs(self._native, op_type, texts))
+
+    def lower(self) -> Model:
+        """A PIR model as a legacy one. A legacy one stays as it is."""
+        return self._edited(_core.lower(self._native))
+
+    def convert(self, target: PathLike, format: Format = "binary") -> Model:
+        """Mended for a runtime. `format` is the one that it will be saved in."""
+        return self._edited(
+            _core.convert(self._native, os.fspath(target), _member(_core.Format, format))
+        )
+
+    @contextmanager
+    def edit(self) -> Iterator[Program]:
+        """Lends a copy of the program, which replaces it if the block ends without an exception.
+
+        A weight follows its variable through a rename, and goes when that is removed. Nothing
+        else is kept in step, so `check` the result.
+        """
+        start, signature = self._home, self._signature
+        program = self.program.copy()
+        weights = [(var.name, var) for var in self._persistables(program)]
+        try:
+            yield program
+        finally:
+            program._home.editable = False
+        # In PIR a weight is named by its op's attribute, and not by its variable.
+        renames = {} if program.is_pir else {old: var.name for old, var in weights}
+        with self._lock:
+            if self._home is not start:
+                raise InvalidError("the model was edited again while this edit was open")
+            self._adopt(self._native.with_program(program._desc, renames))
+            self._signature = self._signature._nested_as(signature, {})
+
+    # Writing
+
+    def save(
+        self, path: PathLike, *, overwrite: bool = False, split_params: bool = False
+    ) -> SaveReport:
+        """Writes the program and, beside it, the weights: both whole, or neither.
+
+        .json is PIR, .pbtxt is text, and anything else is binary. PIR is lowered for those two.
+        """
+        stays = _core.format_for_path(path) == _core.Format.pir
+        native = self._native if stays else _core.lower(self._native)[0]
+        return SaveReport(*_core.save(native, path, overwrite, split_params))
+
+    def to_bytes(self, format: Format | None = None) -> bytes:
+        """The program alone, by default in the format that it has. See `weights.to_bytes`."""
+        format = format or ("pir" if self.program.is_pir else "binary")
+        return _core.serialize(self._native, _member(_core.Format, format))
+
+    def copy(self) -> Model:
+        """Cheap: the two share what neither changes."""
+        model = Model._of(self._native)
+        model._signature = self._signature
+        return model
+
+    __copy__ = copy
+
+    def __deepcopy__(self, memo: object) -> Model:
+        return self.copy()
+
+    def __getstate__(self) -> tuple[bytes, bytes | None, Signature]:
+        return (
+            self.to_bytes(),
+            self.weights.to_bytes() if self.has_weights else None,
+            self._signature,
+        )
+
+    def __setstate__(self, state: tuple[bytes, bytes | None, Signature]) -> None:
+        self._start(_core.parse(state[0], state[1], _core.Limits()))
+        self._signature = state[2]
+
+    def __eq__(self, other: object) -> bool:
+        """The programs are equal by meaning, and the weights byte for byte."""
+        if not isinstance(other, Model):
+            return NotImplemented
+        return (
+            self.program == other.program
+            and self.has_weights == other.has_weights
+            and (not self.has_weights or self.weights == other.weights)
+        )
+
+    def __repr__(self) -> str:
+        summary = self.summary()
+        size = f"{summary.parameters:,} parameters" + ("" if self.has_weights else ", not loaded")
+        text = f"<Model {self._signature}: {summary.ops:,} ops, {size}>"
+        return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+    def _repr_svg_(self) -> str | None:
+        """The graph, in a notebook. None shows the repr: if it is large, or without Graphviz."""
+        if self.summary().ops > _MOST_OPS_SHOWN:
+            return None
+        with tempfile.TemporaryDirectory() as folder:
+            picture = Path(folder, "graph.svg")
+            try:
+                self.draw(picture)
+            except NotFoundError:
+                return None
+            return picture.read_text(encoding="utf-8")

@@ -1,0 +1,127 @@
+"""The mappings through which a descriptor's slots and attributes are read and written."""
+
+from collections.abc import Callable, Iterator, MutableMapping, Sequence
+from typing import Any, NoReturn, TypeVar
+
+import numpy as np
+
+from pdesc import _core
+from pdesc._errors import ReadOnlyError
+from pdesc.typing import AttrValue
+from pdesc.utils._small import strtobool
+
+_T = TypeVar("_T")
+
+# Raises if the descriptor may not be edited. It also keeps the descriptor's program alive.
+Guard = Callable[[], None]
+
+
+class Copied(list[_T]):
+    """A list that was copied out of a descriptor, so that changing it would change nothing."""
+
+    def _refuse(self, *_: Any, **__: Any) -> NoReturn:
+        raise ReadOnlyError("this list is a copy; assign a new list in its place")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return list, (list(self),)
+
+    __setitem__ = __delitem__ = __iadd__ = __imul__ = _refuse
+    append = extend = insert = remove = pop = clear = sort = reverse = _refuse
+
+
+class _View(MutableMapping[str, _T]):
+    def _names(self) -> list[str]:
+        raise NotImplementedError
+
+    def _require(self, name: object) -> None:
+        if name not in self._names():
+            raise KeyError(name)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._names())
+
+    def __len__(self) -> int:
+        return len(self._names())
+
+    def __repr__(self) -> str:
+        return repr(dict(self))
+
+
+class Slots(_View[Sequence[str]]):
+    """An op's inputs or outputs: the names of the variables in each slot."""
+
+    def __init__(self, op: _core.OpDesc, guard: Guard, outputs: bool) -> None:
+        self._op, self._guard, self._outputs = op, guard, outputs
+
+    def _names(self) -> list[str]:
+        return self._op.slots(self._outputs)
+
+    def __getitem__(self, slot: str) -> Sequence[str]:
+        self._require(slot)
+        return Copied(self._op.slot(self._outputs, slot))
+
+    def __setitem__(self, slot: str, names: Sequence[str]) -> None:
+        self._guard()
+        self._op.set_slot(self._outputs, slot, [names] if isinstance(names, str) else list(names))
+
+    def __delitem__(self, slot: str) -> None:
+        self._guard()
+        self._require(slot)
+        self._op.remove_slot(self._outputs, slot)
+
+
+def plain(value: Any) -> Any:
+    """With lists for tuples and arrays, and Python's numbers for NumPy's."""
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    return [plain(item) for item in value] if isinstance(value, list | tuple | range) else value
+
+
+def _type_for(value: Any) -> str:
+    """As Paddle's own Python stores it."""
+    items = value if isinstance(value, list) else [value]
+    kinds = {type(item) for item in items}
+    if kinds <= {int}:
+        name = "INT" if all(-(2**31) <= item < 2**31 for item in items) else "LONG"
+    elif kinds <= {int, float}:
+        name = "FLOAT"
+    else:
+        name = {bool: "BOOLEAN", str: "STRING"}.get(type(items[0]), "SCALAR")
+    return name + "S" * isinstance(value, list)
+
+
+class Attrs(_View[AttrValue]):
+    """Attributes by name. A block reads as its index, and a variable as its name."""
+
+    def __init__(self, desc: _core.OpDesc | _core.VarDesc, guard: Guard) -> None:
+        self._desc, self._guard = desc, guard
+
+    def _names(self) -> list[str]:
+        return self._desc.attr_names()
+
+    def type_of(self, name: str) -> str:
+        """How it is stored: "INT", "FLOATS" and so on."""
+        self._require(name)
+        return self._desc.attr_type(name)
+
+    def set(self, name: str, value: AttrValue, type: str | None = None) -> None:
+        """Without `type`, an attribute keeps the one that it has."""
+        self._guard()
+        value = plain(value)
+        type = type or (self.type_of(name) if self._desc.has_attr(name) else _type_for(value))
+        if type == "BOOLEAN" and isinstance(value, str):
+            value = strtobool(value)
+        self._desc.set_attr(name, type, value)
+
+    def __getitem__(self, name: str) -> AttrValue:
+        self._require(name)
+        value = self._desc.attr(name)
+        return Copied(value) if isinstance(value, list) else value
+
+    def __setitem__(self, name: str, value: AttrValue) -> None:
+        self.set(name, value)
+
+    def __delitem__(self, name: str) -> None:
+        self._guard()
+        self._require(name)
+        self._desc.remove_attr(name)

@@ -1,0 +1,106 @@
+"""A model's weights as NumPy arrays."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from pdesc import _core
+from pdesc._arrays import Array, numpy_dtype, to_array, to_weight
+from pdesc._errors import ModelWarning
+from pdesc.typing import PathLike
+
+if TYPE_CHECKING:
+    from pdesc._model import Model
+
+
+class Weights(Mapping[str, Array]):
+    """Each array is read when it is asked for, and is read-only: assign one to change a weight.
+
+    For a model whose weights are absent or unusable, reading raises the reason.
+    """
+
+    def __init__(self, model: Model) -> None:
+        self._model = model
+
+    def _record(self, name: str) -> _core.Weight:
+        record = self._model._native.weight(name) if isinstance(name, str) else None
+        if record is None:
+            raise KeyError(name)
+        return record
+
+    def __getitem__(self, name: str) -> Array:
+        record = self._record(name)
+        if record.kind == "VOCAB":
+            ids = np.array(list(record.vocabulary().values()), np.int32)
+            ids.flags.writeable = False
+            return ids
+        return np.asarray(record.data()).view(numpy_dtype(record.dtype)).reshape(record.shape)
+
+    def __setitem__(self, name: str, value: Any) -> None:
+        """Copies an array, a list, or a tensor that speaks DLPack."""
+        self.update({name: value})
+
+    def update(self, values: Mapping[str, Any]) -> None:
+        """Replaces all of these or none. A model without weights needs all of its own at once."""
+        declared = self._model._declared_dtypes()
+        self._replace(
+            {
+                name: values._record(name)
+                if isinstance(values, Weights)
+                else to_weight(to_array(values[name], declared.get(name)), declared.get(name))
+                for name in values
+            }
+        )
+
+    def _replace(self, records: dict[str, _core.Weight]) -> None:
+        with self._model._lock:
+            self._model._native = self._model._native.with_weights(records)
+
+    def lod(self, name: str) -> list[list[int]]:
+        """The offsets of the tensor's sequences, level by level."""
+        return self._record(name).lod()
+
+    def rows(self, name: str) -> tuple[list[int], int]:
+        """For selected rows: the index of each stored row, and the full height."""
+        return self._record(name).rows()
+
+    def vocabulary(self, name: str) -> dict[str, int]:
+        return self._record(name).vocabulary()
+
+    def export(self, path: PathLike, *, overwrite: bool = False) -> None:
+        """Streams them into a safetensors file."""
+        for note in _core.export_weights(self._model._native, path, overwrite):
+            warnings.warn(note, ModelWarning, stacklevel=2)
+
+    def load(self, path: PathLike) -> None:
+        """Replaces those that a safetensors file names. The data stays in that file until used."""
+        self._replace(_core.load_safetensors(path))
+
+    def to_bytes(self) -> bytes:
+        """The content of a combined weights file."""
+        return _core.serialize_weights(self._model._native)
+
+    def __contains__(self, name: object) -> bool:
+        return isinstance(name, str) and self._model._native.weight(name) is not None
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._model._native.weight_names())
+
+    def __len__(self) -> int:
+        return len(self._model._native.weight_names())
+
+    def __eq__(self, other: object) -> bool:
+        """Byte for byte, so a NaN equals itself."""
+        if not isinstance(other, Weights):
+            return NotImplemented
+        return list(self) == list(other) and all(
+            a.header() == b.header() and np.array_equal(a.data(), b.data())
+            for a, b in ((self._record(name), other._record(name)) for name in self)
+        )
+
+    def __repr__(self) -> str:
+        return f"<Weights: {len(self)} tensors>" if self._model.has_weights else "<Weights: none>"

@@ -1,0 +1,147 @@
+"""Shape arguments, which may mix numbers and variables."""
+
+from __future__ import annotations
+
+from collections.abc import MutableMapping, Sequence
+from typing import Any, TypeGuard
+
+import numpy as np
+
+import pdesc
+from pdesc.typing import DTypeLike, Numeric, ShapeLike
+
+
+class NotSupportedTensorArgumentError(TypeError):
+    """A variable was given where a number must be known now."""
+
+    def __init__(self, message: str, name: str = "") -> None:
+        super().__init__(message)
+        self.name = name
+
+
+def _is_variable(value: object) -> TypeGuard[pdesc.Variable]:
+    return isinstance(value, pdesc.Variable)
+
+
+def _require_integers(variable: pdesc.Variable, what: str) -> None:
+    if variable.dtype not in ("int32", "int64"):
+        raise TypeError(f"{what} must be int32 or int64, not {variable!r}")
+
+
+def check_shape(shape: ShapeLike) -> None:
+    """Each size must be an integer variable, or an int that is not negative; so not -1."""
+    if _is_variable(shape):
+        _require_integers(shape, "a shape")
+    size: Any
+    for size in shape if isinstance(shape, list | tuple) else ():
+        if _is_variable(size):
+            _require_integers(size, "a size")
+        elif size < 0:
+            raise ValueError(f"a size cannot be negative, as {size} is")
+        elif not isinstance(size, int):
+            raise TypeError(f"a size must be an int, not a {type(size).__name__}")
+
+
+def convert_to_list(value: Any, n: int, name: str, dtype: type = int) -> list[Any]:
+    """One `dtype` repeated `n` times, or `n` items that could be one. They are not converted."""
+    if isinstance(value, dtype):
+        return [value] * n
+    wrong = ValueError(f"{name} must be one {dtype.__name__} or {n} of them, not {value!r}")
+    unknown = NotSupportedTensorArgumentError(f"{name} cannot be a variable", name)
+    if _is_variable(value):
+        raise unknown
+    try:
+        items = list(value)
+    except TypeError:
+        raise wrong from None
+    if len(items) != n:
+        raise wrong
+    for item in items:
+        if _is_variable(item):
+            raise unknown
+        try:
+            dtype(item)
+        except (TypeError, ValueError):
+            raise wrong from None
+    return items
+
+
+def convert_shape_to_list(shape: Any) -> Any:
+    """Arrays, whole or as items, become Python's integers. A variable has no value, and stays."""
+    if _is_variable(shape):
+        return shape
+    if isinstance(shape, np.ndarray):
+        return shape.astype(int).tolist()
+    return [size.item() if isinstance(size, np.ndarray | np.generic) else size for size in shape]
+
+
+def is_same_shape(shape1: ShapeLike, shape2: ShapeLike) -> bool:
+    """Whether they could be the same: -1 and a variable match anything."""
+    if isinstance(shape1, pdesc.Variable) or isinstance(shape2, pdesc.Variable):
+        return True
+    return len(shape1) == len(shape2) and all(
+        _is_variable(a) or _is_variable(b) or a == b or -1 in (a, b)
+        for a, b in zip(shape1, shape2, strict=True)
+    )
+
+
+def get_int_tensor_list(
+    ele_list: Sequence[Numeric],
+    default_dtype: DTypeLike = "int64",
+    *,
+    builder: pdesc.Builder | None = None,
+) -> list[pdesc.Variable]:
+    """Each item as a variable of rank 0. `builder` is needed if no item is a variable."""
+    builder = next((item.builder for item in ele_list if _is_variable(item)), builder)
+    if builder is None:
+        if ele_list:
+            raise TypeError("there is no default program: give `builder`")
+        return []
+    tensors = [
+        item.astype(default_dtype) if _is_variable(item) else builder.constant(item, default_dtype)
+        for item in ele_list
+    ]
+    return [tensor.reshape([]) if tensor.ndim else tensor for tensor in tensors]
+
+
+def get_shape_tensor_inputs(
+    inputs: MutableMapping[str, Any],
+    attrs: MutableMapping[str, Any],
+    shape: ShapeLike,
+    op_type: str,
+) -> None:
+    """Puts `shape` into the inputs and the attributes of an op such as fill_constant."""
+    if _is_variable(shape):
+        _require_integers(shape, f"the shape of {op_type}")
+        inputs["ShapeTensor"] = shape.astype("int32")
+        return
+    if not isinstance(shape, list | tuple):
+        raise TypeError(f"a shape is a list, a tuple or a variable, not a {type(shape).__name__}")
+    attrs["shape"] = [-1 if _is_variable(size) else size for size in shape]
+    variables = [size for size in shape if _is_variable(size)]
+    for size in variables:
+        _require_integers(size, f"a size of {op_type}")
+    if variables:
+        inputs["ShapeTensorList"] = get_int_tensor_list(shape, "int32")
+
+
+def try_get_constant_shape_from_tensor(shape_tensor: object) -> tuple[int, ...] | None:
+    """If a `shape` op made it, the declared shape of that op's input in the same block."""
+    op = shape_tensor.op if _is_variable(shape_tensor) else None
+    if op is None or op.type != "shape" or op.block is None:
+        return None
+    source = op.block.vars.get(op.input_names[0])
+    return None if source is None else source.shape
+
+
+def get_inputs_outputs_in_block(block: pdesc.Block) -> tuple[set[str], set[str]]:
+    """The names that a sub-block's own ops read, and write, and that it does not declare.
+
+    `Block.captures` also looks into the blocks inside it.
+    """
+    if not isinstance(block, pdesc.Block) or block.parent is None:
+        raise AssertionError(f"expected a sub-block, not {block!r}")
+    own = set(block.vars)
+    reads = {name for op in block for name in op.input_names}
+    writes = {name for op in block for name in op.output_names}
+    return reads - own, writes - own
