@@ -6,6 +6,7 @@ option(PDESC_BUILD_CLI "Build the pdesc command" ${PROJECT_IS_TOP_LEVEL})
 option(PDESC_BUILD_PYTHON "Build the Python package (needs nanobind)" OFF)
 option(PDESC_BUILD_TESTS "Build the tests and the examples" OFF)
 option(PDESC_BUILD_EXAMPLES "Build the examples" OFF)
+option(PDESC_BUILD_BENCHMARKS "Build the in-process benchmarks" OFF)
 option(PDESC_BUILD_FUZZERS "Link the fuzz targets with libFuzzer (needs clang)" OFF)
 option(PDESC_INSTALL "Generate install rules" ${PROJECT_IS_TOP_LEVEL})
 option(PDESC_UNITY_BUILD "Compile each layer as one unit, which is several times faster" ON)
@@ -69,6 +70,10 @@ endif()
 
 if(PDESC_BUILD_EXAMPLES OR PDESC_BUILD_TESTS)
   add_subdirectory(examples)
+endif()
+
+if(PDESC_BUILD_BENCHMARKS)
+  add_subdirectory(benchmarks)
 endif()
 
 if(PDESC_BUILD_TESTS)

@@ -4,7 +4,9 @@ find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 function(pdesc_enable_warnings target)
   # Designated initializers leave fields out on purpose. GCC 12 sees overlaps in std::string that
   # are not there (its bug 105329), and takes a source file inside a unity unit for a header.
+  # The prefix map keeps the checkout's path out of what ships, and out of ccache's keys.
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wno-missing-field-initializers
+                         -ffile-prefix-map=${PROJECT_SOURCE_DIR}=.
                          $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict -Wno-subobject-linkage>
                          $<$<BOOL:${PDESC_WARNINGS_AS_ERRORS}>:-Werror>)
 endfunction()

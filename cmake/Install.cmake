@@ -4,12 +4,16 @@ set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/pdesc)
 
 install(TARGETS pdesc EXPORT pdescTargets)
 if(PDESC_BUILD_CLI)
-  install(TARGETS pdesc_cli)
+  pdesc_install_bundled(pdesc_cli ${CMAKE_INSTALL_BINDIR} lib/pdesc)
+  pdesc_install_completions(${CMAKE_INSTALL_DATADIR})
+  if(PROJECT_IS_TOP_LEVEL)
+    include(cmake/Package.cmake)
+  endif()
 endif()
 install(DIRECTORY include/pdesc TYPE INCLUDE)
 install(FILES ${PDESC_GENERATED}/pdesc/framework.pb.h proto/framework.proto
         DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/pdesc)
-install(FILES LICENSE TYPE DOC)
+install(FILES LICENSE TYPE DOC COMPONENT command)
 
 install(EXPORT pdescTargets NAMESPACE pdesc:: DESTINATION ${package_folder})
 write_basic_package_version_file(${PROJECT_BINARY_DIR}/pdescConfigVersion.cmake

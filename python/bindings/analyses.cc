@@ -119,6 +119,11 @@ void BindAnalyses(nb::module_& module) {
       WithoutGil());
   module.def("signature",
              [](const Model& model) { return SignatureRows(SignatureOf(model.program())); });
+  module.def("read_signature", [](const nb::bytes& content) {
+    const std::string_view bytes(content.c_str(), content.size());
+    const nb::gil_scoped_release released;
+    return SignatureRows(OrRaise(ReadSignature(bytes)));
+  });
   module.def("summarize", SummaryRow, WithoutGil());
   module.def("count_costs", CostsRow, WithoutGil());
   module.def("diff", DifferenceRows, WithoutGil());

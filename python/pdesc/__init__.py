@@ -24,7 +24,7 @@ from pdesc._errors import (
     UnsupportedError,
     VersionError,
 )
-from pdesc._files import Limits, identify, load, loads, recover
+from pdesc._files import Limits, identify, load, loads, read_signature, recover
 from pdesc._model import Model
 from pdesc._results import Cost, Costs, Difference, Finding, Findings, Report, SaveReport, Summary
 from pdesc._signature import Signature, TensorSpec
@@ -76,6 +76,7 @@ __all__ = [
     "load",
     "loads",
     "lowering_rules",
+    "read_signature",
     "recover",
     "targets",
     "typing",

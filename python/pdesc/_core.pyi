@@ -250,6 +250,11 @@ def signature(
 ) -> tuple[
     list[tuple[str, str | None, list[int] | None]], list[tuple[str, str | None, list[int] | None]]
 ]: ...
+def read_signature(
+    arg: bytes, /
+) -> tuple[
+    list[tuple[str, str | None, list[int] | None]], list[tuple[str, str | None, list[int] | None]]
+]: ...
 def summarize(arg: Model, /) -> tuple[dict[str, int], int, int, int, int, int, int, int, int]: ...
 def count_costs(
     arg0: Model, arg1: Mapping[str, CustomOp], /

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from pdesc import _core
 from pdesc._model import Model
+from pdesc._signature import Signature
 from pdesc.typing import PathLike
 
 _USUAL = _core.Limits()
@@ -49,6 +50,11 @@ def load(
 def loads(program: bytes, params: bytes | None = None, *, limits: Limits | None = None) -> Model:
     """From the content of a program file, and of a combined weights file."""
     return Model._of(_core.parse(program, params, _native(limits)))
+
+
+def read_signature(program: bytes) -> Signature:
+    """The inputs and the outputs, far faster than a binary program can be loaded."""
+    return Signature._of(_core.read_signature(program))
 
 
 def identify(path: PathLike) -> str:

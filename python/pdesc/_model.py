@@ -88,11 +88,7 @@ class Model:
         self._native = native
         self._home = Home(native.program(), native)
         self._dtypes: dict[str, str | None] | None = None
-        inputs, outputs = (
-            tuple(TensorSpec(shape, dtype, name) for name, dtype, shape in side)
-            for side in _core.signature(native)
-        )
-        self._signature = Signature(inputs, outputs)
+        self._signature = Signature._of(_core.signature(native))
 
     @classmethod
     def _of(cls, native: _core.Model) -> Model:

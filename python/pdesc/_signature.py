@@ -90,6 +90,15 @@ class Signature:
     _input_nest: Any = field(default=None, repr=False, compare=False)
     _output_nest: Any = field(default=None, repr=False, compare=False)
 
+    @classmethod
+    def _of(cls, sides: Sequence[Sequence[tuple[str, Any, Any]]]) -> Signature:
+        return cls(
+            *(
+                tuple(TensorSpec(shape, dtype, name) for name, dtype, shape in side)
+                for side in sides
+            )
+        )
+
     def nested(self, inputs: Any = None, outputs: Any = None) -> Signature:
         """This signature with the structures that the exported function took and returned.
 

@@ -2,6 +2,8 @@
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 cache=${PDESC_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/pdesc}
+driver=$cache/venvs/driver/bin # The tests' Python, with the linters and nanobind.
+with_python=(-DPDESC_BUILD_PYTHON=ON -DPython_EXECUTABLE="$driver/python")
 source "$root/scripts/lib/packages.sh"
 
 # With relative paths, another checkout gets the same cache hits.

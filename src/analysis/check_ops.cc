@@ -68,10 +68,12 @@ bool NamesFiles(const Attr& call_stack) {
       [](const std::string& frame) { return frame.find("File \"") != std::string::npos; });
 }
 
-void CheckOp(const OpDesc& op, const Place& place, Findings& findings) {
+// `seen` is scratch space, which would cost more to make for each op than the checks do.
+void CheckOp(const OpDesc& op, const Place& place, absl::flat_hash_set<std::string_view>& seen,
+             Findings& findings) {
   if (op.Type().empty() && op.Proto()->has_type())
     findings.Error("missing-field", place, "an op has an empty type", kExportAgain);
-  absl::flat_hash_set<std::string_view> seen;
+  seen.clear();
   for (const auto* slots : {&op.Proto()->inputs(), &op.Proto()->outputs()}) {
     for (const auto& slot : *slots) {
       if (seen.insert(slot.parameter()).second) continue;
@@ -99,9 +101,10 @@ void CheckOp(const OpDesc& op, const Place& place, Findings& findings) {
 }  // namespace
 
 void CheckOps(const ProgramDesc& program, Findings& findings) {
+  absl::flat_hash_set<std::string_view> seen;
   for (const BlockDesc& block : program.Blocks()) {
     int index = 0;
-    for (const OpDesc& op : block.Ops()) CheckOp(op, {block.ID(), index++}, findings);
+    for (const OpDesc& op : block.Ops()) CheckOp(op, {block.ID(), index++}, seen, findings);
   }
 }
 

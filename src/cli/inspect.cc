@@ -5,6 +5,7 @@
 #include "cli/files.h"
 #include "cli/terminal.h"
 #include "desc/var_type.h"
+#include "io/file.h"
 #include "model/weight_fit.h"
 #include "pdesc/desc/version.h"
 #include "support/status.h"
@@ -51,12 +52,9 @@ std::string WeightsLine(const Model& model, const Summary& summary, const Argume
   }
   uint64_t stored = 0;
   for (const auto& [name, weight] : *model.weights()) stored += weight.data().size();
-  std::error_code ignored;
   const std::filesystem::path& path = model.origin().weights;
   return Cat(line, HumanBytes(stored),
-             std::filesystem::is_directory(path, ignored)
-                 ? ", one file each"
-                 : " in " + Printable(path.filename().native()));
+             IsFolder(path) ? ", one file each" : " in " + Printable(path.filename().native()));
 }
 
 void PrintTensors(std::string_view title, const std::vector<TensorInfo>& tensors) {

@@ -12,6 +12,7 @@ void PrintInspectionJson(const Model& model, const Summary& summary, const Costs
                          const Arguments& arguments);
 
 void PrintCosts(const Costs& costs);
+void WriteCounts(const std::map<std::string, int64_t>& counts, JsonWriter& json);
 void WriteCosts(const Costs& costs, JsonWriter& json);
 
 }  // namespace pdesc::cli

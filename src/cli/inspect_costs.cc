@@ -28,13 +28,13 @@ std::string Tally(const std::map<std::string, int64_t>& counts) {
   return absl::StrJoin(parts, ", ") + (counts.size() > parts.size() ? " and others" : "");
 }
 
+}  // namespace
+
 void WriteCounts(const std::map<std::string, int64_t>& counts, JsonWriter& json) {
   json.Open('{');
   for (const auto& [type, count] : counts) json.Key(type).Int(count);
   json.Close('}');
 }
-
-}  // namespace
 
 void PrintCosts(const Costs& costs) {
   std::vector<std::pair<std::string, Cost>> types(costs.by_op_type.begin(), costs.by_op_type.end());

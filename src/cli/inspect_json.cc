@@ -119,9 +119,7 @@ void PrintInspectionJson(const Model& model, const Summary& summary, const Costs
   json.Key("version").Int(program.IsPir() ? program.Proto()->pir().version() : program.Version());
   WriteTensors(summary.signature.inputs, json.Key("inputs"));
   WriteTensors(summary.signature.outputs, json.Key("outputs"));
-  json.Key("blocks").Unsigned(program.Size()).Key("op_types").Open('{');
-  for (const auto& [type, count] : summary.op_types) json.Key(type).Int(count);
-  json.Close('}');
+  WriteCounts(summary.op_types, json.Key("blocks").Unsigned(program.Size()).Key("op_types"));
   WriteWeights(model, summary, json.Key("weights"));
   json.Key("bytes")
       .Open('{')

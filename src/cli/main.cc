@@ -16,6 +16,21 @@ namespace {
 
 constexpr int kCouldNotBeDone = 2;
 
+std::vector<std::string> Roles() { return {"forward", "backward"}; }
+
+// The options of `command`, or else its subcommands.
+std::vector<std::string> WordsOf(const CLI::App& command, bool options) {
+  std::vector<std::string> words;
+  if (!options) {
+    for (const CLI::App* sub : command.get_subcommands({})) words.push_back(sub->get_name());
+    return words;
+  }
+  for (const CLI::Option* option : command.get_options()) {
+    for (const std::string& name : option->get_lnames()) words.push_back("--" + name);
+  }
+  return words;
+}
+
 class CommandLine {
  public:
   CommandLine() {
@@ -31,6 +46,8 @@ class CommandLine {
   }
 
   Outcome Run(int argc, char** argv) {
+    if (argc > 2 && std::string_view(argv[1]) == "--complete")
+      return Complete({argv + 2, argv + argc});
     try {
       app_.parse(argc, argv);
     } catch (const CLI::Success& done) {
@@ -128,7 +145,7 @@ class CommandLine {
                                      "The .dot, .svg or .png file to write"));
     draw.add_option("--scope", arguments_.scope, "Only the ops in this name scope");
     draw.add_option("--role", arguments_.role, "Only the ops with this role")
-        ->check(CLI::IsMember({"forward", "backward"}));
+        ->check(CLI::IsMember(Roles()));
     CLI::App& ops =
         Add(app_, "ops", nullptr, "List the PIR ops that convert can lower", "ops --json");
     ops.add_flag("--json", arguments_.json, "Print one JSON object");
@@ -185,6 +202,25 @@ class CommandLine {
     return *command;
   }
 
+  // For the scripts in completions/: prints what the last of `words` may become.
+  int Complete(const std::vector<std::string>& words) const {
+    const CLI::App* command = &app_;
+    std::string_view previous;
+    for (const std::string& word : absl::MakeSpan(words).first(words.size() - 1)) {
+      for (const CLI::App* sub : command->get_subcommands({})) {
+        if (sub->get_name() == word) command = sub;
+      }
+      previous = word;
+    }
+    for (const std::string& choice : previous == "--target" ? Target::Names()
+                                     : previous == "--role"
+                                         ? Roles()
+                                         : WordsOf(*command, words.back().starts_with('-'))) {
+      if (choice.starts_with(words.back())) Print(choice);
+    }
+    return 0;
+  }
+
   // An unknown word is the likelier cause of any error, and gets the nearest known ones.
   std::string Explain(const CLI::ParseError& error) {
     CLI::App& command = Innermost();
@@ -194,14 +230,7 @@ class CommandLine {
       help = Cat(at->get_name(), " ", help);
     if (unknown.empty()) return Cat(Printable(error.what()), "; see `", help);
     const bool is_option = unknown[0].starts_with('-');
-    std::vector<std::string> known;
-    if (is_option) {
-      for (const CLI::Option* option : command.get_options()) {
-        for (const std::string& name : option->get_lnames()) known.push_back("--" + name);
-      }
-    } else {
-      for (const CLI::App* sub : command.get_subcommands({})) known.push_back(sub->get_name());
-    }
+    const std::vector<std::string> known = WordsOf(command, is_option);
     if (known.empty()) return Cat("unexpected argument ", Quote(unknown[0]), "; see `", help);
     return Cat("unknown ", is_option ? "option " : "command ", Quote(unknown[0]),
                DidYouMean(unknown[0], known));

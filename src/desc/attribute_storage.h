@@ -7,6 +7,14 @@ namespace pdesc {
 // Gives `attr` the type and the value of `value`, which is not "none". Its name stays.
 void StoreAttribute(const Attribute& value, proto::OpDesc::Attr& attr);
 
+// A list of strings that are the names of variables.
+inline bool ListsVariables(const proto::OpDesc::Attr& attr) {
+  const std::string& name = attr.name();
+  return attr.type() == proto::STRINGS &&
+         (name == "op_role_var" || name == "skip_eager_deletion_vars" || name == "states" ||
+          name == "ex_states");
+}
+
 // The last of the messages with this name, which is the one that Paddle keeps.
 template <typename Attrs>
 const typename Attrs::value_type* FindLastNamed(const Attrs& attrs, std::string_view name) {

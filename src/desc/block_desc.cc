@@ -114,6 +114,7 @@ std::set<std::string> BlockDesc::LocalVarNames() const {
 
 const VarDesc* BlockDesc::FindVarRecursive(std::string_view name) const {
   if (name == kEmptyVarName) return nullptr;
+  if (const VarDesc* own = FindVar(name)) return own;
   absl::InlinedVector<const BlockDesc*, 8> queue = {this};
   absl::flat_hash_set<const BlockDesc*> queued;
   for (size_t i = 0; i < queue.size(); ++i) {

@@ -1,8 +1,10 @@
 // The slot accessors of OpDesc, and renaming.
 
 #include <algorithm>
-#include <array>
+#include <functional>
 #include <tuple>
+
+#include <absl/container/inlined_vector.h>
 
 #include "desc/attribute_storage.h"
 #include "desc/pir_names.h"
@@ -19,7 +21,8 @@ using Edit = absl::FunctionRef<void(std::string&)>;
 // Bytewise, as in Paddle, except that "2" goes before "10".
 bool SlotBefore(std::string_view a, std::string_view b) {
   const auto key = [](std::string_view name) {
-    const bool number = name.find_first_not_of("0123456789") == std::string_view::npos;
+    const bool number =
+        std::all_of(name.begin(), name.end(), [](char c) { return c >= '0' && c <= '9'; });
     return std::tuple(!number, number ? name.size() : 0, name);
   };
   return key(a) < key(b);
@@ -58,12 +61,15 @@ void Remove(Slots& slots, std::string_view name) {
   EraseMessagesIf(slots, [&](const Slot& slot) { return slot.parameter() == name; });
 }
 
-std::vector<const Slot*> Sorted(const Slots& slots) {
-  std::vector<const Slot*> sorted(slots.pointer_begin(), slots.pointer_end());
-  std::reverse(sorted.begin(), sorted.end());  // So that `unique` keeps the last of a name.
-  std::stable_sort(sorted.begin(), sorted.end(), [](const Slot* a, const Slot* b) {
+absl::InlinedVector<const Slot*, 8> Sorted(const Slots& slots) {
+  absl::InlinedVector<const Slot*, 8> sorted(slots.pointer_begin(), slots.pointer_end());
+  const auto before = [](const Slot* a, const Slot* b) {
     return SlotBefore(a->parameter(), b->parameter());
-  });
+  };
+  if (std::adjacent_find(sorted.begin(), sorted.end(), std::not_fn(before)) == sorted.end())
+    return sorted;
+  std::reverse(sorted.begin(), sorted.end());  // So that `unique` keeps the last of a name.
+  std::stable_sort(sorted.begin(), sorted.end(), before);
   const auto same = [](const Slot* a, const Slot* b) { return a->parameter() == b->parameter(); };
   sorted.erase(std::unique(sorted.begin(), sorted.end(), same), sorted.end());
   return sorted;
@@ -83,6 +89,7 @@ std::vector<std::string> SlotNames(const Slots& slots) {
 
 std::vector<std::string> Arguments(const Slots& slots) {
   std::vector<std::string> names;
+  names.reserve(static_cast<size_t>(slots.size()));
   for (const Slot* slot : Sorted(slots))
     names.insert(names.end(), slot->arguments().begin(), slot->arguments().end());
   return names;
@@ -105,12 +112,8 @@ void EditOutputs(proto::OpDesc& op, Edit edit) {
 }
 
 void EditNameLists(proto::OpDesc& op, Edit edit) {
-  constexpr std::array kLists = {"op_role_var", "skip_eager_deletion_vars", "states", "ex_states"};
   for (auto& attr : *op.mutable_attrs()) {
-    if (attr.type() == proto::STRINGS &&
-        std::find(kLists.begin(), kLists.end(), attr.name()) != kLists.end()) {
-      EditAll(*attr.mutable_strings(), edit);
-    }
+    if (ListsVariables(attr)) EditAll(*attr.mutable_strings(), edit);
   }
 }
 

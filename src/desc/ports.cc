@@ -72,10 +72,9 @@ void SetHolderName(BlockDesc& block, Side side, const std::string& name) {
 
 }  // namespace
 
-bool IsPortOp(const OpDesc& op, Side side) {
-  if (op.Type() == ConventionOf(side).op_type) return true;
-  return side == Side::kInput ? op.Type() == kPirData || op.Type() == kPirFeed
-                              : op.Type() == kPirFetch;
+bool IsPortType(std::string_view op_type, Side side) {
+  if (op_type == ConventionOf(side).op_type) return true;
+  return side == Side::kInput ? op_type == kPirData || op_type == kPirFeed : op_type == kPirFetch;
 }
 
 std::vector<Port> Ports(const ProgramDesc& program, Side side) {

@@ -18,7 +18,8 @@ struct Port {
   std::string variable;  // Where its value is.
 };
 
-bool IsPortOp(const OpDesc& op, Side side);
+bool IsPortType(std::string_view op_type, Side side);
+inline bool IsPortOp(const OpDesc& op, Side side) { return IsPortType(op.Type(), side); }
 
 // In column order.
 std::vector<Port> Ports(const ProgramDesc& program, Side side);

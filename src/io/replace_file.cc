@@ -15,6 +15,8 @@
 namespace pdesc {
 namespace {
 
+constexpr uint64_t kWriteBytes = 1 << 20;
+
 absl::Status WriteAll(int file, std::string_view bytes, const Path& shown) {
   while (!bytes.empty()) {
     const ssize_t count = write(file, bytes.data(), bytes.size());
@@ -64,13 +66,29 @@ absl::Status WriteTemporary(const Path& temporary, const Path& target,
   if (file.get() < 0) return SystemError(target, "write");
   // Some file systems have no permissions to set.
   if (struct stat old{}; stat(target.c_str(), &old) == 0) fchmod(file.get(), old.st_mode & 0777);
+  // Small pieces share a write. The disk starts on each at once, so the sync has little to wait
+  // for.
+  std::string buffer(std::min(TotalSize(pieces), kWriteBytes), '\0');
+  size_t filled = 0;
+  off_t written = 0;
+  const auto flush = [&] {
+    const size_t count = std::exchange(filled, 0);
+    RETURN_IF_ERROR(WriteAll(file.get(), {buffer.data(), count}, target));
+    sync_file_range(file.get(), std::exchange(written, written + count), count,
+                    SYNC_FILE_RANGE_WRITE);
+    wrote(count);
+    return absl::OkStatus();
+  };
   for (const Blob& piece : pieces) {
-    RETURN_IF_ERROR(piece.ForEachChunk([&](std::string_view chunk) {
-      RETURN_IF_ERROR(WriteAll(file.get(), chunk, target));
-      wrote(chunk.size());
-      return absl::OkStatus();
-    }));
+    for (uint64_t done = 0; done < piece.size();) {
+      if (filled == buffer.size()) RETURN_IF_ERROR(flush());
+      const size_t count = std::min<uint64_t>(piece.size() - done, buffer.size() - filled);
+      RETURN_IF_ERROR(piece.Read(done, {buffer.data() + filled, count}));
+      done += count;
+      filled += count;
+    }
   }
+  RETURN_IF_ERROR(flush());
   return fsync(file.get()) == 0 ? absl::OkStatus() : SystemError(target, "write");
 }
 

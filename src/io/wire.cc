@@ -4,10 +4,12 @@
 #include <deque>
 #include <vector>
 
+#include <absl/container/flat_hash_set.h>
 #include <google/protobuf/descriptor.h>
 #include <protozero/pbf_reader.hpp>
 #include <protozero/pbf_writer.hpp>
 
+#include "desc/ports.h"
 #include "pdesc/framework.pb.h"
 #include "support/status.h"
 
@@ -117,7 +119,59 @@ void CopyWithoutCallStacks(std::string_view message, absl::Span<const uint32_t> 
   }
 }
 
+// Shows `visit` the content of each field of that number.
+template <typename Visit>
+void ForEachField(std::string_view message, uint32_t number, const Visit& visit) {
+  for (pbf_reader reader = ReaderOf(message); reader.next(number, pbf_wire_type::length_delimited);)
+    visit(ViewOf(reader.get_view()));
+}
+
+// The last, which is the one that a parse keeps.
+std::string_view TextField(std::string_view message, uint32_t number) {
+  std::string_view text;
+  ForEachField(message, number, [&](std::string_view content) { text = content; });
+  return text;
+}
+
+void CopyPorts(std::string_view block, protozero::pbf_writer out) {
+  using proto::BlockDesc;
+  using proto::OpDesc;
+  absl::flat_hash_set<std::string_view> names = {""};  // An empty slot means that name.
+  const auto note_names = [&](std::string_view slot) {
+    ForEachField(slot, OpDesc::Var::kArgumentsFieldNumber,
+                 [&](std::string_view name) { names.insert(name); });
+  };
+  out.add_int32(BlockDesc::kIdxFieldNumber, 0);
+  out.add_int32(BlockDesc::kParentIdxFieldNumber, -1);
+  ForEachField(block, BlockDesc::kOpsFieldNumber, [&](std::string_view op) {
+    const std::string_view type = TextField(op, OpDesc::kTypeFieldNumber);
+    if (!IsPortType(type, Side::kInput) && !IsPortType(type, Side::kOutput)) return;
+    out.add_message(BlockDesc::kOpsFieldNumber, op.data(), op.size());
+    ForEachField(op, OpDesc::kInputsFieldNumber, note_names);
+    ForEachField(op, OpDesc::kOutputsFieldNumber, note_names);
+  });
+  ForEachField(block, BlockDesc::kVarsFieldNumber, [&](std::string_view var) {
+    if (names.contains(TextField(var, proto::VarDesc::kNameFieldNumber)))
+      out.add_message(BlockDesc::kVarsFieldNumber, var.data(), var.size());
+  });
+}
+
 }  // namespace
+
+std::string OnlyPorts(std::string_view bytes) {
+  std::string buffer;
+  try {
+    ForEachField(bytes, proto::ProgramDesc::kBlocksFieldNumber, [&](std::string_view block) {
+      if (!buffer.empty()) return;
+      std::string ports;
+      CopyPorts(block, protozero::pbf_writer(ports));
+      protozero::pbf_writer(buffer).add_message(proto::ProgramDesc::kBlocksFieldNumber, ports);
+    });
+  } catch (const protozero::exception&) {
+    return {};
+  }
+  return buffer;
+}
 
 bool WouldExceedMemory(std::string_view bytes, uint64_t limit) {
   if (bytes.size() * kWorstCostPerByte <= limit) return false;

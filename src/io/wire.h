@@ -19,4 +19,7 @@ absl::Status LocateDamage(std::string_view bytes, uint64_t memory_limit);
 // The program without its `op_callstack` attributes; `bytes` itself if it is damaged.
 std::string WithoutCallStacks(std::string_view bytes);
 
+// Block 0 with only its feed and fetch ops and their variables; empty if the program is damaged.
+std::string OnlyPorts(std::string_view bytes);
+
 }  // namespace pdesc

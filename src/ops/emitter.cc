@@ -100,6 +100,11 @@ std::string Emitter::Slice(const std::string& x, int axis, int begin, int end) {
                 {"decrease_axis", Ints()}});
 }
 
+std::string Emitter::ShapeOf(const std::string& x) {
+  const auto rank = static_cast<int64_t>(TypeOf(x).dims.size());
+  return Apply("shape", {{"Input", {x}}}, {proto::VarType::INT32, {rank}});
+}
+
 std::string Emitter::Scale(const std::string& x, float factor, float bias) {
   return Unary("scale", x, {{"scale", factor}, {"bias", bias}, {"bias_after_scale", true}});
 }

@@ -51,6 +51,7 @@ class Emitter {
   std::string Reshape(const std::string& x, const Dims& dims);
   std::string Transpose(const std::string& x, const std::vector<int32_t>& order);
   std::string Slice(const std::string& x, int axis, int begin, int end);
+  std::string ShapeOf(const std::string& x);  // int32
   std::string Scale(const std::string& x, float factor, float bias = 0);
   // For float32, float64, int32, int64 and bool.
   std::string Constant(const TensorType& type, const Numbers& values);

@@ -93,6 +93,11 @@ int64_t IntAttr(const OpDesc& op, std::string_view name, int64_t fallback) {
 
 Dims IntsAttr(const OpDesc& op, std::string_view name) { return ToIntegers(NumbersAttr(op, name)); }
 
+// The schema has a name for every value up to 63.
+DataType DataTypeAttr(const OpDesc& op, DataType fallback) {
+  return static_cast<DataType>(IntAttr(op, "dtype", fallback) & 63);
+}
+
 std::string StringAttr(const OpDesc& op, std::string_view name, std::string_view fallback) {
   const proto::OpDesc::Attr* attr = op.FindAttr(name);
   return attr && attr->type() == proto::STRING ? attr->s() : std::string(fallback);

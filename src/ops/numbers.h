@@ -21,6 +21,7 @@ Numbers NumbersAttr(const OpDesc& op, std::string_view name);
 double NumberAttr(const OpDesc& op, std::string_view name, double fallback = 0);
 int64_t IntAttr(const OpDesc& op, std::string_view name, int64_t fallback = 0);
 Dims IntsAttr(const OpDesc& op, std::string_view name);
+DataType DataTypeAttr(const OpDesc& op, DataType fallback = proto::VarType::BOOL);  // "dtype".
 std::string StringAttr(const OpDesc& op, std::string_view name, std::string_view fallback = "");
 
 // `numbers` as an attribute of `type`; nothing if their count or their range does not fit.

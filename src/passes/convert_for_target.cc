@@ -46,7 +46,8 @@ std::vector<Finding> ObstaclesOfPir(const Model& model, const TargetFacts& targe
 TargetReport CheckForTarget(const Model& model, const Target& target, const CustomOps& custom_ops) {
   TargetReport report{.findings = Check(model, custom_ops)};
   std::vector<Finding> obstacles;
-  if (!HasErrors(Check(model.program()))) {
+  // Faults in the weights or in a custom op do not stop the dry run.
+  if (!HasErrors(report.findings) || !HasErrors(Check(model.program()))) {
     Adaptation adaptation{target.facts(), model.program()};
     if (model.origin().format == Format::kText)
       adaptation.Mended("target-format", {}, "cannot read protobuf text");

@@ -114,7 +114,7 @@ absl::StatusOr<ProgramDesc> CutProgram(const ProgramDesc& source, const Cut& cut
     return Refused(error.what());
   }
   if (IsForTraining(source)) EnterTestMode(program, report);
-  ASSIGN_OR_RETURN(program, WithoutUnused(program));
+  ASSIGN_OR_RETURN(program, WithoutUnused(std::move(program)));
   RETURN_IF_ERROR(RequireSound(program, "the result would be faulty"));
   ReportCut(source, program, report);
   if (!plan.unused_inputs.empty())

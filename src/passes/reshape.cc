@@ -25,20 +25,23 @@ void DeclareShape(const ops::Known& known, proto::VarType& type) {
 
 ProgramDesc WithShapes(const ProgramDesc& program, const Inference& inference,
                        const Inference* earlier) {
-  proto::ProgramDesc message = *program.Proto();
-  for (const BlockDesc& block : program.Blocks()) {
-    int index = 0;
-    for (const VarDesc& var : block.Vars()) {
-      proto::VarType& type =
-          *message.mutable_blocks(block.ID())->mutable_vars(index++)->mutable_type();
-      const auto found = inference.tensors.find(&var);
-      if (found == inference.tensors.end()) continue;
-      if (!earlier || !earlier->tensors.contains(&var) ||
-          !(earlier->tensors.at(&var) == found->second))
-        DeclareShape(found->second, type);
+  const auto copy_with_shapes = [&](proto::ProgramDesc& message) {
+    message = *program.Proto();
+    for (const BlockDesc& block : program.Blocks()) {
+      int index = 0;
+      for (const VarDesc& var : block.Vars()) {
+        proto::VarType& type =
+            *message.mutable_blocks(block.ID())->mutable_vars(index++)->mutable_type();
+        const auto found = inference.tensors.find(&var);
+        if (found == inference.tensors.end()) continue;
+        if (!earlier || !earlier->tensors.contains(&var) ||
+            !(earlier->tensors.at(&var) == found->second))
+          DeclareShape(found->second, type);
+      }
     }
-  }
-  ProgramDesc shaped(message);
+    return absl::OkStatus();
+  };
+  ProgramDesc shaped = ProgramDesc::Build(copy_with_shapes).value();
   BlockDesc& root = *shaped.MutableBlock(0);
   for (const Port& port : Ports(shaped, Side::kInput)) {
     const VarDesc* var = root.FindVar(port.variable);

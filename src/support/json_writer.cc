@@ -1,5 +1,6 @@
 #include "support/json_writer.h"
 
+#include <algorithm>
 #include <array>
 #include <charconv>
 #include <cmath>
@@ -40,6 +41,11 @@ JsonWriter& JsonWriter::String(std::string_view text) {
   constexpr std::string_view kEscaped = "\"\\\b\f\n\r\t";
   constexpr std::string_view kLetters = "\"\\bfnrt";
   Raw("\"");
+  const auto is_plain = [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; };
+  const auto plain =
+      static_cast<size_t>(std::find_if_not(text.begin(), text.end(), is_plain) - text.begin());
+  text_ += text.substr(0, plain);
+  text.remove_prefix(plain);
   while (!text.empty()) {
     size_t length = Utf8Length(text);
     if (length == 0) {

@@ -10,7 +10,9 @@ namespace {
 // Whatever loads can be examined, and saves to something that loads as the same program.
 void Exercise(std::string_view bytes, Format format) {
   const absl::StatusOr<Model> model = ParseModel(bytes);
+  const absl::StatusOr<Signature> signature = ReadSignature(bytes);
   if (!model.ok()) return;
+  CHECK(signature.value() == SignatureOf(model->program()));
   const ProgramDesc& program = model->program();
   Check(*model);
   Summarize(program);

@@ -55,6 +55,20 @@ def test_analyses_say_what_the_command_says():
     assert pdesc.load(case).convert("paddle-lite").check("paddle-lite").ok
 
 
+def test_the_signature_alone():
+    model = cnn()
+    content = model.to_bytes()
+    assert (
+        pdesc.read_signature(content)
+        == pdesc.read_signature(model.to_bytes("text"))
+        == model.signature
+    )
+    with pytest.raises(pdesc.DamagedError, match="truncated"):
+        pdesc.read_signature(content[:-1])
+    with pytest.raises(pdesc.InvalidError, match="weights"):
+        pdesc.read_signature(model.weights.to_bytes())
+
+
 def test_edits_give_new_models():
     model = cnn()
     fixed = model.reshape({"x": [2, 3, 8, 8]}).rename({"y": "scores"})
@@ -139,6 +153,7 @@ def test_every_published_model_can_be_walked():
         if "op_types" in facts:
             model = pdesc.load(corpus_program(name))
             assert [spec.name for spec in model.inputs] == [t["name"] for t in facts["inputs"]]
+            assert pdesc.read_signature(model.path.read_bytes()) == model.signature
             assert model.summary().op_types == facts["op_types"]
             for op in model.ops[:200]:
                 again = op.copy()

@@ -8,6 +8,7 @@
 
 #include "pdesc/desc/program_desc.h"
 #include "pdesc/desc/shape.h"
+#include "pdesc/io/limits.h"
 
 namespace pdesc {
 
@@ -27,6 +28,10 @@ struct Signature {
 };
 
 Signature SignatureOf(const ProgramDesc& program);
+
+// The same, from the content of a program file. Of a binary one it parses only the inputs and the
+// outputs, so damage inside another op goes unseen.
+absl::StatusOr<Signature> ReadSignature(std::string_view bytes, const Limits& limits = {});
 
 struct Summary {
   Signature signature;

@@ -3,6 +3,7 @@
 #include <absl/container/flat_hash_map.h>
 
 #include "analysis/graph.h"
+#include "desc/attribute_storage.h"
 #include "desc/pir_names.h"
 #include "desc/ports.h"
 #include "support/strings.h"
@@ -15,8 +16,7 @@ bool HoldsNames(const OpDesc& op, const proto::OpDesc::Attr& attr) {
   const bool is_interface = IsPortOp(op, Side::kInput) || IsPortOp(op, Side::kOutput);
   return (is_interface && attr.name() != "col") || attr.type() == proto::VAR ||
          attr.type() == proto::VARS || attr.type() == proto::BLOCK ||
-         attr.type() == proto::BLOCKS || attr.name() == "skip_eager_deletion_vars" ||
-         attr.name() == "states" || attr.name() == "ex_states";
+         attr.type() == proto::BLOCKS || ListsVariables(attr);
 }
 
 std::map<std::string, std::string> ComparableAttrs(const OpDesc& op) {

@@ -89,10 +89,7 @@ void LowerFillLike(Lowering& l) {
   if ((IsIntegral(type) || type == VarType::FP64) && static_cast<float>(value) != value &&
       !std::isnan(value)) {
     // fill_any_like has only a float for the value.
-    const TensorType like = l.emit.TypeOf(l.Input("X"));
-    const std::string shape =
-        l.emit.Apply("shape", {{"Input", {l.Input("X")}}},
-                     {VarType::INT32, {static_cast<int64_t>(like.dims.size())}});
+    const std::string shape = l.emit.ShapeOf(l.Input("X"));
     l.draft = OpDesc("fill_constant", {{"ShapeTensor", {shape}}}, {{"Out", {l.Output()}}},
                      {{"shape", Dims()}});
     LowerFill(l);
@@ -117,7 +114,7 @@ void LowerRange(Lowering& l) {
 void LowerShape(Lowering& l) {
   const TensorType result = l.Result();
   if (result.type == VarType::INT32) return;
-  const std::string narrow = l.emit.Apply("shape", l.draft.Inputs(), {VarType::INT32, result.dims});
+  const std::string narrow = l.emit.ShapeOf(l.Input("Input"));
   l.draft = OpDesc("cast", {{"X", {narrow}}}, {{"Out", {l.Output()}}},
                    {{"in_dtype", static_cast<int>(VarType::INT32)},
                     {"out_dtype", static_cast<int>(result.type)}});

@@ -157,9 +157,8 @@ bool HasInexactValue(const OpDesc& op, const Emitter&) {
   double exact = 0;
   return !Fed(op, "ValueTensor") && absl::SimpleAtod(StringAttr(op, "str_value"), &exact) &&
          !std::isnan(exact) &&
-         (IsIntegral(static_cast<DataType>(IntAttr(op, "dtype") & 63))
-              ? exact
-              : static_cast<float>(exact)) != NumberAttr(op, "value");
+         (IsIntegral(DataTypeAttr(op)) ? exact : static_cast<float>(exact)) !=
+             NumberAttr(op, "value");
 }
 
 void MendFill(const OpDesc& op, Emitter& emit) {

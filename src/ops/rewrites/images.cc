@@ -184,7 +184,7 @@ void MendNearest(const OpDesc& op, Emitter& emit) {
   const Dims result = emit.TypeOf(OutputOf(op)).dims;
   if (result.size() != 4 || emit.TypeOf(x).dims.size() != 4)
     throw NoRule{"it is not declared with four dimensions"};
-  const std::string shape = emit.Apply("shape", {{"Input", {x}}}, {VarType::INT32, {4}});
+  const std::string shape = emit.ShapeOf(x);
   const auto constant = [&](double value) { return emit.Constant({VarType::FP32, {1}}, {value}); };
   const Names sizes = op.InputOrEmpty("SizeTensor");
   const Numbers scales = sizes.empty() ? NumbersAttr(op, "scale") : Numbers();

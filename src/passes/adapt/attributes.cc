@@ -38,8 +38,7 @@ std::optional<Attribute> InRange(const OpDesc& op, const OpAttr& attr, proto::At
     return ops::AttributeOf(numbers, type);
   }
   if (type == proto::FLOAT || type == proto::FLOATS) {
-    const bool fills_integers = ops::IsIntegral(static_cast<DataType>(
-                                    ops::IntAttr(op, "dtype", proto::VarType::FP32) & 63)) &&
+    const bool fills_integers = ops::IsIntegral(ops::DataTypeAttr(op, proto::VarType::FP32)) &&
                                 op.Type() != "fill_constant";
     for (const double number : numbers) {
       const auto narrow = static_cast<float>(number);
@@ -53,7 +52,7 @@ std::optional<Attribute> InRange(const OpDesc& op, const OpAttr& attr, proto::At
 
 // Before Paddle 2.5 there was a list for each data type in place of `values`.
 void UnpackValues(OpDesc& op, const Place& place, Adaptation& adaptation) {
-  const auto type = static_cast<DataType>(ops::IntAttr(op, "dtype") & 63);
+  const auto type = ops::DataTypeAttr(op);
   const auto list = ops::ValuesAttrFor(type);
   const std::string problem =
       Cat("cannot read the SCALARS attribute 'values' of ", Quote(op.Type()));

@@ -25,6 +25,6 @@ struct CutPlan {
 absl::StatusOr<CutPlan> PlanCut(const ProgramDesc& program, const Cut& cut);
 
 // Removes the blocks that no op runs, and the variables that no op mentions, weights included.
-absl::StatusOr<ProgramDesc> WithoutUnused(const ProgramDesc& program);
+absl::StatusOr<ProgramDesc> WithoutUnused(ProgramDesc program);
 
 }  // namespace pdesc

@@ -1,0 +1,240 @@
+"""Measures pdesc beside its peers, and prints the tables. `scripts/bench` runs this."""
+
+import argparse
+import json
+import os
+import subprocess
+import tempfile
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import subjects
+from processes import OUT, Command, measure
+
+import pdesc
+
+BUILD = Path(os.environ["PDESC_BUILD"])
+PDESC = BUILD / "pdesc"
+PEER = Path(__file__).resolve().with_name("with_paddle.py")
+
+Row = Sequence[str]
+
+
+def in_paddle(version: int) -> Command:
+    return [Path(os.environ["PDESC_RUNTIMES"], f"paddle{version}", "bin/python"), PEER]
+
+
+def json_of(command: Command) -> Any:
+    return json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+
+
+def path_of(model: pdesc.Model) -> Path:
+    return model.path or pdesc.typing.unreached()
+
+
+def number(value: float) -> str:
+    return f"{value:,.0f}" if value >= 100 else f"{value:#.3g}"
+
+
+def judged(ratio: float, least: float) -> Row:
+    return [number(ratio), f"{least:g}" + (", missed" if ratio < least else "")]
+
+
+def parsing(models: Sequence[pdesc.Model], _: argparse.Namespace) -> Iterator[Row]:
+    yield ["Model", "Job", "ms", "Beside", "ms", "Times as fast", "Goal"]
+    flags = ["format=json", "repetitions=5", "min_time=0.1", "enable_random_interleaving=true"]
+    for model in models:
+        path = path_of(model)
+        command: Command = [
+            BUILD / "benchmarks/pdesc_benchmarks",
+            *(f"--benchmark_{f}" for f in flags),
+            path,
+        ]
+        runs = json_of(command)
+        times = {
+            run["name"].split()[0]: run["real_time"]
+            for run in runs["benchmarks"]
+            if run.get("aggregate_name") == "median"
+        }
+        times |= json_of([*in_paddle(3), "time", path])
+        pir = [
+            ("`ParseProgram`", "parse", "`nlohmann::json::parse`", "nlohmann", 4),
+            ("`LoadProgram`", "load", "Paddle's loader", "paddle", 4),
+        ]
+        legacy = [
+            ("`ParseProgram`", "parse", "libprotobuf", "stock", 1.25),
+            ("`ParseProgram`", "parse", "Paddle's `ProgramDesc`", "paddle", 3),
+            ("without call stacks", "trimmed", "libprotobuf", "stock", 0),
+            ("`ReadSignature`", "signature", "upb", "upb", 2),
+            ("`ReadSignature`", "signature", "a bare walk", "walk", 0),
+        ]
+        for job, ours, peer, theirs, goal in pir if model.program.is_pir else legacy:
+            ratio, verdict = judged(times[theirs] / times[ours], goal)
+            yield [
+                path.parent.name,
+                job,
+                number(times[ours]),
+                peer,
+                number(times[theirs]),
+                ratio,
+                verdict if goal else "",
+            ]
+
+
+def commands(models: Sequence[pdesc.Model], options: argparse.Namespace) -> Iterator[Row]:
+    yield [
+        "Model",
+        "Command",
+        "ms",
+        "MiB",
+        "Paddle ms",
+        "MiB",
+        "Times as fast",
+        "Goal",
+        "Times as small",
+        "Goal",
+    ]
+    for model in models:
+        path = path_of(model)
+        out = OUT / ("m.json" if model.program.is_pir else "m.pdmodel")
+        position, slot, tensor = subjects.middle(model)
+        name, dims = subjects.fixed_input(model)
+        jobs: dict[str, tuple[Command, Command]] = {
+            "inspect": ([], []),
+            "reshape": ([f"{name}={dims}", "-o", out], [name, dims, out]),
+            "extract": (["--outputs", tensor, "-o", out], [str(position), slot, out]),
+        }
+        for job, (words, peer_words) in jobs.items():
+            peer = [*in_paddle(3 if model.program.is_pir else 2), job, path, *peer_words]
+            try:
+                ours, theirs = measure([PDESC, job, path, *words], peer, rounds=options.rounds)
+            except RuntimeError as failure:
+                yield [path.parent.name, job, f"failed: {str(failure).splitlines()[-1]}"]
+                continue
+            yield [
+                path.parent.name,
+                job,
+                *map(
+                    number,
+                    (ours.milliseconds, ours.mebibytes, theirs.milliseconds, theirs.mebibytes),
+                ),
+                *judged(theirs.milliseconds / ours.milliseconds, 50),
+                *judged(theirs.mebibytes / ours.mebibytes, 10),
+            ]
+
+
+def weights(_: Sequence[pdesc.Model], options: argparse.Namespace) -> Iterator[Row]:
+    yield ["Job", "ms", "MiB", "`cp` and `sync` ms", "Times as long", "Goal"]
+    subjects.save_weights(Path("large/m.pdmodel"), 64, options.mebibytes * 2**20 // 64 // 4)
+    jobs: dict[str, Command] = {
+        "Rewrite, after a rename": ["rename", "large", "w0=z", "-o", OUT / "m.pdmodel"],
+        "Export": ["weights", "export", "large", "-o", OUT / "w.safetensors"],
+    }
+    copy = ["sh", "-c", f"cp --reflink=never large/m.pdiparams {OUT} && sync"]
+    peer, *costs = measure(
+        copy, *([PDESC, *words] for words in jobs.values()), rounds=options.rounds
+    )
+    for job, cost in zip(jobs, costs, strict=True):
+        ratio = cost.milliseconds / peer.milliseconds
+        yield [
+            f"{job}: {options.mebibytes:,} MiB",
+            *map(number, (cost.milliseconds, cost.mebibytes, peer.milliseconds, ratio)),
+            "1.25 in 64 MiB" + (", missed" if ratio > 1.25 or cost.mebibytes > 64 else ""),
+        ]
+
+
+def growth(
+    label: str, paths: Sequence[Path], jobs: dict[str, Command], rounds: int
+) -> Iterator[Row]:
+    """In a job's words, "{}" is the model."""
+    for job, words in jobs.items():
+        lines = [[PDESC, *(str(word).format(path) for word in words)] for path in paths]
+        costs = measure(*lines, rounds=rounds, statuses=(0, 1))
+        steps = [
+            getattr(costs[i + 1], unit) / getattr(costs[i], unit)
+            for unit in ("milliseconds", "mebibytes")
+            for i in range(len(costs) - 1)
+        ]
+        verdict = "13" + (", missed" if max(steps) > 13 else "")
+        yield [label, job, number(costs[-1].milliseconds), *map(number, steps), verdict]
+
+
+def scaling(models: Sequence[pdesc.Model], options: argparse.Namespace) -> Iterator[Row]:
+    yield [
+        "Model",
+        "Command",
+        "ms at 100",
+        "Time, 1 to 10",
+        "10 to 100",
+        "Memory, 1 to 10",
+        "10 to 100",
+        "Goal",
+    ]
+    # The first of each format that can be repeated.
+    chosen = {m.program.is_pir: m for m in reversed(models) if len(m.program.blocks) == 1}
+    for is_pir, model in sorted(chosen.items()):
+        ending = "json" if is_pir else "pdmodel"
+        paths = [Path(f"x{times}/m.{ending}") for times in (1, 10, 100)]
+        for path, times in zip(paths, (1, 10, 100), strict=True):
+            subjects.repeated(model, times).save(path)
+        name, dims = subjects.fixed_input(model)
+        out = ["-o", OUT / f"m.{ending}"]
+        jobs: dict[str, Command] = {
+            "inspect": ["inspect", "{}"],
+            "check": ["check", "{}", "--target", "openvino"],
+            "convert": ["convert", "{}", "--target", "paddle-2.6", "-o", OUT / "m.pdmodel"],
+            "extract": ["extract", "{}", "--inputs", ",".join(model.program.input_names), *out],
+            "rename": ["rename", "{}", f"{name}=renamed", *out],
+            "reshape": ["reshape", "{}", f"{name}={dims}", *out],
+            "strip": ["strip", "{}", *out],
+            "diff": ["diff", "{}", "{}"],
+            "draw": ["draw", "{}", "-o", OUT / "m.dot"],
+        }
+        if any(op.type.endswith("conv2d") for op in model.ops):
+            jobs["set-attr"] = ["set-attr", "{}", "--op", "conv2d", "dilations=1,1", *out]
+        yield from growth(path_of(model).parent.name, paths, jobs, options.rounds)
+
+    paths = [Path(f"w{count}/m.pdmodel") for count in (200, 2000, 20000)]
+    for path, count in zip(paths, (200, 2000, 20000), strict=True):
+        subjects.save_weights(path, count, 16)
+        pdesc.load(path).weights.export(f"{path}.safetensors")
+    jobs = {
+        "weights list": ["weights", "list", "{}"],
+        "weights export": ["weights", "export", "{}", "-o", OUT / "w.safetensors"],
+        "weights import": ["weights", "import", "{}", "{}.safetensors", "-o", OUT / "m.pdmodel"],
+    }
+    yield from growth("200 small weights", paths, jobs, options.rounds)
+
+
+TABLES = {table.__name__: table for table in (parsing, commands, weights, scaling)}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="scripts/bench", description="Prints Markdown tables.")
+    parser.add_argument("models", nargs="*", type=Path, help="default: four from $PDESC_CORPUS")
+    parser.add_argument("--only", choices=TABLES, action="append", help="one table; repeatable")
+    parser.add_argument("--rounds", type=int, default=5, help="runs of each whole command")
+    parser.add_argument("--mebibytes", type=int, default=2048, help="size of the large weights")
+    options = parser.parse_args()
+    if not options.models and "PDESC_CORPUS" not in os.environ:
+        parser.error("name some models, or set PDESC_CORPUS")
+    usual = ("ppocr-v4-rec", "ppocr-v3-det", "slanet-ch-while", "pir1-ppocr-v5-server-det")
+    paths = options.models or [Path(os.environ["PDESC_CORPUS"], name) for name in usual]
+    try:
+        models = [pdesc.load(path.resolve()) for path in paths]
+    except pdesc.Error as error:
+        parser.error(str(error))
+    # Not in /tmp, which may be memory.
+    with tempfile.TemporaryDirectory(dir=BUILD) as scratch:
+        os.chdir(scratch)
+        for name in options.only or TABLES:
+            rows = TABLES[name](models, options)
+            head = next(rows)
+            print(f"\n### {name.capitalize()}\n\n| {' | '.join(head)} |\n{'|---' * len(head)}|")
+            for row in rows:
+                print(f"| {' | '.join(row)} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
