@@ -6,14 +6,11 @@
 #include "analysis/findings.h"
 #include "desc/pir_names.h"
 #include "desc/ports.h"
+#include "desc/var_type.h"
 #include "support/strings.h"
 
 namespace pdesc {
 namespace {
-
-bool IsPlaceholder(proto::VarType::Type type) {
-  return proto::VarType::Type_Name(type).starts_with("VAR_TYPE_");
-}
 
 void CheckTensor(const VarDesc& var, bool is_input, const Place& place, Findings& findings) {
   const std::optional<DataType> type = var.TryGetDataType();

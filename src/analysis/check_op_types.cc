@@ -35,13 +35,17 @@ constexpr auto kSuperseded = std::to_array<std::pair<std::string_view, std::stri
 });
 
 bool IsPaddlesOwn(const std::string& type) {
-  if (type == "feed" || type == "fetch" || ops::FindOp(type)) return true;
+  if (type == "feed" || type == "fetch" || type == "while" || type == "conditional_block" ||
+      ops::FindOp(type))
+    return true;
   for (const char* dialect : {"pd_op.", "builtin.", "cf."}) {
     if (type.starts_with(dialect)) return true;
   }
-  static const auto* const paddles =
-      new std::array{*Target::Find("paddle-2.6"), *Target::Find("paddle-3.0")};
-  return (*paddles)[0].facts().ops.contains(type) || (*paddles)[1].facts().ops.contains(type);
+  // A target takes a millisecond or two to read, so each is asked only if it must be.
+  const auto has = [&](const char* target) {
+    return FactsOf(*Target::Find(target)).ops.contains(type);
+  };
+  return has("paddle-2.6") || has("paddle-3.0");
 }
 
 void CheckCustom(const OpDesc& op, const CustomOp& declared, const Place& place,
@@ -77,7 +81,10 @@ void CheckOpTypes(const ProgramDesc& program, const CustomOps& custom_ops, Findi
     int index = 0;
     for (const OpDesc& op : block.Ops()) {
       const Place place{block.ID(), index++};
-      if (const CustomOp* declared = FindCustomOp(custom_ops, op.Type())) {
+      if (program.IsPir() && op.Type().find('.') == std::string::npos) {
+        findings.Error("no-dialect", place, Cat("the PIR op ", Quote(op.Type()), " has no dialect"),
+                       "Paddle's own ops start with \"pd_op.\"");
+      } else if (const CustomOp* declared = FindCustomOp(custom_ops, op.Type())) {
         CheckCustom(op, *declared, place, findings);
       } else if (!IsPaddlesOwn(op.Type())) {
         findings.Warn("unknown-op", place,

@@ -91,10 +91,12 @@ std::vector<std::string> Target::Names() {
   return names;
 }
 
+const TargetFacts& FactsOf(const Target& target) { return *target.facts_; }
+
 void StampAsPaddle26(ProgramDesc& program) {
   const Target style = *Target::Find("paddle-2.6");
-  program.SetVersion(style.facts().version);
-  program.SetOpVersionMap(style.facts().op_versions);
+  program.SetVersion(FactsOf(style).version);
+  program.SetOpVersionMap(FactsOf(style).op_versions);
 }
 
 const std::string& Target::name() const { return facts_->name; }

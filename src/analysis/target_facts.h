@@ -41,6 +41,8 @@ struct TargetFacts {
   ByName<ByName<double>> pir_lacks;
 };
 
+const TargetFacts& FactsOf(const Target& target);
+
 // For a program in Paddle 2.6's forms, which lowering and the builder write. Loaders go by the
 // stamp, and OpenVINO's arithmetic does too.
 void StampAsPaddle26(ProgramDesc& program);

@@ -131,7 +131,7 @@ Variables AddOp(Draft& draft, std::string_view type, const Variables& operands,
   OpDesc call;
   ops::Lowering op{call, emit, OpDesc(type)};
   BindArguments(draft, spec, form, operands, arguments, op);
-  CheckInputTypes(draft, op.draft);
+  CheckInputTypes(draft, form, op.draft);
   FollowValues(draft, first_op);
 
   const std::vector<std::string> slots = DeclareOutputs(draft, spec, form, name, op);

@@ -1,6 +1,9 @@
 #include "builder/data_types.h"
 
 #include <algorithm>
+#include <cmath>
+
+#include <absl/strings/str_join.h>
 
 namespace pdesc {
 namespace {
@@ -21,14 +24,29 @@ Variables DataInputs(const Draft& draft, const OpDesc& op) {
   return data;
 }
 
+void CheckSuits(const OpForm& form, const OpDesc& op, Variable data) {
+  // Other devices have 16-bit kernels where a CPU has float32.
+  const bool is_half = data.type() == VarType::FP16 || data.type() == VarType::BF16;
+  const std::vector<std::string>& types = form.data_types;
+  if (!types.empty() && std::count(types.begin(), types.end(),
+                                   DataTypeName(is_half ? VarType::FP32 : data.type())) == 0)
+    Mistake("it takes ", absl::StrJoin(types, ", "), ", not ", Describe(data));
+  if (!ops::IsIntegral(data.type()) || op.HasAttr("dtype")) return;
+  for (const auto& attr : op.Proto()->attrs()) {
+    if (attr.type() == proto::FLOAT && std::trunc(attr.f()) != attr.f())
+      Mistake("its ", attr.name(), " would lose its fraction on ", Describe(data), "; cast that");
+  }
+}
+
 }  // namespace
 
-void CheckInputTypes(const Draft& draft, const OpDesc& op) {
+void CheckInputTypes(const Draft& draft, const OpForm& form, const OpDesc& op) {
   const Variables data = DataInputs(draft, op);
   for (const Variable other : data) {
     if (other.type() != data[0].type())
       Mistake(Describe(data[0]), " and ", Describe(other), " differ in data type; cast one");
   }
+  if (!data.empty()) CheckSuits(form, op, data[0]);
   for (const char* slot : {"Index", "Ids", "Condition"}) {
     const bool selects = std::string_view(slot) == "Condition";
     for (const std::string& name : op.InputOrEmpty(slot)) {

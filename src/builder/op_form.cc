@@ -31,6 +31,7 @@ absl::Status ReadForm(Json json, OpForm& form) {
   return JsonFields()
       .AddReader("inputs", [&](Json slots) { return ReadSlots(slots, form.inputs); })
       .AddReader("outputs", [&](Json slots) { return ReadSlots(slots, form.outputs); })
+      .Add("data_types", form.data_types)
       .AddReader("attributes", [&](Json all) { return ForEachMember(all, attribute); })
       .Read(json);
 }

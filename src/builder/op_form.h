@@ -21,6 +21,7 @@ struct OpForm {
 
   std::vector<Slot> inputs;
   std::vector<Slot> outputs;
+  std::vector<std::string> data_types;  // That have a CPU kernel. Empty if that is not known.
   std::map<std::string, proto::AttrType, std::less<>> attributes;
   AttributeMap defaults;
 };

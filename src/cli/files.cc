@@ -1,5 +1,7 @@
 #include "cli/files.h"
 
+#include <deque>
+
 #include "cli/terminal.h"
 #include "pdesc/model/model_io.h"
 #include "pdesc/passes/convert.h"
@@ -19,11 +21,19 @@ void SayFiles(std::string_view verb, const std::vector<std::filesystem::path>& p
   for (const auto& path : paths) Say(Cat(verb, " ", Printable(path.native()), remark));
 }
 
+// The process ends soon, and that frees a large program faster than its destructor does.
+const Model& KeptToTheEnd(Model model) {
+  static auto* const kept = new std::deque<Model>;
+  return kept->emplace_back(std::move(model));
+}
+
 }  // namespace
 
 absl::StatusOr<Model> Open(const Arguments& arguments) {
-  return LoadModel(arguments.model,
-                   {.params = arguments.params, .ignore_weights = arguments.no_params});
+  ASSIGN_OR_RETURN(Model model,
+                   LoadModel(arguments.model,
+                             {.params = arguments.params, .ignore_weights = arguments.no_params}));
+  return KeptToTheEnd(std::move(model));
 }
 
 absl::StatusOr<Model> OpenToEdit(const Arguments& arguments) {
@@ -40,7 +50,7 @@ Outcome Save(const Model& edited, const Arguments& arguments, Report changes) {
   const bool lower = FormatForPath(arguments.output) != Format::kPir;
   ASSIGN_OR_RETURN(const Model model, At(edited.origin().program.native(),
                                          lower ? LowerPir(edited, &changes) : edited));
-  ASSIGN_OR_RETURN(const SaveReport report, SaveModel(model, arguments.output,
+  ASSIGN_OR_RETURN(const SaveReport report, SaveModel(KeptToTheEnd(model), arguments.output,
                                                       {.overwrite = arguments.force,
                                                        .split_params = arguments.split_params,
                                                        .progress = ProgressBar()}));

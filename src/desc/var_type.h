@@ -15,4 +15,9 @@ std::string TypeToString(const proto::VarType& type);
 
 bool SameType(const proto::VarType& a, const proto::VarType& b);
 
+// A value that the schema only reserves, for a newer Paddle.
+inline bool IsPlaceholder(proto::VarType::Type type) {
+  return proto::VarType::Type_Name(type).starts_with("VAR_TYPE_");
+}
+
 }  // namespace pdesc

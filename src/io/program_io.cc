@@ -123,9 +123,12 @@ absl::StatusOr<std::string> SerializeProgram(const ProgramDesc& program, Format 
       return Refused(missing.message, ", so Paddle would refuse the file");
   }
   if (format == Format::kText) return PrintText(message);
-  if (message.ByteSizeLong() > INT_MAX)
+  const size_t size = message.ByteSizeLong();
+  if (size > INT_MAX)
     return absl::ResourceExhaustedError("the program is past protobuf's limit of 2 GiB");
-  return message.SerializePartialAsString();
+  std::string bytes(size, '\0');
+  message.SerializeWithCachedSizesToArray(reinterpret_cast<uint8_t*>(bytes.data()));
+  return bytes;
 }
 
 absl::Status SaveProgram(const ProgramDesc& program, const Path& path,

@@ -35,4 +35,14 @@ void Lowering::Route(const Operand& operand, std::vector<std::string> pieces, bo
   draft.SetAttr(operand.name, *AttributeOf(Numbers(is_list ? 0 : 1, 1), operand.type));
 }
 
+void Lowering::CountFromFront(std::string_view slot, std::initializer_list<const char*> attrs) {
+  const auto rank = static_cast<double>(emit.TypeOf(Input(slot)).dims.size());
+  for (const char* name : attrs) {
+    Numbers axes = NumbersAttr(draft, name);
+    for (double& axis : axes) axis += axis < 0 ? rank : 0;
+    if (axes.empty()) continue;
+    draft.SetAttr(name, AttributeOf(axes, draft.GetAttrType(name)).value_or(Attribute()));
+  }
+}
+
 }  // namespace pdesc::ops

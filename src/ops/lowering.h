@@ -34,6 +34,10 @@ class Lowering {
   // a tensor for each element.
   void Route(const Operand& operand, std::vector<std::string> pieces, bool in_pieces);
 
+  // Makes these attributes, which are axes of the slot's tensor, positive. In some legacy ops
+  // Paddle misreads a negative axis: it returns other elements, or crashes.
+  void CountFromFront(std::string_view slot, std::initializer_list<const char*> attrs);
+
   // Casts the slot's tensor, if it has one.
   void CastInput(std::string_view slot, DataType type) {
     if (!draft.InputOrEmpty(slot).empty()) draft.SetInput(slot, {emit.Cast(Input(slot), type)});

@@ -48,11 +48,11 @@ TargetReport CheckForTarget(const Model& model, const Target& target, const Cust
   std::vector<Finding> obstacles;
   // Faults in the weights or in a custom op do not stop the dry run.
   if (!HasErrors(report.findings) || !HasErrors(Check(model.program()))) {
-    Adaptation adaptation{target.facts(), model.program()};
+    Adaptation adaptation{FactsOf(target), model.program()};
     if (model.origin().format == Format::kText)
       adaptation.Mended("target-format", {}, "cannot read protobuf text");
-    obstacles = model.program().IsPir() && !target.facts().pir_version
-                    ? ObstaclesOfPir(model, target.facts())
+    obstacles = model.program().IsPir() && !FactsOf(target).pir_version
+                    ? ObstaclesOfPir(model, FactsOf(target))
                     : Adapt(adaptation);
   }
   report.findings.insert(report.findings.begin(), obstacles.begin(), obstacles.end());
@@ -67,7 +67,7 @@ TargetReport CheckForTarget(const Model& model, const Target& target, const Cust
 
 absl::StatusOr<Model> ConvertForTarget(const Model& model, const Target& target, Format format,
                                        Report* report) {
-  const TargetFacts& facts = target.facts();
+  const TargetFacts& facts = FactsOf(target);
   if (format == Format::kPir && !facts.pir_version)
     return Invalid(facts.runtime, " cannot read PIR JSON; write a .pdmodel");
   RETURN_IF_ERROR(RequireSound(model.program(), "the program cannot be converted"));

@@ -137,6 +137,57 @@ def test_operators_agree_with_numpy(runtime, dtype):
     assert_agree(run(runtime, model, (x, y)), [wanted], 1e-6)
 
 
+# Each with the attribute that names an axis, and the others that it needs.
+ALONG_AN_AXIS = {
+    "slice": ("axes", {"starts": [1], "ends": [3]}),
+    "strided_slice": ("axes", {"starts": [0], "ends": [3], "strides": [2]}),
+    "set_value": ("axes", {"starts": [1], "ends": [2], "steps": [1], "ValueTensor": None}),
+    "gather": ("axis", {"Index": None}),
+    "index_select": ("dim", {"Index": None}),
+    "split": ("axis", {"sections": [1, 2]}),
+    "roll": ("axis", {"shifts": [1]}),
+    "top_k_v2": ("axis", {"k": 2}),
+    "layer_norm": ("begin_norm_axis", {}),
+    **dict.fromkeys(["reduce_sum", "reduce_max", "reduce_mean", "reduce_prod"], ("dim", {})),
+    **dict.fromkeys(["arg_min", "log_softmax", "stack"], ("axis", {})),
+    **dict.fromkeys(["squeeze2", "unsqueeze2"], ("axes", {})),
+    "flatten_contiguous_range": ("start_axis", {"stop_axis": 2}),
+    **dict.fromkeys(["arg_max", "concat", "cumsum", "flip", "softmax", "unstack"], ("axis", {})),
+}
+
+
+@pytest.mark.parametrize("runtime", PADDLES, ids=repr)
+@pytest.mark.parametrize("type", ALONG_AN_AXIS)
+def test_a_negative_axis_counts_from_the_end(runtime, type):
+    b = pdesc.Builder()
+    x = b.input("x", [2, 3, 4])
+    tensors = {"Index": b.constant([2, 0]), "ValueTensor": b.constant([9.0])}
+    name, others = ALONG_AN_AXIS[type]
+    arguments = {key: tensors.get(key, value) for key, value in others.items()}
+    axes = (1, -3 if type in ("stack", "unsqueeze2") else -2)  # Those count the result's.
+    results = [b.op(type, x, **{name: axis}, **arguments) for axis in axes]
+    wanted, found = run(runtime, b.finish(results), numbers(2, 3, 4))[0]
+    np.testing.assert_array_equal(found, wanted, strict=True)
+    assert results[1].shape == wanted.shape
+
+
+@pytest.mark.parametrize("runtime", PADDLES, ids=repr)
+def test_numbers_take_the_form_that_the_op_needs(runtime):
+    b = pdesc.Builder()
+    x = b.input("x", [1, 1, 2, 2])
+    results = [
+        b.op("nearest_interp_v2", x, scale=2),
+        b.op("gather", x, [1], axis=3),
+        b.op("lookup_table_v2", b.constant([1]), [[1.0, 2], [3, 4]]),
+        x / np.sqrt(4),
+        b.arange(0, 0.3, 0.1, "float32"),
+    ]
+    data = numbers(1, 1, 2, 2)
+    wanted = [data.repeat(2, 2).repeat(2, 3), data[..., [1]], [[3, 4]], data / 2, [0, 0.1, 0.2]]
+    assert [y.shape for y in results] == [np.shape(array) for array in wanted]
+    assert_agree(run(runtime, b.finish(results), data), [list(map(np.float32, wanted))], 1e-6)
+
+
 def some_index(random, variables):
     """As NumPy takes it, and with some numbers replaced by variables that hold them."""
     both, arrays = [], 0

@@ -20,10 +20,9 @@ class Target {
 
   const std::string& name() const;
 
-  // Not for users: the type is opaque.
-  const TargetFacts& facts() const { return *facts_; }
-
  private:
+  friend const TargetFacts& FactsOf(const Target& target);
+
   explicit Target(std::shared_ptr<const TargetFacts> facts) : facts_(std::move(facts)) {}
 
   std::shared_ptr<const TargetFacts> facts_;

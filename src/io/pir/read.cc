@@ -14,6 +14,22 @@ namespace {
 using proto::PirSpelling;
 using JsonArray = simdjson::dom::array;
 
+// Sorts an object's members by `keys`, and gives the first key that is not among them.
+[[gnu::flatten]] std::optional<std::string_view> SortMembers(
+    simdjson::dom::object object, absl::Span<const std::string_view> keys,
+    std::optional<Json>* members) {
+  for (const auto [key, value] : object) {
+    // Keys are a byte or two long, so a call to memcmp would cost more than this.
+    size_t at = 0;
+    while (at < keys.size() && (keys[at].size() != key.size() || keys[at][0] != key[0] ||
+                                (key.size() > 1 && keys[at] != key)))
+      ++at;
+    if (at == keys.size()) return key;
+    members[at] = value;
+  }
+  return std::nullopt;
+}
+
 // The members of an object with these keys, in that order. Another key would be lost: it fails.
 template <size_t N>
 absl::StatusOr<std::array<std::optional<Json>, N>> Members(
@@ -21,12 +37,8 @@ absl::StatusOr<std::array<std::optional<Json>, N>> Members(
   simdjson::dom::object object;
   if (json.get(object)) return Invalid(what, " is not a JSON object");
   std::array<std::optional<Json>, N> members;
-  for (const auto [key, value] : object) {
-    const auto* known = std::find(keys.begin(), keys.end(), key);
-    if (known == keys.end())
-      return Unsupported(what, " has the key ", Quote(key), ", which pdesc does not know");
-    members[known - keys.begin()] = value;
-  }
+  if (const std::optional<std::string_view> stray = SortMembers(object, keys, members.data()))
+    return Unsupported(what, " has the key ", Quote(*stray), ", which pdesc does not know");
   return members;
 }
 
@@ -106,6 +118,7 @@ class Lifter {
     if (members[2]) RETURN_IF_ERROR(LiftArguments(members[2], true, block));
     ASSIGN_OR_RETURN(const JsonArray ops,
                      Need<JsonArray>(members[3], "a block has no list of ops"));
+    if (block.idx() == 0) by_id_.reserve(ops.size());
     for (const Json op : ops) {
       absl::Status status = LiftOp(op, block, *block.add_ops());
       if (status.ok() && out_.GetArena()->SpaceAllocated() > limits_.max_memory_bytes)
@@ -197,6 +210,7 @@ class Lifter {
     if (!member) return NoteAbsent(list, op), absl::OkStatus();
     ASSIGN_OR_RETURN(const JsonArray attrs,
                      Need<JsonArray>(member, "its attributes are not a list"));
+    op.mutable_attrs()->Reserve(op.attrs_size() + static_cast<int>(attrs.size()));
     for (const Json json : attrs) {
       ASSIGN_OR_RETURN(const auto members, Members<2>(json, "an attribute", {"AT", "N"}));
       ASSIGN_OR_RETURN(const std::string_view name,
@@ -227,6 +241,7 @@ class Lifter {
 
   absl::Status LiftParameter(Json json, proto::BlockDesc& block, proto::OpDesc& op) {
     op.mutable_type()->assign(kPirParameter);
+    op.mutable_attrs()->Reserve(kParameterFlags.size() + 1 + kParameterResultFlags.size());
     ASSIGN_OR_RETURN(const auto members, Members<6>(json, "it", {"#", "A", "DA", "O", "OA", "QA"}));
     const auto& [kind, head, distributed, result, result_flags, quantized] = members;
     JsonArray flags;
@@ -274,6 +289,7 @@ class Lifter {
   // A made-up name is the op's name and the number that Paddle gives the value: "conv2d_17".
   void GiveNames() {
     absl::flat_hash_set<std::string_view> taken = {kEmptyVarName};
+    taken.reserve(values_.size());
     // Inputs and parameters choose before outputs, which may share an input's name.
     for (const bool outputs : {false, true}) {
       for (const Value& value : values_) {

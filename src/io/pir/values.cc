@@ -110,7 +110,9 @@ struct Tagged {
   bool plain = true;  // It has no other key.
 };
 
-std::optional<Tagged> ReadTagged(Json json) {
+// Most of a file passes through the flattened functions, where GCC would otherwise leave simdjson's
+// accessors as calls.
+[[gnu::flatten]] std::optional<Tagged> ReadTagged(Json json) {
   JsonObject object;
   if (json.get(object)) return std::nullopt;
   Tagged tagged;
@@ -138,7 +140,16 @@ bool LiftIntegers(Json json, google::protobuf::RepeatedField<int64_t>& out) {
   return true;
 }
 
-bool LiftTensor(VarType::Type kind, JsonArray parts, VarType& out) {
+// Whether what follows `dims` is the usual tail of a dense tensor, without writing it out.
+bool HasUsualTail(JsonArray::iterator dims) {
+  std::string_view layout;
+  JsonArray lod;
+  int64_t offset = 0;
+  return !(*++dims).get(layout) && layout == "NCHW" && !(*++dims).get(lod) && lod.size() == 0 &&
+         !(*++dims).get(offset) && offset == 0;
+}
+
+[[gnu::flatten]] bool LiftTensor(VarType::Type kind, JsonArray parts, VarType& out) {
   if (parts.size() < 3) return false;
   auto part = parts.begin();
   const std::optional<Tagged> element = ReadTagged(*part);
@@ -150,6 +161,7 @@ bool LiftTensor(VarType::Type kind, JsonArray parts, VarType& out) {
   VarType::TensorDesc& tensor = *MutableTensorOf(out);
   tensor.set_data_type(type->first);
   if (!LiftIntegers(*++part, *tensor.mutable_dims())) return false;
+  if (kind == VarType::LOD_TENSOR && parts.size() == 5 && HasUsualTail(part)) return true;
   JsonWriter tail;
   while (++part != parts.end()) Dump(*part, tail);
   if (tail.text() != UsualTail(kind)) out.set_pir_json(tail.text());
@@ -211,7 +223,8 @@ std::optional<proto::AttrType> LiftItem(const Tagged& item, bool in_list, Attr& 
   return in_list ? (out.add_ints(narrow), proto::INTS) : (out.set_i(narrow), proto::INT);
 }
 
-std::optional<proto::AttrType> LiftKnownAttribute(const Tagged& tagged, Attr& out) {
+[[gnu::flatten]] std::optional<proto::AttrType> LiftKnownAttribute(const Tagged& tagged,
+                                                                   Attr& out) {
   if (!tagged.plain) return std::nullopt;
   if (tagged.payload && tagged.kind == "1.a_intarray" &&
       LiftIntegers(*tagged.payload, *out.mutable_longs())) {

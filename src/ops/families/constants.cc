@@ -52,7 +52,11 @@ void RangeShape(Shapes& s) {
   const double start = number("Start");
   const double step = number("Step");
   Require(step != 0, "its step is 0");
-  const double steps = std::ceil((number("End") - start) / step);
+  // Paddle works the count out in float32 if that is the type.
+  const auto rounded = [&](double value) {
+    return s.Input("Start").type == VarType::FP32 ? AsStored(value, VarType::FP32) : value;
+  };
+  const double steps = std::ceil(rounded(rounded(number("End") - start) / step));
   const int64_t count = DimOf(steps < 0 ? 0 : steps);
   Numbers values;
   for (int64_t i = 0; i < count && values.size() <= kMostValues; ++i)
@@ -77,7 +81,7 @@ void LowerFill(Lowering& l) {
   }
   const double value = AsStored(
       l.folded.contains("value") ? l.folded["value"][0] : NumberAttr(l.source, "value"), type);
-  if (IsIntegral(type) && !(std::abs(value) <= 0x1p53))
+  if (IsIntegral(type) && !(std::abs(value) < 0x1p53))
     throw NoRule{"its integer is too large to carry over exactly"};
   l.draft.SetAttr("value", static_cast<float>(value));
   l.draft.SetAttr("str_value", IsIntegral(type) ? Cat(ToInteger(value)) : ToString(value));

@@ -155,6 +155,8 @@ void GridSampleShape(Shapes& s) {
 
 // Paddle 2 reads sizes as int32.
 void LowerInterpolate(Lowering& l) {
+  if (const Numbers scale = NumbersAttr(l.draft, "scale"); scale.size() == 1)
+    l.draft.SetAttr("scale", std::vector<float>(2, static_cast<float>(scale[0])));
   l.CastInput("OutSize", VarType::INT32);
   std::vector<std::string> sizes = l.draft.InputOrEmpty("SizeTensor");
   for (std::string& size : sizes) size = l.emit.Reshape(l.emit.Cast(size, VarType::INT32), {1});

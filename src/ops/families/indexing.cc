@@ -75,8 +75,11 @@ void OneHotShape(Shapes& s) { s.Out(Joined(s.In(), {DimOf(s.Values("depth").at(0
 
 void SetValueShape(Shapes& s) { s.Out(s.In("Input")); }
 
+void LowerGather(Lowering& l) { l.CountFromFront("X", {"axis", "dim"}); }
+
 // Paddle 2.6 trusts a flag of 1 to mean that the bounds are in the attributes.
 void LowerSlice(Lowering& l) {
+  l.CountFromFront("Input", {"axes", "decrease_axis"});
   const bool constant = l.folded.contains("starts") && l.folded.contains("ends") &&
                         (l.draft.Type() == "slice" || l.folded.contains("strides"));
   l.draft.SetAttr("infer_flags",
@@ -84,6 +87,7 @@ void LowerSlice(Lowering& l) {
 }
 
 void LowerSetValue(Lowering& l) {
+  l.CountFromFront("Input", {"axes", "decrease_axes"});
   const DataType type = l.Result().type;
   if (!l.draft.HasInput("ValueTensor")) {
     const Dims shape = IntsAttr(l.source, "shape");
@@ -126,12 +130,14 @@ std::vector<OpSpec> IndexingOps() {
       {.pir = "gather",
        .legacy = "gather",
        .operands = {In("X"), In("Index"), Folded("axis", INT, "Axis")},
-       .shape = GatherShape},
+       .shape = GatherShape,
+       .lower = LowerGather},
       {.pir = "index_select",
        .legacy = "index_select",
        .operands = {In("X"), In("Index")},
        .attrs = {Renamed("axis", "dim", INT)},
-       .shape = GatherShape},
+       .shape = GatherShape,
+       .lower = LowerGather},
       {.pir = "gather_nd",
        .legacy = "gather_nd",
        .operands = {In("X"), In("Index")},

@@ -183,6 +183,7 @@ void ExpandShape(Shapes& s) {
 }
 
 void LowerSplit(Lowering& l) {
+  l.CountFromFront("X", {"axis"});
   if (l.draft.HasInput("SectionsTensorList"))
     l.draft.SetAttr("sections", std::vector<int32_t>(l.draft.Output("Out").size(), -1));
 }
@@ -242,7 +243,8 @@ std::vector<OpSpec> LayoutOps() {
        .legacy = "split",
        .operands = {In("X"), axis},
        .attrs = {Same("num", INT), Added("sections", INTS)},
-       .shape = SplitShape},
+       .shape = SplitShape,
+       .lower = LowerSplit},
       {.pir = "unstack",
        .legacy = "unstack",
        .results = {"Y"},

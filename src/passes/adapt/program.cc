@@ -1,5 +1,6 @@
 // What the target makes of a legacy program as a whole: its ops, its types and its version.
 
+#include "desc/var_type.h"
 #include "io/weight_files.h"
 #include "ops/rewrites/rewrite.h"
 #include "passes/adapt/adaptation.h"
@@ -39,7 +40,7 @@ void CheckVariableTypes(Adaptation& adaptation) {
       for (const proto::VarType::Type type :
            {var.GetType(), var.TryGetDataType().value_or(proto::VarType::FP32)}) {
         const std::string& name = proto::VarType::Type_Name(type);
-        if (name.starts_with("VAR_TYPE_") || target.lacks_types.contains(name)) {
+        if (IsPlaceholder(type) || target.lacks_types.contains(name)) {
           adaptation.Stuck("target-type", place, Cat("does not have the type ", name),
                            "export the model with another type");
         }

@@ -293,6 +293,7 @@ CASES = {
     ),
     "strided_slice": (lambda x: x[::2, :, 3:0:-2], CUBE),
     "gather": (lambda x, i: paddle.gather(x, i, 2), CUBE, ints([4, 0])),
+    "gather/from the end": (lambda x, i: paddle.gather(x, i, -1), CUBE, ints([4, 0])),
     "gather/scalar": (lambda x, i: paddle.gather(x, i, 1), CUBE, ints(2)),
     "index_select": (lambda x, i: paddle.index_select(x, i, 1), CUBE, ints([3, 0])),
     "gather_nd": (lambda x, i: paddle.gather_nd(x, i), CUBE, ints([[0, 3], [2, 1]])),
