@@ -9,10 +9,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+import pdesc
 import subjects
 from processes import OUT, Command, measure
-
-import pdesc
 
 BUILD = Path(os.environ["PDESC_BUILD"])
 PDESC = BUILD / "pdesc"
@@ -132,9 +131,8 @@ def weights(_: Sequence[pdesc.Model], options: argparse.Namespace) -> Iterator[R
         "Export": ["weights", "export", "large", "-o", OUT / "w.safetensors"],
     }
     copy = ["sh", "-c", f"cp --reflink=never large/m.pdiparams {OUT} && sync"]
-    peer, *costs = measure(
-        copy, *([PDESC, *words] for words in jobs.values()), rounds=options.rounds
-    )
+    lines: list[Command] = [[PDESC, *words] for words in jobs.values()]
+    peer, *costs = measure(copy, *lines, rounds=options.rounds)
     for job, cost in zip(jobs, costs, strict=True):
         ratio = cost.milliseconds / peer.milliseconds
         yield [
@@ -179,7 +177,7 @@ def scaling(models: Sequence[pdesc.Model], options: argparse.Namespace) -> Itera
         for path, times in zip(paths, (1, 10, 100), strict=True):
             subjects.repeated(model, times).save(path)
         name, dims = subjects.fixed_input(model)
-        out = ["-o", OUT / f"m.{ending}"]
+        out: Command = ["-o", OUT / f"m.{ending}"]
         jobs: dict[str, Command] = {
             "inspect": ["inspect", "{}"],
             "check": ["check", "{}", "--target", "openvino"],

@@ -1,17 +1,34 @@
 # Installs a program or a module, and with it the shared libraries that it needs, but for the C and
 # C++ runtimes. Debian's libprotobuf.a cannot go into a module and its simdjson is shared only, so
-# linking statically is not an option. Both folders are relative to the prefix. The libraries are
+# not all can be linked statically. Both folders are relative to the prefix. The libraries are
 # the component "libraries", which a plain `cmake --install` leaves out.
 function(pdesc_install_bundled target destination libraries)
   file(RELATIVE_PATH to_libraries /${destination} /${libraries})
-  set_target_properties(${target} PROPERTIES INSTALL_RPATH "$ORIGIN/${to_libraries}")
+  set_target_properties(${target} PROPERTIES INSTALL_RPATH "$ORIGIN/${to_libraries}"
+                        INSTALL_RPATH_USE_LINK_PATH ON BUILD_WITH_INSTALL_RPATH ON)
   # The older kind of path serves the libraries' own dependencies too.
   target_link_options(${target} PRIVATE LINKER:--disable-new-dtags)
   install(TARGETS ${target} DESTINATION ${destination} COMPONENT command)
   install(CODE "set(binary \"$<TARGET_FILE:${target}>\")
+                set(archives \"$<TARGET_PROPERTY:${target},PDESC_ARCHIVES>\")
                 set(folder \"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}/${libraries}\")
                 include(\"${CMAKE_CURRENT_FUNCTION_LIST_DIR}/CopyLibraries.cmake\")"
           COMPONENT libraries EXCLUDE_FROM_ALL)
+endfunction()
+
+# Finding forty shared libraries takes as long as inspecting a model does. Where Debian's static
+# protobuf and Abseil are there, a program links those first, and the shared ones then drop out.
+function(pdesc_prefer_archives target)
+  get_filename_component(folder "${Protobuf_LIBRARY_RELEASE}" DIRECTORY)
+  file(GLOB archives "${folder}/libabsl_*.a")
+  find_package(ZLIB QUIET)
+  if(NOT EXISTS "${folder}/libprotobuf.a" OR NOT archives OR NOT ZLIB_FOUND)
+    return()
+  endif()
+  list(APPEND archives ${folder}/libprotobuf.a)
+  target_link_libraries(${target} PRIVATE $<TARGET_FILE:pdesc> -Wl,--as-needed,--start-group
+                                          ${archives} -Wl,--end-group ZLIB::ZLIB)
+  set_target_properties(${target} PROPERTIES PDESC_ARCHIVES "${archives}")
 endfunction()
 
 function(pdesc_install_completions share)

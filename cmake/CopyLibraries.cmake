@@ -1,4 +1,5 @@
-# Runs at install time, for Bundle.cmake: copies what `binary` needs into `folder`.
+# Runs at install time, for Bundle.cmake: copies what `binary` needs into `folder`, with the
+# licences of those libraries and of the `archives` inside it.
 
 file(GET_RUNTIME_DEPENDENCIES MODULES ${binary} RESOLVED_DEPENDENCIES_VAR libraries
      PRE_EXCLUDE_REGEXES "^(ld-linux|lib(c|m|dl|rt|pthread|gcc_s|stdc\\+\\+)\\.so)")
@@ -9,12 +10,20 @@ foreach(library IN LISTS libraries)
   cmake_path(GET library FILENAME name)
   file(REAL_PATH ${library} real)
   file(COPY_FILE ${real} ${folder}/${name})
-  if(dpkg)
-    cmake_path(GET real FILENAME real_name)
-    execute_process(COMMAND ${dpkg} --search "*/${real_name}" OUTPUT_VARIABLE owner ERROR_QUIET)
-    string(REGEX MATCH "^[^:]+" package "${owner}")
+endforeach()
+
+if(dpkg)
+  set(patterns "")
+  foreach(library IN LISTS libraries archives)
+    file(REAL_PATH ${library} real)
+    cmake_path(GET real FILENAME name)
+    list(APPEND patterns "*/${name}")
+  endforeach()
+  execute_process(COMMAND ${dpkg} --search ${patterns} OUTPUT_VARIABLE owners ERROR_QUIET)
+  string(REGEX REPLACE ":[^\n]*\n" ";" packages "${owners}")
+  foreach(package IN LISTS packages)
     if(EXISTS /usr/share/doc/${package}/copyright)
       file(COPY_FILE /usr/share/doc/${package}/copyright ${folder}/licenses/${package})
     endif()
-  endif()
-endforeach()
+  endforeach()
+endif()

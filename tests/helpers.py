@@ -35,10 +35,27 @@ def run(*command, **options):
     return completed(*command, **options).stdout
 
 
+def snippets(page, language):
+    pattern = rf"^```{language}\n(.*?)^```"
+    return re.findall(pattern, (ROOT / page).read_text(), re.DOTALL | re.MULTILINE)
+
+
+def install_snippet(start):
+    """The block of the installation page that starts so."""
+    return next(text for text in snippets("docs/install.md", r"\w+") if text.startswith(start))
+
+
+def in_checkout(folder):
+    """Makes `folder` look like a checkout that has been built."""
+    (folder / "build").mkdir()
+    (folder / "build/release").symlink_to(BUILD)
+    return folder
+
+
 def borrowed_libraries(binary, folder):
     """What it loads from outside `folder`, but for the C and C++ runtimes."""
     found = re.findall(r"(\S+) => (\S+)", run("ldd", binary))
-    assert any("protobuf" in name for name, _ in found)
+    assert any("simdjson" in name for name, _ in found)
     return [
         name
         for name, path in found

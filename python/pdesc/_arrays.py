@@ -1,5 +1,6 @@
 """Between NumPy's arrays and data types, and the library's."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from pdesc._errors import InvalidError
 from pdesc.typing import DTypeLike
 from pdesc.utils import dlpack
 from pdesc.utils._nest import flatten
+from pdesc.utils._shapes import convert_shape_to_list
 from pdesc.utils._small import try_import
 
 Array = npt.NDArray[Any]
@@ -23,6 +25,14 @@ def numpy_dtype(name: str) -> np.dtype[Any]:
     if name.startswith(("bfloat", "float8")):
         try_import("ml_dtypes")  # It teaches NumPy these names.
     return np.dtype("uint64" if name == "size_t" else name)
+
+
+def to_dims(shape: Sequence[int | None] | Array) -> tuple[int, ...]:
+    """With -1 for None."""
+    dims = tuple(-1 if dim is None else dim for dim in convert_shape_to_list(shape))
+    if not all(isinstance(dim, int) for dim in dims):
+        raise TypeError(f"a size is an integer, or None for any; {list(dims)} has another")
+    return dims
 
 
 def is_untyped(value: object) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import threading
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -12,9 +13,17 @@ from typing import Any
 import numpy as np
 
 from pdesc import _core, _recording, initializer
-from pdesc._arrays import dtype_name, is_literal, is_untyped, numpy_dtype, to_array, to_weight
+from pdesc._arrays import (
+    dtype_name,
+    is_literal,
+    is_untyped,
+    numpy_dtype,
+    to_array,
+    to_dims,
+    to_weight,
+)
 from pdesc._descriptors import Op, Program, Var
-from pdesc._errors import InvalidError
+from pdesc._errors import InvalidError, ModelWarning
 from pdesc._handle import Home
 from pdesc._model import Model
 from pdesc._signature import TensorSpec
@@ -38,13 +47,17 @@ from pdesc.utils import _nest, _shapes, _walk, unique_name
 from pdesc.utils._nest_tf import (
     COMPOSITE,
     assert_same_nested,
+    assert_same_structure_for_data,
     flatten_for_data,
     flatten_nested,
+    is_nested_for_data,
     pack_nested_as,
 )
 
 # A larger constant becomes a weight, so that the program stays small.
 _MOST_INLINE = 64
+# Elsewhere a number takes the data type of the variable beside it.
+_WITH_INDICES = ("gather", "gather_nd", "index_select", "lookup_table", "lookup_table_v2")
 _INLINE_TYPES = ("float32", "int32", "int64", "bool")
 
 
@@ -83,6 +96,8 @@ class Builder:
                 raise
 
     def _tensor(self, value: TensorLike, dtype: str | None = None) -> Variable:
+        if isinstance(value, np.generic) and dtype is not None:
+            value = value.item()  # `x / np.sqrt(2)` keeps the type of `x`.
         if not isinstance(value, Variable):
             return self.constant(value, dtype if is_untyped(value) else None)
         if value._builder is not self:
@@ -113,6 +128,13 @@ class Builder:
     def unique_name(self, key: str) -> str:
         """ "fc_0", then "fc_1", stepping over the program's. `unique_name.guard` adds a prefix."""
         return self._native.unique_name(unique_name.current_prefix() + key)
+
+    def __contains__(self, name: str) -> bool:
+        try:
+            self._native.find(name)
+        except InvalidError:
+            return False
+        return True
 
     def __getitem__(self, name: str) -> Variable:
         """By full name. "stem/conv2d_0" is short for "stem/conv2d_0.tmp_0"."""
@@ -184,6 +206,13 @@ class Builder:
     def arange(
         self, start: Numeric, stop: Numeric, step: Numeric = 1, dtype: DTypeLike = "int64"
     ) -> Variable:
+        for bound in (start, stop, step):
+            if (
+                isinstance(bound, Variable)
+                and "float" in bound.dtype
+                and "int" in dtype_name(dtype)
+            ):
+                raise InvalidError(f"{bound!r} would lose its fraction; give a float dtype")
         return self.op(
             "range", *_shapes.get_int_tensor_list([start, stop, step], dtype, builder=self)
         )
@@ -216,10 +245,8 @@ class Builder:
     ) -> list[Variable]:
         """The same, giving every result: the parts of a split, or values and then indices."""
         flat = _nest.flatten(operands, is_leaf=is_literal)
-        dtype = next(
-            (item.dtype for item in flat if isinstance(item, Variable) and item.dtype != "bool"),
-            None,
-        )
+        typed = (item for item in flat if isinstance(item, Variable) and item.dtype != "bool")
+        dtype = None if type in _WITH_INDICES else next((item.dtype for item in typed), None)
         listed = {
             key: self._argument(key, value) for key, value in arguments.items() if value is not None
         }
@@ -268,20 +295,34 @@ class Builder:
     def _weight(
         self, options: ParamAttrLike, layer: str, shape: tuple[int, ...], x: Variable
     ) -> Variable:
+        if "float" not in x.dtype:
+            raise InvalidError(f"{layer} takes real numbers, not {x!r}")
         if min(shape) < 0 or options is False:
             raise InvalidError(f"{layer} needs a weight, and so a known size, for {x!r}")
         weight = self._made(options, f"{layer}.w_0", shape, x, initializer.xavier())
         return unreached() if weight is None else weight
 
-    def _finish_layer(
-        self, y: Variable, layer: str, axis: int, bias: ParamAttrLike, act: str | None
+    def _layer(
+        self,
+        layer: str,
+        op_type: str,
+        x: Variable,
+        w: Variable,
+        axis: int,
+        bias: ParamAttrLike,
+        act: str | None,
+        **attrs: Any,
     ) -> Variable:
-        offset = self._made(bias, f"{layer}.b_0", (y.shape[axis],), y, initializer.constant())
-        if offset is not None:
-            y = self.op("elementwise_add", y, offset, axis=axis)
-        if act:
-            y = self.op(act, y)
-        return y
+        """The op, then the bias along `axis`, then `act`. The last result has the layer's name."""
+        size = w.shape[0 if axis == 1 else -1]
+        offset = self._made(bias, f"{layer}.b_0", (size,), x, initializer.constant())
+        steps: list[tuple[str, list[Variable], dict[str, Any]]] = [(op_type, [w], attrs)]
+        steps += [] if offset is None else [("elementwise_add", [offset], {"axis": axis})]
+        steps += [(act, [], {})] if act else []
+        for count, (step, others, arguments) in enumerate(steps, 1):
+            name = layer if count == len(steps) else f"{layer}.tmp_{count - 1}"
+            x = self.op(step, x, *others, name=name, **arguments)
+        return x
 
     @atomic
     def fc(
@@ -295,8 +336,8 @@ class Builder:
     ) -> Variable:
         """`act(x @ w + b)` over the last axis, with the parameters "fc_0.w_0" and "fc_0.b_0"."""
         layer = self.unique_name("fc")
-        w = self._weight(weight, layer, (x.shape[-1], size), x)
-        return self._finish_layer(x @ w, layer, -1, bias, act)
+        w = self._weight(weight, layer, (*x.shape[-1:], size), x)
+        return self._layer(layer, "matmul_v2", x, w, -1, bias, act)
 
     @atomic
     def conv2d(
@@ -323,21 +364,12 @@ class Builder:
                 (dilation, 2, "dilation"),
             ],
         )
-        if x.ndim != 4:
-            raise InvalidError(f"conv2d takes a batch of images, not {x!r}")
+        if x.ndim != 4 or groups < 1:
+            raise InvalidError(f"conv2d cannot take {x!r} in {groups} groups")
         layer = self.unique_name("conv2d")
         w = self._weight(weight, layer, (filters, x.shape[1] // groups, *size), x)
-        y = self.op(
-            "conv2d",
-            x,
-            w,
-            strides=strides,
-            paddings=paddings,
-            dilations=dilations,
-            groups=groups,
-            name=f"{layer}.tmp_0",
-        )
-        return self._finish_layer(y, layer, 1, bias, act)
+        attrs = {"strides": strides, "paddings": paddings, "dilations": dilations, "groups": groups}
+        return self._layer(layer, "conv2d", x, w, 1, bias, act, **attrs)
 
     # Control flow
 
@@ -405,8 +437,13 @@ class Builder:
                 self._tensor(leaf, old.dtype)._desc for leaf, old in zip(leaves, start, strict=True)
             ]
 
-        listed = [] if shapes is None else flatten_for_data(tuple(shapes))
-        dims = [TensorSpec(shape).shape or () for shape in listed]
+        listed = []
+        if shapes is not None:
+            if not is_nested_for_data(shapes):
+                raise TypeError("shapes is a tuple, since each list in it is one shape")
+            assert_same_structure_for_data(tuple(template), shapes)
+            listed = flatten_for_data(shapes)
+        dims = [to_dims(shape) for shape in listed]
         return packed(self._native.while_loop(self._descs(start), test, step, dims))
 
     # The result
@@ -447,6 +484,8 @@ class Builder:
                 value = Variable(self, earlier._desc)
             else:
                 name = self.unique_name(name)
+                message = f"{place.name('outputs')} is called {name!r}, since its own name is taken"
+                warnings.warn(message, ModelWarning, stacklevel=5)
         self._native.output(value._desc, name)
 
     def __repr__(self) -> str:

@@ -7,11 +7,12 @@ from types import MappingProxyType
 from typing import Any, NamedTuple, overload
 
 from pdesc import _core, _recording
-from pdesc._arrays import dtype_name
+from pdesc._arrays import dtype_name, to_dims
 from pdesc._errors import InvalidError, NotFoundError
 from pdesc._handle import Field, Handle, Home
 from pdesc._views import Attrs, Slots
 from pdesc.typing import AttrValue, DTypeLike
+from pdesc.utils._shapes import get_inputs_outputs_in_block
 from pdesc.utils.op_version import OpLastCheckpointChecker, OpUpdate
 
 
@@ -34,7 +35,7 @@ class Var(Handle[_core.VarDesc]):
     def __init__(
         self,
         name: str,
-        shape: Sequence[int] = (),
+        shape: Sequence[int | None] = (),
         dtype: DTypeLike = "float32",
         *,
         persistable: bool = False,
@@ -49,9 +50,9 @@ class Var(Handle[_core.VarDesc]):
         return None if dims is None else tuple(dims)
 
     @shape.setter
-    def shape(self, dims: Sequence[int]) -> None:
+    def shape(self, dims: Sequence[int | None]) -> None:
         self._will_edit()
-        self._desc.set_shape(dims)
+        self._desc.set_shape(to_dims(dims))
 
     @property
     def dtype(self) -> str | None:
@@ -334,7 +335,11 @@ class Block(Handle[_core.BlockDesc]):
         return self._hash_of(self.index)
 
     def __repr__(self) -> str:
-        return f"<Block {self.index}: {len(self.ops)} ops, {len(self.vars)} variables>"
+        text = f"Block {self.index}: {len(self.ops)} ops, {len(self.vars)} variables"
+        if self.parent is None:
+            return f"<{text}>"
+        reads, writes = map(sorted, get_inputs_outputs_in_block(self))
+        return f"<{text}; reads {reads} and writes {writes} outside>"
 
 
 class Program(Handle[_core.ProgramDesc]):

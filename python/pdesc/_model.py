@@ -9,10 +9,12 @@ import threading
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal, get_args
 
 from pdesc import _core
+from pdesc._arrays import to_dims
 from pdesc._descriptors import Op, Program, Var
 from pdesc._errors import InvalidError, ModelWarning, NotFoundError, reworded
 from pdesc._handle import Home
@@ -237,7 +239,7 @@ class Model:
         self, shapes: Mapping[str, Sequence[int | None]], custom_ops: CustomOps = None
     ) -> Model:
         """With these input shapes, and every other shape worked out again."""
-        dims = {name: TensorSpec(shape).shape or () for name, shape in shapes.items()}
+        dims = {name: to_dims(shape) for name, shape in shapes.items()}
         return self._edited(_core.reshape(self._native, dims, _custom(custom_ops)))
 
     def rename(self, renames: Mapping[str, str]) -> Model:
@@ -289,7 +291,10 @@ class Model:
         """Writes the program and, beside it, the weights: both whole, or neither.
 
         .json is PIR, .pbtxt is text, and anything else is binary. PIR is lowered for those two.
+        A prefix such as "out/inference" gets the ending of the model's own format, as in Paddle.
         """
+        if not Path(path).suffix and Path(path).name != "__model__" and not os.path.isdir(path):
+            path = os.fspath(path) + (".json" if self.program.is_pir else ".pdmodel")
         stays = _core.format_for_path(path) == _core.Format.pir
         native = self._native if stays else _core.lower(self._native)[0]
         return SaveReport(*_core.save(native, path, overwrite, split_params))
@@ -310,16 +315,14 @@ class Model:
     def __deepcopy__(self, memo: object) -> Model:
         return self.copy()
 
-    def __getstate__(self) -> tuple[bytes, bytes | None, Signature]:
-        return (
-            self.to_bytes(),
-            self.weights.to_bytes() if self.has_weights else None,
-            self._signature,
-        )
+    # This is a stored format: see docs/compatibility.md.
+    def __getstate__(self) -> tuple[bytes, bytes | None, Any, Any]:
+        weights = self.weights.to_bytes() if self.has_weights else None
+        return self.to_bytes(), weights, self._signature._input_nest, self._signature._output_nest
 
-    def __setstate__(self, state: tuple[bytes, bytes | None, Signature]) -> None:
+    def __setstate__(self, state: tuple[bytes, bytes | None, Any, Any]) -> None:
         self._start(_core.parse(state[0], state[1], _core.Limits()))
-        self._signature = state[2]
+        self._signature = replace(self._signature, _input_nest=state[2], _output_nest=state[3])
 
     def __eq__(self, other: object) -> bool:
         """The programs are equal by meaning, and the weights byte for byte."""

@@ -6,12 +6,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from pdesc._arrays import Array, dtype_name, is_literal, to_array
+from pdesc._arrays import Array, dtype_name, is_literal, to_array, to_dims
 from pdesc._errors import StructureError
 from pdesc.typing import DTypeLike, NestedStructure
 from pdesc.utils import _walk
-from pdesc.utils._nest_tf import COMPOSITE, is_mapping
-from pdesc.utils._shapes import convert_shape_to_list, is_same_shape
+from pdesc.utils._nest_tf import COMPOSITE, is_mapping, is_nested_or_composite
+from pdesc.utils._shapes import is_same_shape
 
 
 @dataclass(frozen=True, init=False)
@@ -29,8 +29,7 @@ class TensorSpec:
         name: str = "",
     ) -> None:
         """A dimension of None or -1 is any size."""
-        listed = None if shape is None else convert_shape_to_list(shape)
-        dims = None if listed is None else tuple(-1 if dim is None else dim for dim in listed)
+        dims = None if shape is None else to_dims(shape)
         vars(self).update(shape=dims, dtype=None if dtype is None else dtype_name(dtype), name=name)
 
     def __str__(self) -> str:
@@ -68,7 +67,7 @@ def _feed(place: _walk.Place, spec: TensorSpec) -> Array:
 
 def _require_same_keys(place: _walk.Place) -> None:
     wanted, given = place.value, place.twin
-    if not COMPOSITE.is_container(given) or is_mapping(wanted) != is_mapping(given):
+    if not is_nested_or_composite(given) or is_mapping(wanted) != is_mapping(given):
         raise place.misfit("inputs", f"is a {type(given).__name__}, not a {type(wanted).__name__}")
     keys, others = (list(COMPOSITE.children(side)) for side in (wanted, given))
     if not is_mapping(wanted):  # Tuples, lists and records stand for each other, by position.
@@ -138,7 +137,7 @@ class Signature:
         feeds: dict[int, Array] = {}
 
         def visit(place: _walk.Place) -> bool:
-            if COMPOSITE.is_container(place.value):
+            if is_nested_or_composite(place.value):
                 _require_same_keys(place)
                 return True
             feeds[place.value] = _feed(place, self.inputs[place.value])

@@ -32,7 +32,7 @@ def atomic(method: _Method) -> _Method:
 
 
 class Variable:
-    """Operators and indexing add ops, as NumPy would compute them. Even `==` does."""
+    """Operators and indexing add ops, with the meaning that NumPy gives them. Even `==` does."""
 
     __slots__ = ("_builder", "_desc")
     __array_ufunc__ = None  # So that `array + variable` comes here.

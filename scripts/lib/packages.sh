@@ -10,7 +10,7 @@ build_packages=(
 )
 test_packages=(
   libgtest-dev=gtest/gtest.h libgmock-dev=gmock/gmock.h librapidcheck-dev=rapidcheck.h
-  python3-dev=python3 git=git graphviz=dot dpkg-dev=dpkg-shlibdeps file=file zsh=zsh fish=fish
+  python3-dev=python3 git=git graphviz=dot zsh=zsh fish=fish
 )
 benchmark_packages=(
   libbenchmark-dev=benchmark/benchmark.h nlohmann-json3-dev=nlohmann/json.hpp time=/usr/bin/time

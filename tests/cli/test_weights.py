@@ -116,4 +116,4 @@ def test_a_long_copy_shows_progress_on_a_terminal_only():
     assert "%" not in pdesc(*command).stderr
     leader, follower = pty.openpty()
     subprocess.run([PDESC, *command], stderr=follower, check=True)
-    assert b"50% of 32.0 MiB" in os.read(leader, 4096)
+    assert b"49% of 32.0 MiB" in os.read(leader, 4096)

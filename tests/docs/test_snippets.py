@@ -1,9 +1,101 @@
+"""Every block of code in the manual is run, or at least compiled."""
+
 import doctest
+import os
+import re
+import shlex
+from pathlib import Path
 
-from helpers import ROOT
+import pytest
+
+from helpers import BUILD, CASES, CORPUS, ROOT, findings, needs_corpus, run, snippets
+
+PAGES = ["README.md", *sorted(f"docs/{page.name}" for page in ROOT.glob("docs/*.md"))]
+MODELS = {
+    "PP-OCRv5_mobile_det": CORPUS / "pir1-ppocr-v5-mobile-det",
+    "blazeface": CORPUS / "v2.1-blazeface",
+    "cls": CORPUS / "ppocr-v2.0-cls",
+    "cloned": CORPUS / "nearmiss-lfs-pdmodel",
+    "mixed-up": CASES / "wrong-weight-shape",
+    "newer": CASES / "swish-without-beta",
+}
 
 
-def test_the_python_page():
+def pages_with(language):
+    """A page that names a published model needs the corpus."""
+    return [
+        pytest.param(page, marks=[needs_corpus] * ("blazeface" in text))
+        for page in PAGES
+        if (text := "".join(snippets(page, language)))
+    ]
+
+
+@pytest.fixture(autouse=True)
+def models(in_scratch_folder):
+    for name, folder in MODELS.items():
+        Path(name).symlink_to(folder)
+
+
+@pytest.mark.parametrize("page", pages_with("pycon"))
+def test_python(page):
     flags = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
-    result = doctest.testfile(str(ROOT / "docs/python.md"), False, optionflags=flags)
-    assert result.attempted > 30 and result.failed == 0
+    result = doctest.testfile(str(ROOT / page), False, optionflags=flags)
+    assert result.attempted > 0 and result.failed == 0
+
+
+@pytest.mark.parametrize("page", pages_with("console"))
+def test_commands(page):
+    environment = {**os.environ, "PATH": f"{BUILD}:{os.environ['PATH']}"}
+    for step in re.split(r"^\$ ", "".join(snippets(page, "console")), flags=re.MULTILINE)[1:]:
+        command, shown = step.split("\n", 1)
+        # By the line, as on a terminal, so that results and messages keep their order.
+        found = run(
+            "stdbuf", "-oL", "sh", "-c", f"{command} 2>&1", env=environment, status=(0, 1, 2)
+        )
+        assert doctest.OutputChecker().check_output(shown, found, doctest.ELLIPSIS), found
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if snippets(page, "cpp")])
+def test_cpp(page):
+    flags = ["-std=c++20", f"-I{ROOT}/include", f"-I{BUILD}/generated", f"-L{BUILD}"]
+    libraries = shlex.split(run("pkg-config", "--libs", BUILD / "pdesc.pc"))
+    for text in snippets(page, "cpp"):
+        Path("snippet.cc").write_text(text)
+        if "int main" in text:
+            run("c++", *flags, "snippet.cc", *libraries)
+            run("./a.out")
+        else:
+            run("c++", *flags, "-fsyntax-only", "snippet.cc")
+
+
+@needs_corpus
+def test_the_custom_op_declaration():
+    Path("ops.json").write_text(*snippets("docs/cli.md", "json"))
+    model = CORPUS / "custom-op-gap"
+    assert "unknown-op" in [found["code"] for found in findings(model)]
+    assert not [f for f in findings(model, "--custom-ops", "ops.json") if f["code"].endswith("-op")]
+
+
+def test_no_block_is_left_out():
+    """The package and wheel tests run the installation page, and test-fresh the README's shell."""
+    tests = "".join(path.read_text() for path in ROOT.glob("tests/*/*.py"))
+    starts = tuple(re.findall(r'(?:install_snippet|build_demo_with)\("([^"]+)"', tests))
+    assert all(text.startswith(starts) for text in snippets("docs/install.md", r"\w+"))
+    others = {"README.md": ["sh"], "docs/cli.md": ["json"], "docs/pir.md": [""]}
+    for page in set(PAGES) - {"docs/install.md"}:
+        languages = re.findall(r"^```(\w*)", (ROOT / page).read_text(), re.MULTILINE)[::2]
+        assert [
+            kind for kind in languages if kind not in ("pycon", "console", "cpp")
+        ] == others.get(page, []), page
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_links(page):
+    for target in re.findall(r"\]\((?!http)([^)]+)\)", (ROOT / page).read_text()):
+        name, _, anchor = target.partition("#")
+        file = (ROOT / page).parent / name if name else ROOT / page
+        titles = re.findall(r"^#+ (.*)", file.read_text(), re.MULTILINE)
+        assert anchor in [
+            "",
+            *(re.sub(r"[^\w -]", "", t).lower().replace(" ", "-") for t in titles),
+        ], target

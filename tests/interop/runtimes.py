@@ -31,7 +31,7 @@ class Runtime:
 
     def require(self):
         if "PDESC_RUNTIMES" not in os.environ:
-            pytest.skip("PDESC_RUNTIMES is not set; use scripts/test --interop")
+            pytest.skip("PDESC_RUNTIMES is not set; use scripts/test --all")
 
     @property
     def python(self):

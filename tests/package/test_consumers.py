@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from helpers import BUILD, ROOT, run
+from helpers import ROOT, in_checkout, install_snippet, run
 
 
 def assert_demo_works(executable):
@@ -16,16 +16,31 @@ def assert_demo_works(executable):
 
 @pytest.fixture(scope="module")
 def prefix(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("prefix")
-    run("cmake", "--install", BUILD, "--prefix", folder)
-    return folder
+    home = in_checkout(tmp_path_factory.mktemp("home"))
+    run(
+        "sh",
+        "-c",
+        install_snippet("cmake --install"),
+        cwd=home,
+        env={**os.environ, "HOME": str(home)},
+    )
+    return home / ".local"
+
+
+def build_demo_with(snippet, *options):
+    shutil.copy(ROOT / "examples/demo.cc", ".")
+    start = (
+        "cmake_minimum_required(VERSION 3.22)\nproject(consumer CXX)\nadd_executable(app demo.cc)\n"
+    )
+    Path("CMakeLists.txt").write_text(start + install_snippet(snippet))
+    environment = {**os.environ, "CCACHE_BASEDIR": os.getcwd()}
+    run("cmake", "-S", ".", "-B", "build", "-G", "Ninja", *options, env=environment)
+    run("cmake", "--build", "build", env=environment)
+    assert_demo_works("build/app")
 
 
 def test_find_package(prefix):
-    shutil.copytree(ROOT / "examples", "consumer")
-    run("cmake", "-S", "consumer", "-B", "build", "-G", "Ninja", f"-DCMAKE_PREFIX_PATH={prefix}")
-    run("cmake", "--build", "build")
-    assert_demo_works("build/pdesc_demo")
+    build_demo_with("find_package", f"-DCMAKE_PREFIX_PATH={prefix}")
     assert "no errors" in run(prefix / "bin/pdesc", "check", "made")
 
 
@@ -39,17 +54,5 @@ def test_pkg_config_links_into_a_shared_object_too(prefix):
 
 
 def test_fetch_content_builds_the_library_alone(origin):
-    Path("CMakeLists.txt").write_text(f"""
-        cmake_minimum_required(VERSION 3.22)
-        project(consumer CXX)
-        include(FetchContent)
-        FetchContent_Declare(pdesc GIT_REPOSITORY {origin.as_uri()} GIT_TAG main)
-        FetchContent_MakeAvailable(pdesc)
-        add_executable(demo {origin}/examples/demo.cc)
-        target_link_libraries(demo PRIVATE pdesc::pdesc)
-    """)
-    environment = {**os.environ, "CCACHE_BASEDIR": os.getcwd()}
-    run("cmake", "-S", ".", "-B", "build", "-G", "Ninja", env=environment)
+    build_demo_with("include(FetchContent)", f"-DPDESC_URL={origin.as_uri()}")
     assert "unit_tests" not in run("ninja", "-C", "build", "-t", "targets", "all")
-    run("cmake", "--build", "build", env=environment)
-    assert_demo_works("build/demo")

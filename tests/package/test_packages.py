@@ -6,13 +6,14 @@ from pathlib import Path
 
 import pytest
 
-from helpers import BUILD, CASES, borrowed_libraries, run
+from helpers import CASES, borrowed_libraries, in_checkout, install_snippet, run
 
 
 @pytest.fixture(scope="module")
 def packed(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("packed")
-    run("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", folder)
+    checkout = in_checkout(tmp_path_factory.mktemp("packed"))
+    run("sh", "-c", install_snippet("cpack"), cwd=checkout)
+    folder = checkout / "dist"
     run(
         "tar",
         "-xf",
@@ -42,8 +43,9 @@ SHELLS = {
     "bash": """source "$SHARE/bash-completion/completions/pdesc"
         read -ra COMP_WORDS <<< "$LINE"; [[ $LINE != *" " ]] || COMP_WORDS+=("")
         COMP_CWORD=$((${#COMP_WORDS[@]} - 1)); _pdesc; printf '%s\\n' "${COMPREPLY[@]}" """,
-    "zsh": """compadd() { print -l ${(P)2}; }; _files() { :; }
-        words=("${(@s: :)LINE}"); CURRENT=$#words; source "$SHARE/zsh/vendor-completions/_pdesc" """,
+    "zsh": """compadd() { print -l -- ${(P)2}; }; _files() { :; }
+        words=("${(@s: :)LINE}"); CURRENT=$#words
+        source "$SHARE/zsh/vendor-completions/_pdesc" """,
     "fish": 'source "$SHARE/fish/vendor_completions.d/pdesc.fish"; complete -C "$LINE"',
 }
 

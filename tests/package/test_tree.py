@@ -2,7 +2,7 @@ import re
 import subprocess
 from pathlib import Path
 
-from helpers import BUILD, ROOT
+from helpers import ROOT
 
 LAYERS = ["support", "desc", "io", "model", "ops", "analysis", "builder", "passes", "cli"]
 
@@ -28,9 +28,6 @@ def test_the_stub_is_that_of_the_extension_module():
     assert Path("_core.pyi").read_text() == (ROOT / "python/pdesc/_core.pyi").read_text()
 
 
-def test_the_readme_snippet_compiles():
-    Path("snippet.cc").write_text(
-        re.search(r"```cpp\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL).group(1)
-    )
-    includes = [f"-I{ROOT}/include", f"-I{BUILD}/generated"]
-    subprocess.run(["c++", "-std=c++20", "-fsyntax-only", *includes, "snippet.cc"], check=True)
+def test_the_bindings_use_only_the_public_headers():
+    for file in ROOT.glob("python/bindings/*"):
+        assert set(re.findall(r'#include "(\w+)/', file.read_text())) <= {"bindings", "pdesc"}, file

@@ -48,6 +48,15 @@ def test_an_index_gives_the_shape_that_numpy_gives(data, shape):
         (lambda x: np.ones(3) - x, pdesc.InvalidError),
         (lambda x: x + Builder().input("x", [3]), pdesc.InvalidError),
         (lambda x: x + "1", TypeError),
+        (lambda x: x.builder["flag"] + 1, pdesc.InvalidError),
+        (lambda x: x.builder.op("exp", x.builder["n"]), pdesc.InvalidError),
+        (lambda x: x.builder.op("reduce_any", x), pdesc.InvalidError),
+        (lambda x: x.builder.op("scale", x.builder["n"], scale=0.5), pdesc.InvalidError),
+        (lambda x: x.builder.op("hard_swish", x, offset=1), pdesc.InvalidError),
+        (lambda x: x.builder.fc(x.builder["n"], 2), pdesc.InvalidError),
+        (lambda x: x.builder.arange(0, x), pdesc.InvalidError),
+        (lambda x: x.builder.full([2], 2**53 + 1, "int64"), pdesc.InvalidError),
+        (lambda x: x.builder.input("named", ["N", 3]), TypeError),
         (lambda x: x & x, TypeError),
         (lambda x: bool(x), TypeError),
         (lambda x: list(x), TypeError),
@@ -61,6 +70,7 @@ def test_an_index_gives_the_shape_that_numpy_gives(data, shape):
         ),
         (lambda x: x.builder.cond(x.builder["flag"], lambda: x, lambda: 1 / 0), ZeroDivisionError),
         (lambda x: x.builder.while_loop(lambda _: True, lambda y: y, [x]), TypeError),
+        (lambda x: x.builder.while_loop(None, None, [{"a": x}], ({"b": [-1, 3]},)), ValueError),
         (lambda x: x.builder.finish({"a": x, "b": 1}), pdesc.StructureError),
     ],
 )
@@ -68,6 +78,7 @@ def test_a_mistake_raises_and_adds_nothing(call, error):
     b = Builder()
     x = b.input("x", [None, 3])
     b.input("flag", [], bool)
+    b.input("n", [2], "int64")
     before = b.program.copy()
     with pytest.raises(error):
         call(x)
@@ -88,13 +99,17 @@ def test_parameter_options():
     assert list(weights) == ["fc_0.b_0", "fc_0.w_0", "named", "s/Afc_0.w_0", "s/b"]
     assert (weights["s/Afc_0.w_0"] == 3).all() and (weights["s/b"] >= 1).all()
     assert weights["fc_0.w_0"].all() and not weights["fc_0.b_0"].any()
-    assert b["s/Aelementwise_add_0"].name == y.name and y.op.attrs["op_namescope"] == "/s/"
+    assert (
+        b["s/Afc_0"].name == y.name and "s/Afc_1" not in b and y.op.attrs["op_namescope"] == "/s/"
+    )
 
 
 def test_names_step_over_those_of_a_loaded_model():
     b = Builder()
     first = b.finish({"y": b.fc(b.input("x", [1, 2]), 2)})
-    assert b.finish({"y": b["elementwise_add_0"]}) == first == b.finish()
+    assert b.finish({"y": b["fc_0"]}) == first == b.finish()
+    with pytest.warns(pdesc.ModelWarning, match="is called 'x_0'"):
+        b.finish({"x": b["fc_0"]})
     b = Builder(first)
     assert list(b.finish(b.fc(b["y"], 2)).weights)[-1] == "fc_1.w_0"
 

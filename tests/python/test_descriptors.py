@@ -128,6 +128,7 @@ def test_sub_blocks_and_readers():
     loop.attrs.set("sub_block", body.index, "BLOCK")
     assert loop.sub_blocks == [body] and body.parent.index == 0
     assert [[var.name for var in side] for side in body.captures] == [["x"], ["y"]]
+    assert repr(body) == "<Block 1: 1 ops, 0 variables; reads ['x'] and writes ['y'] outside>"
     assert loop.accesses == body.captures
 
     reader = Var("r")

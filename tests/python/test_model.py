@@ -23,7 +23,7 @@ def test_saves_loads_compares_and_pickles():
         repr(model)
         == "<Model (x: float32 [-1, 3, 8, 8]) -> (y: float32 [-1, 2]): 9 ops, 402 parameters>"
     )
-    assert model.save(Path("m/a.pdmodel")).written == [Path("m/a.pdmodel"), Path("m/a.pdiparams")]
+    assert model.save(Path("m/a")).written == [Path("m/a.pdmodel"), Path("m/a.pdiparams")]
     loaded = pdesc.load(Path("m"))
     assert loaded.path == Path("m/a.pdmodel")
     assert loaded == model == pickle.loads(pickle.dumps(model))
@@ -74,7 +74,7 @@ def test_edits_give_new_models():
     fixed = model.reshape({"x": [2, 3, 8, 8]}).rename({"y": "scores"})
     assert str(fixed.signature) == "(x: float32 [2, 3, 8, 8]) -> (scores: float32 [2, 2])"
     assert fixed.signature.regroup([1]) == {"y": 1}
-    stem = model.extract(outputs="relu_0.tmp_0").set_attrs("conv2d", strides=(2, 2))
+    stem = model.extract(outputs="conv2d_0").set_attrs("conv2d", strides=(2, 2))
     assert (stem.outputs[0].shape, list(stem.weights)) == (
         (-1, 4, 3, 3),
         ["conv2d_0.b_0", "conv2d_0.w_0"],
@@ -145,6 +145,9 @@ def test_a_pir_model():
     assert model.diff(model.lower()) == []
     with pytest.raises(pdesc.InvalidError, match="lowered"):
         pdesc.Builder(model)
+    with model.edit() as program:
+        next(op for op in program.ops if op.type == "pd_op.relu").type = "sigmoid"
+    assert [finding.code for finding in model.check().errors] == ["no-dialect"]
 
 
 @needs_corpus

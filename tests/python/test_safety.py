@@ -176,8 +176,10 @@ def test_any_op_is_built_soundly_or_refused(seed):
         for name, (_, *default) in form["attributes"].items():
             if not default or pick.random() < 0.2:
                 arguments[name] = pick.choice([*values, pick.choice(tensors)])
-        with contextlib.suppress(pdesc.InvalidError):
+        try:
             built.append(b.op(type, **arguments))
+        except pdesc.InvalidError as error:
+            assert "no rule" not in str(error)
     assert len(built) > 20 and b.finish(built).check().ok
 
 

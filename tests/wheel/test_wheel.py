@@ -4,7 +4,7 @@ import os
 import sys
 from pathlib import Path
 
-from helpers import CASES, borrowed_libraries, run
+from helpers import CASES, borrowed_libraries, install_snippet, run
 
 USER = """
 import pdesc
@@ -28,7 +28,7 @@ def install(*arguments, **options):
 
 
 def test_from_a_folder_with_its_types(origin):
-    install(".", cwd=origin)
+    install(*install_snippet("pip install").split()[2:], cwd=origin)
     Path("user.py").write_text(USER)
     mypy = [sys.executable, "-m", "mypy", "--strict", "--python-executable", "env/bin/python"]
     errors = [line for line in run(*mypy, "user.py", status=1).splitlines() if "error:" in line]

@@ -9,6 +9,7 @@ import numpy as np
 
 import pdesc
 from pdesc.typing import DTypeLike, Numeric, ShapeLike
+from pdesc.utils._nest_tf import is_mutable_mapping
 
 
 class NotSupportedTensorArgumentError(TypeError):
@@ -111,6 +112,8 @@ def get_shape_tensor_inputs(
     op_type: str,
 ) -> None:
     """Puts `shape` into the inputs and the attributes of an op such as fill_constant."""
+    if not is_mutable_mapping(inputs) or not is_mutable_mapping(attrs):
+        raise TypeError("inputs and attrs are filled in, so they must be mutable mappings")
     if _is_variable(shape):
         _require_integers(shape, f"the shape of {op_type}")
         inputs["ShapeTensor"] = shape.astype("int32")
