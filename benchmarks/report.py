@@ -147,8 +147,10 @@ def growth(
 ) -> Iterator[Row]:
     """In a job's words, "{}" is the model."""
     for job, words in jobs.items():
-        lines = [[PDESC, *(str(word).format(path) for word in words)] for path in paths]
-        costs = measure(*lines, rounds=rounds, statuses=(0, 1))
+        lines: list[Command] = [
+            [PDESC, *(str(word).format(path) for word in words)] for path in paths
+        ]
+        costs = measure(*lines, rounds=min(rounds, 3), statuses=(0, 1))
         steps = [
             getattr(costs[i + 1], unit) / getattr(costs[i], unit)
             for unit in ("milliseconds", "mebibytes")

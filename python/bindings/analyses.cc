@@ -97,8 +97,7 @@ void BindDrawing(nb::module_& module) {
 }  // namespace
 
 void BindAnalyses(nb::module_& module) {
-  nb::class_<CustomOp>(module,
-                       "CustomOp");  // NOLINT(bugprone-unused-raii): Python only passes it on.
+  const nb::class_<CustomOp> opaque(module, "CustomOp");
   module.def("parse_custom_ops",
              [](const std::string& json) { return OrRaise(ParseCustomOps(json)); });
   module.def("load_custom_ops", [](const Path& path) { return OrRaise(LoadCustomOps(path)); });

@@ -9,7 +9,8 @@ namespace {
 
 // The message of a call that must throw and leave the program as it was.
 std::string MistakeOf(Builder& b, absl::FunctionRef<void()> call) {
-  const ProgramDesc before = b.program();
+  const proto::ProgramDesc* message = b.program().Proto();
+  const ProgramDesc before(*message);
   try {
     call();
   } catch (const Error& error) {
