@@ -12,27 +12,26 @@ from typing import Any
 
 import numpy as np
 
-from pdesc import _core, _recording, initializer
+from pdesc import _core, _recording
 from pdesc._arrays import (
     dtype_name,
     is_literal,
     is_untyped,
     numpy_dtype,
     to_array,
-    to_dims,
     to_weight,
 )
+from pdesc._control_flow import build_cond, build_while
 from pdesc._descriptors import Op, Program, Var
 from pdesc._errors import InvalidError, ModelWarning
 from pdesc._handle import Home
+from pdesc._layers import add_layer, weight_for
 from pdesc._model import Model
 from pdesc._signature import TensorSpec
 from pdesc._variable import Variable, atomic
 from pdesc._views import plain
-from pdesc.initializer import ParamAttr
 from pdesc.typing import (
     DTypeLike,
-    Initializer,
     NestedList,
     NestedSequence,
     NestedStructure,
@@ -41,17 +40,10 @@ from pdesc.typing import (
     ShapeLike,
     TensorLike,
     TensorOrTensors,
-    unreached,
 )
 from pdesc.utils import _nest, _shapes, _walk, unique_name
 from pdesc.utils._nest_tf import (
     COMPOSITE,
-    assert_same_nested,
-    assert_same_structure_for_data,
-    flatten_for_data,
-    flatten_nested,
-    is_nested_for_data,
-    pack_nested_as,
 )
 
 # A larger constant becomes a weight, so that the program stays small.
@@ -126,7 +118,7 @@ class Builder:
                 self._native.scope = outer
 
     def unique_name(self, key: str) -> str:
-        """ "fc_0", then "fc_1", stepping over the program's. `unique_name.guard` adds a prefix."""
+        """A name that the program lacks: "fc_0", "fc_1". `unique_name.guard` adds a prefix."""
         return self._native.unique_name(unique_name.current_prefix() + key)
 
     def __contains__(self, name: str) -> bool:
@@ -260,13 +252,8 @@ class Builder:
         for item in _nest.to_sequence(value):
             if not isinstance(item, Variable | str | int | float):
                 raise TypeError(f"{key} cannot hold a {type(item).__name__}")
-            items.append(
-                self._tensor(item)._desc
-                if isinstance(item, Variable)
-                else item
-                if isinstance(item, str)
-                else float(item)
-            )
+            number = float(item) if isinstance(item, int) else item
+            items.append(self._tensor(item)._desc if isinstance(item, Variable) else number)
         return items, _nest.is_sequence(value)
 
     @atomic
@@ -275,54 +262,6 @@ class Builder:
         return self._variables(self._native.append(op._desc, [var._desc for var in results]))
 
     # Layers
-
-    def _made(
-        self,
-        options: ParamAttrLike,
-        name: str,
-        shape: tuple[int, ...],
-        like: Variable,
-        default: Initializer,
-    ) -> Variable | None:
-        attr = ParamAttr.of(options)
-        if attr is None:
-            return None
-        data = np.asarray((attr.initializer or default)(shape, self._random))
-        if data.shape != shape:
-            raise InvalidError(f"the initializer of {name} gave {data.shape}, not {shape}")
-        return self.parameter(attr.name or name, data.astype(numpy_dtype(like.dtype)))
-
-    def _weight(
-        self, options: ParamAttrLike, layer: str, shape: tuple[int, ...], x: Variable
-    ) -> Variable:
-        if "float" not in x.dtype:
-            raise InvalidError(f"{layer} takes real numbers, not {x!r}")
-        if min(shape) < 0 or options is False:
-            raise InvalidError(f"{layer} needs a weight, and so a known size, for {x!r}")
-        weight = self._made(options, f"{layer}.w_0", shape, x, initializer.xavier())
-        return unreached() if weight is None else weight
-
-    def _layer(
-        self,
-        layer: str,
-        op_type: str,
-        x: Variable,
-        w: Variable,
-        axis: int,
-        bias: ParamAttrLike,
-        act: str | None,
-        **attrs: Any,
-    ) -> Variable:
-        """The op, then the bias along `axis`, then `act`. The last result has the layer's name."""
-        size = w.shape[0 if axis == 1 else -1]
-        offset = self._made(bias, f"{layer}.b_0", (size,), x, initializer.constant())
-        steps: list[tuple[str, list[Variable], dict[str, Any]]] = [(op_type, [w], attrs)]
-        steps += [] if offset is None else [("elementwise_add", [offset], {"axis": axis})]
-        steps += [(act, [], {})] if act else []
-        for count, (step, others, arguments) in enumerate(steps, 1):
-            name = layer if count == len(steps) else f"{layer}.tmp_{count - 1}"
-            x = self.op(step, x, *others, name=name, **arguments)
-        return x
 
     @atomic
     def fc(
@@ -336,8 +275,8 @@ class Builder:
     ) -> Variable:
         """`act(x @ w + b)` over the last axis, with the parameters "fc_0.w_0" and "fc_0.b_0"."""
         layer = self.unique_name("fc")
-        w = self._weight(weight, layer, (*x.shape[-1:], size), x)
-        return self._layer(layer, "matmul_v2", x, w, -1, bias, act)
+        w = weight_for(self, weight, layer, (*x.shape[-1:], size), x)
+        return add_layer(self, layer, "matmul_v2", x, w, -1, bias, act)
 
     @atomic
     def conv2d(
@@ -367,9 +306,9 @@ class Builder:
         if x.ndim != 4 or groups < 1:
             raise InvalidError(f"conv2d cannot take {x!r} in {groups} groups")
         layer = self.unique_name("conv2d")
-        w = self._weight(weight, layer, (filters, x.shape[1] // groups, *size), x)
+        w = weight_for(self, weight, layer, (filters, x.shape[1] // groups, *size), x)
         attrs = {"strides": strides, "paddings": paddings, "dilations": dilations, "groups": groups}
-        return self._layer(layer, "conv2d", x, w, 1, bias, act, **attrs)
+        return add_layer(self, layer, "conv2d", x, w, 1, bias, act, **attrs)
 
     # Control flow
 
@@ -381,24 +320,7 @@ class Builder:
 
         Both are called now, and must return the same structure. None may stand in both.
         """
-        if not isinstance(condition, Variable):
-            raise TypeError(f"a condition is a variable, not a {type(condition).__name__}")
-        returned: list[Any] = []
-
-        def build(branch: Callable[[], Any]) -> list[_core.VarDesc]:
-            returned.append(branch())
-            assert_same_nested(returned[0], returned[-1], expand_composites=True, name="result")
-            first, leaves = (flatten_nested(returned[i], expand_composites=True) for i in (0, -1))
-            _nest.assert_same_structure(*_nest.padding_to_same_structure(first, leaves, ()))
-            return self._descs([leaf for leaf in leaves if leaf is not None])
-
-        descs = self._native.cond(
-            self._tensor(condition)._desc, lambda: build(if_true), lambda: build(if_false)
-        )
-        results = iter(self._variables(descs))
-        leaves = flatten_nested(returned[0], expand_composites=True)
-        filled = [None if leaf is None else next(results) for leaf in leaves]
-        return pack_nested_as(returned[0], filled, expand_composites=True)
+        return build_cond(self, condition, if_true, if_false)
 
     @atomic
     def while_loop(
@@ -413,38 +335,7 @@ class Builder:
         The state keeps its shapes. To let a size change, give `shapes`: tuples and dicts as in the
         state, with a list of sizes for each tensor and -1 for those that change.
         """
-        template = list(state)
-        start = [self._tensor(leaf) for leaf in flatten_nested(template, expand_composites=True)]
-        # The body may change the containers that it is given, and the caller may change its own.
-        if _nest.hold_mutable_vars(template):
-            template = _nest.copy_mutable_vars(template)
-
-        def packed(descs: Sequence[_core.VarDesc]) -> list[Any]:
-            return list(pack_nested_as(template, self._variables(descs), expand_composites=True))
-
-        def test(descs: Sequence[_core.VarDesc]) -> _core.VarDesc:
-            verdict = condition(*packed(descs))
-            if not isinstance(verdict, Variable):
-                raise TypeError(f"a condition is a variable, not a {type(verdict).__name__}")
-            return self._tensor(verdict)._desc
-
-        def step(descs: Sequence[_core.VarDesc]) -> list[_core.VarDesc]:
-            result = body(*packed(descs))
-            result = list(result) if isinstance(result, list | tuple) else [result]
-            assert_same_nested(template, result, expand_composites=True, name="state")
-            leaves = flatten_nested(result, expand_composites=True)
-            return [
-                self._tensor(leaf, old.dtype)._desc for leaf, old in zip(leaves, start, strict=True)
-            ]
-
-        listed = []
-        if shapes is not None:
-            if not is_nested_for_data(shapes):
-                raise TypeError("shapes is a tuple, since each list in it is one shape")
-            assert_same_structure_for_data(tuple(template), shapes)
-            listed = flatten_for_data(shapes)
-        dims = [to_dims(shape) for shape in listed]
-        return packed(self._native.while_loop(self._descs(start), test, step, dims))
+        return build_while(self, condition, body, state, shapes)
 
     # The result
 
