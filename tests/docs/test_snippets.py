@@ -23,8 +23,9 @@ MODELS = {
 
 def pages_with(language):
     """A page that names a published model needs the corpus."""
+    published = [name for name, folder in MODELS.items() if folder.parent == CORPUS]
     return [
-        pytest.param(page, marks=[needs_corpus] * ("blazeface" in text))
+        pytest.param(page, marks=[needs_corpus] * any(name in text for name in published))
         for page in PAGES
         if (text := "".join(snippets(page, language)))
     ]
