@@ -127,7 +127,9 @@ absl::StatusOr<std::string> SerializeProgram(const ProgramDesc& program, Format 
   if (size > INT_MAX)
     return absl::ResourceExhaustedError("the program is past protobuf's limit of 2 GiB");
   std::string bytes(size, '\0');
-  message.SerializeWithCachedSizesToArray(reinterpret_cast<uint8_t*>(bytes.data()));
+  auto* begin = reinterpret_cast<uint8_t*>(bytes.data());
+  const uint8_t* end = message.SerializeWithCachedSizesToArray(begin);  // Sizes are counted once.
+  CHECK(end == begin + size);
   return bytes;
 }
 
