@@ -20,6 +20,11 @@ nb::class_<Desc> WithAttributes(nb::class_<Desc> bound) {
       .def("remove_attr", [](Desc& desc, const std::string& name) { desc.RemoveAttr(name); });
 }
 
+template <typename T>
+std::optional<const T*> IfAny(const T* pointer) {
+  return pointer ? std::optional(pointer) : std::nullopt;
+}
+
 void SetKind(VarDesc& var, const std::string& name) {
   VarKind kind = proto::VarType::LOD_TENSOR;
   if (!proto::VarType::Type_Parse(name, &kind) || IsDataType(kind))
@@ -104,14 +109,7 @@ void BindOp(nb::class_<OpDesc> bound) {
       .def("sub_block_ids", &OpDesc::SubBlockIds)
       .def("rename", &OpDesc::Rename)
       .def(
-          "block",
-          [](const OpDesc& op) { return op.Block() ? std::optional(op.Block()) : std::nullopt; },
-          kBorrowed);
-}
-
-template <typename T>
-std::optional<const T*> IfAny(const T* pointer) {
-  return pointer ? std::optional(pointer) : std::nullopt;
+          "block", [](const OpDesc& op) { return IfAny(op.Block()); }, kBorrowed);
 }
 
 void BindBlock(nb::class_<BlockDesc> bound) {

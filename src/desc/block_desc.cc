@@ -114,14 +114,15 @@ std::set<std::string> BlockDesc::LocalVarNames() const {
 
 const VarDesc* BlockDesc::FindVarRecursive(std::string_view name) const {
   if (name == kEmptyVarName) return nullptr;
-  if (const VarDesc* own = FindVar(name)) return own;
+  if (const VarDesc* own = FindVar(name)) return own;  // Nearly always, and it needs no queue.
   absl::InlinedVector<const BlockDesc*, 8> queue = {this};
   absl::flat_hash_set<const BlockDesc*> queued;
   for (size_t i = 0; i < queue.size(); ++i) {
     const BlockDesc* block = queue[i];
-    if (const VarDesc* found = block->FindVar(name)) return found;
     for (const BlockDesc* next : {block->ForwardBlock(), block->ParentBlock()}) {
-      if (next && queued.insert(next).second) queue.push_back(next);
+      if (!next || !queued.insert(next).second) continue;
+      if (const VarDesc* found = next->FindVar(name)) return found;
+      queue.push_back(next);
     }
   }
   return nullptr;
