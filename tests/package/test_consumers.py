@@ -5,26 +5,11 @@ import shlex
 import shutil
 from pathlib import Path
 
-import pytest
-
-from helpers import ROOT, in_checkout, install_snippet, run
+from helpers import ROOT, install_snippet, run
 
 
 def assert_demo_works(executable):
     assert "Out=y = relu(X=xw)" in run(executable, "made/model.pdmodel")
-
-
-@pytest.fixture(scope="module")
-def prefix(tmp_path_factory):
-    home = in_checkout(tmp_path_factory.mktemp("home"))
-    run(
-        "sh",
-        "-c",
-        install_snippet("cmake --install"),
-        cwd=home,
-        env={**os.environ, "HOME": str(home)},
-    )
-    return home / ".local"
 
 
 def build_demo_with(snippet, *options):
