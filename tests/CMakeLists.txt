@@ -35,6 +35,8 @@ foreach(call write fsync rename mkdir unlink)
 endforeach()
 pdesc_enable_warnings(unit_tests)
 pdesc_compile_by_layer(unit_tests ${unit_sources})
+# The compatibility header changes what a const block gives, so the other tests must not see it.
+set_source_files_properties(unit/compat_test.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
                      PROPERTIES ENVIRONMENT "RC_PARAMS=seed=2018 max_success=200")
 

@@ -16,7 +16,7 @@ const VarDesc* OverwrittenBy(const OpDesc& op) {
   if (!op.Type().starts_with("pd_op.") || !op.Type().ends_with('_') ||
       op.Type() == "pd_op.batch_norm_")
     return nullptr;
-  const Names operand = op.InputOrEmpty(op.Type() == "pd_op.assign_out_" ? "1" : "0");
+  const NameList& operand = InputsOf(op, op.Type() == "pd_op.assign_out_" ? "1" : "0");
   return operand.empty() ? nullptr : op.Block()->FindVarRecursive(operand[0]);
 }
 

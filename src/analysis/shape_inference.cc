@@ -246,7 +246,7 @@ class Inferrer {
   void RunCustom(const OpDesc& op, const CustomOp& custom) {
     std::map<std::string, std::vector<Known>, std::less<>> results;
     for (const auto& [slot, output] : custom.outputs) {
-      const Names source = op.InputOrEmpty(output.follows);
+      const NameList& source = InputsOf(op, output.follows);
       Known known{.dims = source.empty() ? std::nullopt : Lookup(*op.Block(), source[0]).dims};
       if (!output.shape.empty()) {
         Dims dims = known.dims.value_or(Dims());
@@ -254,7 +254,7 @@ class Inferrer {
         for (size_t i = 0; i < dims.size(); ++i) dims[i] = output.shape[i].value_or(dims[i]);
         known.dims = dims;
       }
-      results[slot].assign(op.OutputOrEmpty(slot).size(), known);
+      results[slot].assign(OutputsOf(op, slot).size(), known);
     }
     WriteResults(op, results);
   }

@@ -1,5 +1,7 @@
 #include "cli/inspect.h"
 #include "cli/terminal.h"
+#include "desc/attribute_storage.h"
+#include "desc/slots.h"
 #include "support/json_writer.h"
 #include "support/status.h"
 
@@ -81,10 +83,10 @@ void WriteOps(const ProgramDesc& program, JsonWriter& json) {
           .Int(index++)
           .Key("type")
           .String(op.Type());
-      WriteSlots(op.Inputs(), json.Key("inputs"));
-      WriteSlots(op.Outputs(), json.Key("outputs"));
+      WriteSlots(SlotMapOf(op.Proto()->inputs()), json.Key("inputs"));
+      WriteSlots(SlotMapOf(op.Proto()->outputs()), json.Key("outputs"));
       json.Key("attrs").Open('{');
-      for (const auto& [name, value] : op.GetAttrMap()) {
+      for (const auto& [name, value] : AttrMapOf(*op.Proto())) {
         if (name != "op_callstack") std::visit(ValueWriter{json.Key(name)}, value);
       }
       json.Close('}').Close('}');

@@ -7,6 +7,12 @@ namespace pdesc {
 // Gives `attr` the type and the value of `value`, which is not "none". Its name stays.
 void StoreAttribute(const Attribute& value, proto::OpDesc::Attr& attr);
 
+inline AttributeMap AttrMapOf(const proto::OpDesc& op) {
+  AttributeMap attrs;
+  for (const auto& attr : op.attrs()) attrs[attr.name()] = AttributeFromProto(attr);
+  return attrs;
+}
+
 // A list of strings that are the names of variables.
 inline bool ListsVariables(const proto::OpDesc::Attr& attr) {
   const std::string& name = attr.name();

@@ -85,7 +85,7 @@ VarDesc* BlockDesc::WrapVar(proto::VarDesc* message) {
 }
 
 OpDesc* BlockDesc::WrapOp(proto::OpDesc* message) {
-  return new (RoomFor<OpDesc>(program_->arena_.get())) OpDesc(message, this);
+  return new (RoomFor<OpDesc>(program_->arena_.get())) OpDesc(this, message);
 }
 
 const BlockDesc* BlockDesc::ParentBlock() const { return BlockAt(*program_, Parent()); }
@@ -173,12 +173,10 @@ void BlockDesc::RemoveVarsIf(absl::FunctionRef<bool(const VarDesc&)> doomed) {
   for (VarDesc* var : Detach(vars_, *message_->mutable_vars(), doomed)) index_->Erase(var);
 }
 
-const OpDesc* BlockDesc::Op(size_t index) const {
+OpDesc* BlockDesc::Op(size_t index) {
   RequireIndex(*this, index, OpSize());
   return ops_[index];
 }
-
-OpDesc* BlockDesc::Op(size_t index) { return const_cast<OpDesc*>(std::as_const(*this).Op(index)); }
 
 OpDesc* BlockDesc::InsertOp(size_t index, const OpDesc& op) {
   RequireIndex(*this, index, OpSize() + 1);

@@ -5,8 +5,10 @@
 #include <absl/strings/str_join.h>
 
 #include "desc/attribute_storage.h"
+#include "desc/op_loans.h"
 #include "desc/pir_names.h"
-#include "pdesc/desc/block_desc.h"
+#include "desc/slots.h"
+#include "pdesc/desc/program_desc.h"
 #include "support/strings.h"
 
 namespace pdesc {
@@ -19,6 +21,13 @@ const Attr& RequireAttr(const OpDesc& op, std::string_view name) {
   if (!attr) throw Error(Cat("op ", Quote(op.Type()), " has no attribute ", Quote(name)));
   return *attr;
 }
+
+BlockDesc* LookUp(BlockDesc& from, BlockRef ref) {
+  const auto index = static_cast<size_t>(ref.index);
+  return index < from.Program()->Size() ? from.Program()->MutableBlock(index) : nullptr;
+}
+
+VarDesc* LookUp(BlockDesc& from, const VarRef& ref) { return from.FindVarRecursive(ref.name); }
 
 VariableNameMap Filled(VariableNameMap slots) {
   std::erase_if(slots, [](const auto& slot) { return slot.second.empty(); });
@@ -67,20 +76,33 @@ OpDesc::OpDesc(const OpDesc& other) : OpDesc(*other.Proto()) {}
 
 OpDesc::OpDesc(OpDesc&& other) noexcept : OpDesc() { *this = std::move(other); }
 
-OpDesc::~OpDesc() = default;
+OpDesc::~OpDesc() { delete loans_.load(); }
 
 OpDesc& OpDesc::operator=(const OpDesc& other) {
-  if (this != &other) *message_ = *other.message_;
+  if (this == &other) return *this;
+  SetType(other.Type());
+  *message_ = *other.message_;
+  Edited();
   return *this;
 }
 
 OpDesc& OpDesc::operator=(OpDesc&& other) noexcept {
-  if (owned_ && other.owned_) {
-    message_->Swap(other.message_);
-  } else {
-    *this = std::as_const(other);
-  }
+  if (!owned_ || !other.owned_ || this == &other) return *this = std::as_const(other);
+  SetType("");
+  message_->Swap(other.message_);
+  Edited();
+  other.Edited();
   return *this;
+}
+
+proto::OpDesc* OpDesc::Proto() {
+  loans().StopTrusting();
+  return message_;
+}
+
+void OpDesc::SetType(std::string type) {
+  if (!Type().empty() && type != Type()) loans().RetireType(*message_);
+  message_->set_type(std::move(type));
 }
 
 const Attr* OpDesc::FindAttr(std::string_view name) const {
@@ -116,6 +138,7 @@ void OpDesc::ThrowWrongType(std::string_view name, const Attribute& wanted) cons
 void OpDesc::SetAttr(std::string_view name, const Attribute& value) {
   if (AttrTypeOf(value)) {
     StoreAttribute(value, SoleNamed(*message_->mutable_attrs(), name));
+    Edited();
   } else {
     RemoveAttr(name);
   }
@@ -123,17 +146,15 @@ void OpDesc::SetAttr(std::string_view name, const Attribute& value) {
 
 void OpDesc::RemoveAttr(std::string_view name) {
   EraseMessagesIf(*message_->mutable_attrs(), [&](const Attr& a) { return a.name() == name; });
+  Edited();
 }
 
-AttributeMap OpDesc::GetAttrMap() const {
-  AttributeMap attrs;
-  for (const Attr& attr : message_->attrs()) attrs[attr.name()] = AttributeFromProto(attr);
-  return attrs;
-}
+const Snapshot<AttributeMap>& OpDesc::GetAttrMap() const& { return loans().Attrs(*message_); }
 
 void OpDesc::SetAttrMap(const AttributeMap& attrs) {
   EraseMessagesIf(*message_->mutable_attrs(),
                   [&](const Attr& a) { return !attrs.contains(a.name()); });
+  Edited();
   for (const auto& [name, value] : attrs) {
     // GetAttrMap gives "none" for a type from the future, which must survive the trip.
     if (AttrTypeOf(value) || AttrTypeOf(GetNullableAttr(name))) SetAttr(name, value);
@@ -177,20 +198,63 @@ void OpDesc::SetVarsAttr(std::string_view name, const std::vector<VarDesc*>& var
   SetAttr(name, refs);
 }
 
+template <DescPointers T>
+void OpDesc::SetAttr(std::string_view name, const T& value) {
+  if constexpr (std::is_same_v<T, BlockDesc*>) SetBlockAttr(name, value);
+  if constexpr (std::is_same_v<T, std::vector<BlockDesc*>>) SetBlocksAttr(name, value);
+  if constexpr (std::is_same_v<T, VarDesc*>) SetVarAttr(name, value);
+  if constexpr (std::is_same_v<T, std::vector<VarDesc*>>) SetVarsAttr(name, value);
+}
+
+template <DescPointers T>
+T OpDesc::GetAttr(std::string_view name) const {
+  const auto find = [&](const auto& ref) {
+    auto* found = block_ ? LookUp(*block_, ref) : nullptr;
+    if (found) return found;
+    throw Error(Cat("attribute ", Quote(name), " of op ", Quote(Type()), " names ",
+                    pdesc::ToString(ref), ", which ",
+                    block_ ? "its block cannot see" : "only an op with a block can look up"));
+  };
+  using Ref = std::conditional_t<std::is_same_v<T, BlockDesc*> ||
+                                     std::is_same_v<T, std::vector<BlockDesc*>>,
+                                 BlockRef, VarRef>;
+  if constexpr (std::is_pointer_v<T>) {
+    return find(GetAttr<Ref>(name));
+  } else {
+    T all;
+    for (const Ref& ref : GetAttr<std::vector<Ref>>(name)) all.push_back(find(ref));
+    return all;
+  }
+}
+
+template void OpDesc::SetAttr(std::string_view, BlockDesc* const&);
+template void OpDesc::SetAttr(std::string_view, VarDesc* const&);
+template void OpDesc::SetAttr(std::string_view, const std::vector<BlockDesc*>&);
+template void OpDesc::SetAttr(std::string_view, const std::vector<VarDesc*>&);
+template BlockDesc* OpDesc::GetAttr<BlockDesc*>(std::string_view) const;
+template VarDesc* OpDesc::GetAttr<VarDesc*>(std::string_view) const;
+template std::vector<BlockDesc*> OpDesc::GetAttr<std::vector<BlockDesc*>>(std::string_view) const;
+template std::vector<VarDesc*> OpDesc::GetAttr<std::vector<VarDesc*>>(std::string_view) const;
+
 std::string OpDesc::ToString() const {
   std::vector<std::string> attrs;
-  for (const auto& [name, value] : GetAttrMap()) {
+  for (const auto& [name, value] : AttrMapOf(*message_)) {
     if (!IsBookkeeping(*FindAttr(name)))
       attrs.push_back(Cat(Printable(name), "=", pdesc::ToString(value)));
   }
-  const std::string outputs = SlotsToString(Outputs());
-  return Cat(outputs, outputs.empty() ? "" : " = ", Printable(Type()), "(", SlotsToString(Inputs()),
-             ")", attrs.empty() ? "" : " {" + absl::StrJoin(attrs, ", ") + "}");
+  const std::string outputs = SlotsToString(SlotMapOf(message_->outputs()));
+  return Cat(outputs, outputs.empty() ? "" : " = ", Printable(Type()), "(",
+             SlotsToString(SlotMapOf(message_->inputs())), ")",
+             attrs.empty() ? "" : " {" + absl::StrJoin(attrs, ", ") + "}");
 }
 
 bool operator==(const OpDesc& a, const OpDesc& b) {
+  const auto same = [](const Slots& x, const Slots& y) {
+    return Filled(SlotMapOf(x)) == Filled(SlotMapOf(y));
+  };
   return a.Type() == b.Type() && a.IsTarget() == b.IsTarget() &&
-         Filled(a.Inputs()) == Filled(b.Inputs()) && Filled(a.Outputs()) == Filled(b.Outputs()) &&
+         same(a.message_->inputs(), b.message_->inputs()) &&
+         same(a.message_->outputs(), b.message_->outputs()) &&
          CanonicalAttrs(*a.message_) == CanonicalAttrs(*b.message_);
 }
 

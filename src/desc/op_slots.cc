@@ -7,15 +7,13 @@
 #include <absl/container/inlined_vector.h>
 
 #include "desc/attribute_storage.h"
+#include "desc/op_loans.h"
 #include "desc/pir_names.h"
-#include "pdesc/desc/op_desc.h"
 #include "support/strings.h"
 
 namespace pdesc {
 namespace {
 
-using Slot = proto::OpDesc::Var;
-using Slots = google::protobuf::RepeatedPtrField<Slot>;
 using Edit = absl::FunctionRef<void(std::string&)>;
 
 // Bytewise, as in Paddle, except that "2" goes before "10".
@@ -28,23 +26,12 @@ bool SlotBefore(std::string_view a, std::string_view b) {
   return key(a) < key(b);
 }
 
-const Slot* Find(const Slots& slots, std::string_view name) {
-  for (int i = slots.size(); i-- > 0;) {
-    if (slots[i].parameter() == name) return &slots[i];
-  }
-  return nullptr;
-}
-
-Names OrEmpty(const Slot* slot) { return slot ? Names(slot->arguments()) : Names(); }
-
-Names Require(const OpDesc& op, const Slots& slots, std::string_view side, std::string_view name) {
-  const Slot* slot = Find(slots, name);
-  if (!slot) throw Error(Cat("op ", Quote(op.Type()), " has no ", side, " slot ", Quote(name)));
-  return Names(slot->arguments());
+[[noreturn]] void ThrowNoSlot(const OpDesc& op, std::string_view side, std::string_view name) {
+  throw Error(Cat("op ", Quote(op.Type()), " has no ", side, " slot ", Quote(name)));
 }
 
 void Set(Slots& slots, std::string_view name, const std::vector<std::string>& arguments) {
-  auto* slot = const_cast<Slot*>(Find(slots, name));
+  auto* slot = const_cast<Slot*>(FindSlot(slots, name));
   if (slot) {
     EraseMessagesIf(slots, [&](const Slot& s) { return &s != slot && s.parameter() == name; });
   } else {
@@ -75,12 +62,6 @@ absl::InlinedVector<const Slot*, 8> Sorted(const Slots& slots) {
   return sorted;
 }
 
-VariableNameMap AsMap(const Slots& slots) {
-  VariableNameMap map;
-  for (const Slot& slot : slots) map[slot.parameter()] = RepeatedToVector(slot.arguments());
-  return map;
-}
-
 std::vector<std::string> SlotNames(const Slots& slots) {
   std::vector<std::string> names;
   for (const Slot* slot : Sorted(slots)) names.push_back(slot->parameter());
@@ -95,7 +76,7 @@ std::vector<std::string> Arguments(const Slots& slots) {
   return names;
 }
 
-void EditAll(Names::Field& names, Edit edit) {
+void EditAll(NameList& names, Edit edit) {
   for (std::string& name : names) edit(name);
 }
 
@@ -127,19 +108,26 @@ auto Replacing(const std::string& old_name, const std::string& new_name) {
 }  // namespace
 
 bool OpDesc::HasInput(std::string_view slot) const {
-  return Find(message_->inputs(), slot) != nullptr;
+  return FindSlot(message_->inputs(), slot) != nullptr;
 }
-Names OpDesc::Input(std::string_view slot) const {
-  return Require(*this, message_->inputs(), "input", slot);
+const std::vector<std::string>& OpDesc::Input(std::string_view slot) const {
+  if (!HasInput(slot)) ThrowNoSlot(*this, "input", slot);
+  return InputOrEmpty(slot);
 }
-Names OpDesc::InputOrEmpty(std::string_view slot) const {
-  return OrEmpty(Find(message_->inputs(), slot));
+const std::vector<std::string>& OpDesc::InputOrEmpty(std::string_view slot) const {
+  return loans().NamesIn(*message_, Side::kInput, slot);
 }
 void OpDesc::SetInput(std::string_view slot, const std::vector<std::string>& names) {
   Set(*message_->mutable_inputs(), slot, names);
+  Edited();
 }
-void OpDesc::RemoveInput(std::string_view slot) { Remove(*message_->mutable_inputs(), slot); }
-VariableNameMap OpDesc::Inputs() const { return AsMap(message_->inputs()); }
+void OpDesc::RemoveInput(std::string_view slot) {
+  Remove(*message_->mutable_inputs(), slot);
+  Edited();
+}
+const Snapshot<VariableNameMap>& OpDesc::Inputs() const& {
+  return loans().SlotMap(*message_, Side::kInput);
+}
 std::vector<std::string> OpDesc::InputNames() const { return SlotNames(message_->inputs()); }
 
 std::vector<std::string> OpDesc::InputArgumentNames(bool with_attr_var) const {
@@ -154,19 +142,26 @@ std::vector<std::string> OpDesc::InputArgumentNames(bool with_attr_var) const {
 }
 
 bool OpDesc::HasOutput(std::string_view slot) const {
-  return Find(message_->outputs(), slot) != nullptr;
+  return FindSlot(message_->outputs(), slot) != nullptr;
 }
-Names OpDesc::Output(std::string_view slot) const {
-  return Require(*this, message_->outputs(), "output", slot);
+const std::vector<std::string>& OpDesc::Output(std::string_view slot) const {
+  if (!HasOutput(slot)) ThrowNoSlot(*this, "output", slot);
+  return OutputOrEmpty(slot);
 }
-Names OpDesc::OutputOrEmpty(std::string_view slot) const {
-  return OrEmpty(Find(message_->outputs(), slot));
+const std::vector<std::string>& OpDesc::OutputOrEmpty(std::string_view slot) const {
+  return loans().NamesIn(*message_, Side::kOutput, slot);
 }
 void OpDesc::SetOutput(std::string_view slot, const std::vector<std::string>& names) {
   Set(*message_->mutable_outputs(), slot, names);
+  Edited();
 }
-void OpDesc::RemoveOutput(std::string_view slot) { Remove(*message_->mutable_outputs(), slot); }
-VariableNameMap OpDesc::Outputs() const { return AsMap(message_->outputs()); }
+void OpDesc::RemoveOutput(std::string_view slot) {
+  Remove(*message_->mutable_outputs(), slot);
+  Edited();
+}
+const Snapshot<VariableNameMap>& OpDesc::Outputs() const& {
+  return loans().SlotMap(*message_, Side::kOutput);
+}
 std::vector<std::string> OpDesc::OutputNames() const { return SlotNames(message_->outputs()); }
 std::vector<std::string> OpDesc::OutputArgumentNames() const {
   return Arguments(message_->outputs());
@@ -180,6 +175,7 @@ void OpDesc::EditVarNames(Edit edit) {
     if (attr.type() == proto::STRING && attr.name() == PirNameAttr(Type()) && !attr.name().empty())
       edit(*attr.mutable_s());
   }
+  Edited();
 }
 
 void OpDesc::Rename(const std::string& old_name, const std::string& new_name) {
@@ -190,12 +186,14 @@ void OpDesc::RenameInput(const std::string& old_name, const std::string& new_nam
   const auto replace = Replacing(old_name, new_name);
   EditInputs(*message_, replace);
   EditNameLists(*message_, replace);
+  Edited();
 }
 
 void OpDesc::RenameOutput(const std::string& old_name, const std::string& new_name) {
   const auto replace = Replacing(old_name, new_name);
   EditOutputs(*message_, replace);
   EditNameLists(*message_, replace);
+  Edited();
 }
 
 }  // namespace pdesc

@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "pdesc/desc/op_desc.h"
+#include "desc/slots.h"
 
 // The structural ops of a lifted PIR program.
 

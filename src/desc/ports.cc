@@ -20,7 +20,7 @@ Convention ConventionOf(Side side) {
   return {"fetch", proto::VarType::FETCH_LIST};
 }
 
-std::string First(Names names) { return names.empty() ? "" : names.front(); }
+std::string First(const NameList& names) { return names.empty() ? "" : names[0]; }
 
 std::vector<std::string> PortNames(const ProgramDesc& program, Side side) {
   std::vector<std::string> names;
@@ -47,7 +47,7 @@ void AddPort(ProgramDesc& program, Side side, const std::string& name) {
   std::string holder(ConventionOf(side).op_type);
   if (!ports.empty()) {
     const OpDesc& last = *block.Op(ports.back().op);
-    holder = First(side == Side::kInput ? last.InputOrEmpty("X") : last.OutputOrEmpty("Out"));
+    holder = First(side == Side::kInput ? InputsOf(last, "X") : OutputsOf(last, "Out"));
   }
   DeclareHolder(block, side, holder);
   const AttributeMap attrs = {
@@ -86,8 +86,8 @@ std::vector<Port> Ports(const ProgramDesc& program, Side side) {
     const proto::OpDesc::Attr* col = op.FindAttr("col");
     Port port{.column = col ? col->i() : static_cast<int64_t>(ports.size()), .op = i};
     const bool pir = program.IsPir();
-    port.variable = First(side == Side::kInput ? op.OutputOrEmpty(pir ? "0" : "Out")
-                                               : op.InputOrEmpty(pir ? "0" : "X"));
+    port.variable = First(side == Side::kInput ? OutputsOf(op, pir ? "0" : "Out")
+                                               : InputsOf(op, pir ? "0" : "X"));
     port.name = pir ? PirNameOf(op) : port.variable;
     ports.push_back(std::move(port));
   }

@@ -4,11 +4,10 @@
 #include <string>
 #include <vector>
 
+#include "desc/slots.h"
 #include "pdesc/desc/program_desc.h"
 
 namespace pdesc {
-
-enum class Side { kInput, kOutput };
 
 // One input or output of a program.
 struct Port {

@@ -2,9 +2,12 @@
 
 #include <ostream>
 
+#include <climits>
+
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include "desc/missing_fields.h"
 #include "support/status.h"
 
 namespace pdesc {
@@ -44,6 +47,11 @@ absl::Status CheckBlockAttrs(const proto::BlockDesc& block, int count) {
   return absl::OkStatus();
 }
 
+void RequireStructure(const proto::ProgramDesc& message) {
+  if (const absl::Status status = CheckStructure(message); !status.ok())
+    throw Error(std::string(status.message()));
+}
+
 }  // namespace
 
 absl::Status CheckStructure(const proto::ProgramDesc& message) {
@@ -74,9 +82,17 @@ ProgramDesc::ProgramDesc() : ProgramDesc(NewArena()) {
 }
 
 ProgramDesc::ProgramDesc(const proto::ProgramDesc& message) : ProgramDesc(NewArena()) {
-  if (const absl::Status status = CheckStructure(message); !status.ok())
-    throw Error(std::string(status.message()));
+  RequireStructure(message);
   *message_ = message;
+  WrapBlocks();
+}
+
+ProgramDesc::ProgramDesc(const std::string& bytes) : ProgramDesc(NewArena()) {
+  if (bytes.size() > INT_MAX || !message_->ParsePartialFromString(bytes) || IsPir())
+    throw Error("the bytes are not a binary Paddle program");
+  if (const auto missing = MissingFields(*message_, 1); !missing.empty())
+    throw Error(missing[0].message);
+  RequireStructure(*message_);
   WrapBlocks();
 }
 

@@ -1,9 +1,10 @@
 #include "pdesc/desc/repeated.h"
 
-#include "pdesc/framework.pb.h"
-
 namespace pdesc {
 
-Names::Names() : field_(&proto::OpDesc::Var::default_instance().arguments()) {}
+Names::Names() : Names(std::vector<std::string>()) {}
+
+Names::Names(std::vector<std::string>&& names)
+    : names_(std::make_shared<const std::vector<std::string>>(std::move(names))) {}
 
 }  // namespace pdesc

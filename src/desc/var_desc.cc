@@ -4,6 +4,7 @@
 
 #include "desc/attribute_storage.h"
 #include "desc/name_index.h"
+#include "desc/retire.h"
 #include "desc/var_type.h"
 #include "support/strings.h"
 
@@ -64,6 +65,7 @@ VarDesc& VarDesc::operator=(const VarDesc& other) {
   if (this == &other) return *this;
   NameIndex* index = index_;
   if (index) index->Erase(this);
+  if (Name() != other.Name()) Retire(*message_, Name(), "name", old_names_);
   *message_ = *other.message_;
   if (index) index->Insert(this);
   return *this;
@@ -71,6 +73,7 @@ VarDesc& VarDesc::operator=(const VarDesc& other) {
 
 VarDesc& VarDesc::operator=(VarDesc&& other) noexcept {
   if (owned_ && other.owned_) {
+    Retire(*message_, Name(), "name", old_names_);
     message_->Swap(other.message_);
   } else {
     *this = std::as_const(other);
@@ -86,6 +89,7 @@ proto::VarDesc* VarDesc::Proto() {
 void VarDesc::SetName(std::string name) {
   NameIndex* index = index_;
   if (index) index->Erase(this);
+  if (name != Name()) Retire(*message_, Name(), "name", old_names_);
   message_->set_name(std::move(name));
   if (index) index->Insert(this);
 }

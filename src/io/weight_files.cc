@@ -14,8 +14,8 @@ std::vector<DeclaredWeight> DeclaredWeights(const ProgramDesc& program) {
   for (const BlockDesc& block : program.Blocks()) {
     if (program.IsPir()) {
       for (const OpDesc& op : block.Ops()) {
-        if (op.Type() != kPirParameter || op.OutputOrEmpty("0").empty()) continue;
-        if (const VarDesc* var = block.FindVar(op.Output("0")[0]); var && var->Persistable())
+        if (op.Type() != kPirParameter || OutputsOf(op, "0").empty()) continue;
+        if (const VarDesc* var = block.FindVar(OutputsOf(op, "0")[0]); var && var->Persistable())
           weights.push_back({PirNameOf(op), var});
       }
       continue;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "desc/slots.h"
 #include "pdesc/desc/block_desc.h"
 #include "support/strings.h"
 
@@ -35,7 +36,7 @@ Shapes::Shapes(const OpDesc& op, const OpSpec& spec, Lookup lookup)
 
 std::vector<Known> Shapes::InSlot(std::string_view own_slot) const {
   std::vector<Known> tensors;
-  for (const std::string& name : op_.InputOrEmpty(own_slot)) {
+  for (const std::string& name : InputsOf(op_, own_slot)) {
     const Known& known = lookup_(name);
     if (known.elements.empty()) tensors.push_back(known);
     tensors.insert(tensors.end(), known.elements.begin(), known.elements.end());
@@ -120,19 +121,19 @@ std::string Shapes::ResultSlot(std::string_view slot) const {
 }
 
 size_t Shapes::ResultCount(std::string_view slot) const {
-  const Names names = op_.OutputOrEmpty(ResultSlot(slot));
+  const NameList& names = OutputsOf(op_, ResultSlot(slot));
   return pir_ && !names.empty() ? lookup_(names[0]).elements.size() : names.size();
 }
 
 size_t Shapes::DeclaredRank(std::string_view slot) const {
-  const Names names = op_.OutputOrEmpty(ResultSlot(slot));
+  const NameList& names = OutputsOf(op_, ResultSlot(slot));
   const VarDesc* var =
       names.empty() || !op_.Block() ? nullptr : op_.Block()->FindVarRecursive(names[0]);
   return var ? var->Dims().size() : 0;
 }
 
 DataType Shapes::ResultType() const {
-  const Names names = op_.OutputOrEmpty(ResultSlot(spec_.results[0]));
+  const NameList& names = OutputsOf(op_, ResultSlot(spec_.results[0]));
   if (names.empty()) throw CannotTell();
   return lookup_(names[0]).type;
 }

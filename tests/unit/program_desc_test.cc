@@ -12,6 +12,11 @@ Strings Types(const BlockDesc& block) {
   return types;
 }
 
+// A Model shares its program, so only the compatibility header may give mutable ops.
+static_assert(std::is_same_v<decltype(ProgramDesc().Block(0).Op(0)), const OpDesc*>);
+static_assert(
+    std::is_same_v<decltype(ProgramDesc().Block(0).AllOps()), std::vector<const OpDesc*>>);
+
 TEST(BlockDesc, OpsKeepTheirAddresses) {
   ProgramDesc program;
   BlockDesc& block = *program.MutableBlock(0);

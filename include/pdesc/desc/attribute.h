@@ -35,6 +35,13 @@ struct Scalar {
   explicit Scalar(std::complex<double> complex) : value(complex) {}
   friend bool operator==(const Scalar&, const Scalar&) = default;
 
+  // As a real number of type T. A complex one gives its real part.
+  template <typename T>
+  T to() const {
+    if (const auto* integer = std::get_if<int64_t>(&value)) return static_cast<T>(*integer);
+    return std::visit([](auto held) { return static_cast<T>(std::real(held)); }, value);
+  }
+
   std::variant<bool, int64_t, double, std::complex<double>> value;
 };
 

@@ -21,6 +21,13 @@ class ProgramDesc;
 
 inline constexpr int32_t kNoneBlockIndex = -1;
 
+// The types in which a const block gives its ops. compat/paddle.h overloads these with mutable
+// ones.
+template <typename Op>
+const Op* AsConstBlockGives(Op*);
+template <typename Op>
+std::vector<const Op*> AsConstBlockGives(std::vector<Op*>);
+
 // A scope of variables and a sequence of ops. Only a ProgramDesc makes one.
 //
 // A pointer to a variable or an op stays valid for as long as the program does, even once the
@@ -32,6 +39,7 @@ class BlockDesc {
   ~BlockDesc();
 
   const proto::BlockDesc* Proto() const { return message_; }
+  void Flush() const {}  // The message is always current.
   const ProgramDesc* Program() const { return program_; }
   ProgramDesc* Program() { return program_; }
 
@@ -74,11 +82,17 @@ class BlockDesc {
 
   // An index or a range that is out of bounds throws.
   size_t OpSize() const { return ops_.size(); }
-  const OpDesc* Op(size_t index) const;
+  template <typename T = OpDesc*, typename Given = decltype(AsConstBlockGives(T()))>
+  Given Op(size_t index) const {
+    return const_cast<BlockDesc*>(this)->Op(index);
+  }
   OpDesc* Op(size_t index);
   PointerRange<const OpDesc> Ops() const { return PointerRange<const OpDesc>(ops_); }
   PointerRange<OpDesc> Ops() { return PointerRange<OpDesc>(ops_); }
-  std::vector<const OpDesc*> AllOps() const { return {ops_.begin(), ops_.end()}; }
+  template <typename T = std::vector<OpDesc*>, typename Given = decltype(AsConstBlockGives(T()))>
+  Given AllOps() const {
+    return Given(ops_.begin(), ops_.end());
+  }
   std::vector<OpDesc*> AllOps() { return ops_; }
 
   // Each adds a copy of `op`, and returns it.

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <atomic>
+#include <concepts>
 #include <iosfwd>
 #include <map>
 #include <memory>
@@ -25,8 +27,30 @@ using VariableNameMap = std::map<std::string, std::vector<std::string>, std::les
 // An argument that stands for no variable.
 inline constexpr std::string_view kEmptyVarName = "@EMPTY@";
 
+// A map as an op held it at one moment.
+template <typename Map>
+struct Snapshot : Map {
+  using Map::Map;
+  using Map::operator=;
+  using Map::operator[];
+  // Empty for a key that is missing.
+  const typename Map::mapped_type& operator[](std::string_view key) const {
+    static const typename Map::mapped_type missing;
+    return this->contains(key) ? this->find(key)->second : missing;
+  }
+};
+
+// How Paddle spells the value of a BLOCK, BLOCKS, VAR or VARS attribute.
+template <typename T>
+concept DescPointers = std::same_as<T, BlockDesc*> || std::same_as<T, std::vector<BlockDesc*>> ||
+                       std::same_as<T, VarDesc*> || std::same_as<T, std::vector<VarDesc*>>;
+
 // One operation: a type, slots of input and output variables, and attributes. Where a file repeats
 // a slot or an attribute, the last one counts, as in Paddle.
+//
+// A reference from a getter is valid for as long as the op is, whatever is done to the op. One to a
+// slot's names follows later edits of that slot. One to the type or to a whole map keeps the value
+// that it had.
 //
 // Copying, moving and threads are as for VarDesc.
 class OpDesc {
@@ -35,6 +59,10 @@ class OpDesc {
   explicit OpDesc(std::string_view type, const VariableNameMap& inputs = {},
                   const VariableNameMap& outputs = {}, const AttributeMap& attrs = {});
   explicit OpDesc(const proto::OpDesc& message);
+  // These stand alone too, but look up variables and blocks as an op of `block` would.
+  explicit OpDesc(BlockDesc* block) : OpDesc() { block_ = block; }
+  OpDesc(const OpDesc& other, BlockDesc* block) : OpDesc(other) { block_ = block; }
+  OpDesc(const proto::OpDesc& message, BlockDesc* block) : OpDesc(message) { block_ = block; }
 
   OpDesc(const OpDesc& other);
   OpDesc(OpDesc&& other) noexcept;
@@ -44,35 +72,38 @@ class OpDesc {
   void CopyFrom(const OpDesc& other) { *this = other; }
 
   const proto::OpDesc* Proto() const { return message_; }
-  proto::OpDesc* Proto() { return message_; }
+  proto::OpDesc* Proto();
+  void Flush() const {}  // The message is always current.
 
-  // Null for an op that is free-standing or was removed.
+  // Null for an op that was removed, or was made without a block.
   const BlockDesc* Block() const { return block_; }
   BlockDesc* Block() { return block_; }
 
   const std::string& Type() const { return message_->type(); }
-  void SetType(std::string type) { message_->set_type(std::move(type)); }
+  void SetType(std::string type);
   bool IsTarget() const { return message_->is_target(); }
   void SetIsTarget(bool value) { message_->set_is_target(value); }
 
   // Input and Output throw for a missing slot; the OrEmpty forms take it for an empty one.
   // Lists are sorted by slot name, and numbered slots by number.
   bool HasInput(std::string_view slot) const;
-  Names Input(std::string_view slot) const;
-  Names InputOrEmpty(std::string_view slot) const;
+  const std::vector<std::string>& Input(std::string_view slot) const;
+  const std::vector<std::string>& InputOrEmpty(std::string_view slot) const;
   void SetInput(std::string_view slot, const std::vector<std::string>& names);
   void RemoveInput(std::string_view slot);
-  VariableNameMap Inputs() const;
+  const Snapshot<VariableNameMap>& Inputs() const&;
+  Snapshot<VariableNameMap> Inputs() const&& { return Inputs(); }
   std::vector<std::string> InputNames() const;
   // `with_attr_var` adds the variables of VAR and VARS attributes.
   std::vector<std::string> InputArgumentNames(bool with_attr_var = false) const;
 
   bool HasOutput(std::string_view slot) const;
-  Names Output(std::string_view slot) const;
-  Names OutputOrEmpty(std::string_view slot) const;
+  const std::vector<std::string>& Output(std::string_view slot) const;
+  const std::vector<std::string>& OutputOrEmpty(std::string_view slot) const;
   void SetOutput(std::string_view slot, const std::vector<std::string>& names);
   void RemoveOutput(std::string_view slot);
-  VariableNameMap Outputs() const;
+  const Snapshot<VariableNameMap>& Outputs() const&;
+  Snapshot<VariableNameMap> Outputs() const&& { return Outputs(); }
   std::vector<std::string> OutputNames() const;
   std::vector<std::string> OutputArgumentNames() const;
 
@@ -90,6 +121,9 @@ class OpDesc {
     if (T* typed = std::get_if<T>(&value)) return std::move(*typed);
     ThrowWrongType(name, T());
   }
+  // These are looked up through Block(), and throw if they are not found.
+  template <DescPointers T>
+  T GetAttr(std::string_view name) const;
   template <typename T>
   T GetAttrIfExists(std::string_view name) const {
     return HasAttr(name) ? GetAttr<T>(name) : T();
@@ -97,12 +131,15 @@ class OpDesc {
 
   // Setting "none" removes the attribute.
   void SetAttr(std::string_view name, const Attribute& value);
+  template <DescPointers T>
+  void SetAttr(std::string_view name, const T& value);
   template <typename T>
   void SetPlainAttr(std::string_view name, const T& value) {
     SetAttr(name, value);
   }
   void RemoveAttr(std::string_view name);
-  AttributeMap GetAttrMap() const;
+  const Snapshot<AttributeMap>& GetAttrMap() const&;
+  Snapshot<AttributeMap> GetAttrMap() const&& { return GetAttrMap(); }
   void SetAttrMap(const AttributeMap& attrs);
 
   void SetBlockAttr(std::string_view name, const BlockDesc* block);
@@ -138,12 +175,17 @@ class OpDesc {
  private:
   friend class BlockDesc;
 
-  OpDesc(proto::OpDesc* in_block, BlockDesc* block) : message_(in_block), block_(block) {}
+  class Loans;
+
+  OpDesc(BlockDesc* block, proto::OpDesc* in_block) : message_(in_block), block_(block) {}
+  Loans& loans() const;
+  void Edited();
   [[noreturn]] void ThrowWrongType(std::string_view name, const Attribute& wanted) const;
 
   std::unique_ptr<proto::OpDesc> owned_;  // Null in a block.
   proto::OpDesc* message_;
   BlockDesc* block_ = nullptr;
+  mutable std::atomic<Loans*> loans_ = nullptr;  // What getters have referred to, if anything.
 };
 
 }  // namespace pdesc

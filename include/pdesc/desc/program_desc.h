@@ -28,6 +28,9 @@ class ProgramDesc {
   ProgramDesc();
   // Throws if `message` fails CheckStructure.
   explicit ProgramDesc(const proto::ProgramDesc& message);
+  // From the content of a binary file. Throws where Paddle's does. It sets no limits, so use
+  // ParseProgram for a file from elsewhere.
+  explicit ProgramDesc(const std::string& bytes);
   // Lets `fill` write the message in place, with no copy, then applies CheckStructure.
   static absl::StatusOr<ProgramDesc> Build(
       absl::FunctionRef<absl::Status(proto::ProgramDesc&)> fill);
@@ -40,6 +43,7 @@ class ProgramDesc {
   void CopyFrom(const proto::ProgramDesc& message) { *this = ProgramDesc(message); }
 
   const proto::ProgramDesc* Proto() const { return message_; }
+  void Flush() const {}
 
   // Whether the program was read from Paddle 3's JSON. Its ops then keep their PIR names, such as
   // "pd_op.conv2d", slots are numbered from "0", and regions are sub-blocks. The methods for

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -27,35 +28,36 @@ void VectorToRepeated(const std::vector<T>& values, Repeated* field) {
   for (const auto& value : values) *field->Add() = value;
 }
 
-// The variable names in a slot, without a copy. Valid until that slot is set or removed.
+// A view of the variable names in a slot, for as long as that slot is not set or removed. What
+// OpDesc::Input gives converts to it; `auto` makes a copy, which is safe for good.
 class Names {
  public:
   using Field = google::protobuf::RepeatedPtrField<std::string>;
   using value_type = std::string;
-  using const_iterator = Field::const_iterator;
+  using const_iterator = std::vector<std::string>::const_iterator;
 
   Names();
-  explicit Names(const Field& field) : field_(&field) {}
+  Names(const std::vector<std::string>& names) : names_(std::shared_ptr<void>(), &names) {}
+  Names(std::vector<std::string>&& names);
+  explicit Names(const Field& field) : Names(RepeatedToVector(field)) {}
 
-  const_iterator begin() const { return field_->begin(); }
-  const_iterator end() const { return field_->end(); }
-  size_t size() const { return static_cast<size_t>(field_->size()); }
-  bool empty() const { return field_->empty(); }
-  const std::string& operator[](size_t index) const { return field_->Get(static_cast<int>(index)); }
-  const std::string& front() const { return (*this)[0]; }
+  const_iterator begin() const { return names_->begin(); }
+  const_iterator end() const { return names_->end(); }
+  size_t size() const { return names_->size(); }
+  bool empty() const { return names_->empty(); }
+  const std::string& operator[](size_t index) const { return (*names_)[index]; }
+  const std::string& at(size_t index) const { return names_->at(index); }
+  const std::string& front() const { return names_->front(); }
+  const std::string& back() const { return names_->back(); }
+  operator std::vector<std::string>() const { return *names_; }
 
-  // Implicit, because Paddle's getters give a vector.
-  operator std::vector<std::string>() const { return RepeatedToVector(*field_); }
-
-  friend bool operator==(Names a, Names b) {
-    return std::equal(a.begin(), a.end(), b.begin(), b.end());
-  }
-  friend bool operator==(Names a, const std::vector<std::string>& b) {
-    return std::equal(a.begin(), a.end(), b.begin(), b.end());
+  friend bool operator==(const Names& a, const Names& b) { return *a.names_ == *b.names_; }
+  friend bool operator==(const Names& a, const std::vector<std::string>& b) {
+    return *a.names_ == b;
   }
 
  private:
-  const Field* field_;
+  std::shared_ptr<const std::vector<std::string>> names_;  // Owns only what was a temporary.
 };
 
 }  // namespace pdesc

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <forward_list>
 #include <iosfwd>
 #include <memory>
 #include <optional>
@@ -51,6 +52,7 @@ class VarDesc {
   const proto::VarDesc* Proto() const { return message_; }
   proto::VarDesc* Proto();
 
+  // The reference keeps its value through a later rename, as Paddle's copy does.
   const std::string& Name() const { return message_->name(); }
   // Leaves the ops that use the variable alone; BlockDesc::RenameVar does not.
   void SetName(std::string name);
@@ -136,6 +138,7 @@ class VarDesc {
 
   std::unique_ptr<proto::VarDesc> owned_;  // Null in a block.
   proto::VarDesc* message_;
+  std::forward_list<std::unique_ptr<google::protobuf::Message>> old_names_;  // Empty in a block.
   NameIndex* index_ = nullptr;  // The block's, for as long as it must hear of a new name.
   uint64_t serial_ = 0;         // Rises in order of declaration.
 };

@@ -174,8 +174,8 @@ class Differ {
         (!a.op->SubBlockIds().empty() && !a_.program().IsPir()))
       return;
     for (const auto& [slot, names] : a.op->Outputs()) {
-      const Names others = b.op->OutputOrEmpty(slot);
-      for (size_t i = 0; i < std::min(names.size(), others.size()); ++i) {
+      const NameList& others = OutputsOf(*b.op, slot);
+      for (size_t i = 0; i < std::min<size_t>(names.size(), others.size()); ++i) {
         const VarDesc* x = a.op->Block()->FindVarRecursive(names[i]);
         const VarDesc* y = b.op->Block()->FindVarRecursive(others[i]);
         if (!x || !y || SameType(x->Proto()->type(), y->Proto()->type())) continue;

@@ -90,7 +90,7 @@ class PirPrinter {
     return absl::OkStatus();
   }
 
-  absl::Status WriteResult(const OpDesc& op, Names names) {
+  absl::Status WriteResult(const OpDesc& op, const NameList& names) {
     const VarDesc* var = names.size() == 1 ? op.Block()->FindVar(names[0]) : nullptr;
     if (!var) return Invalid("each result must be one variable of the op's own block");
     ids_[var] = ++last_result_;
@@ -100,7 +100,7 @@ class PirPrinter {
     return absl::OkStatus();
   }
 
-  absl::Status WriteOperand(const OpDesc& op, Names names) {
+  absl::Status WriteOperand(const OpDesc& op, const NameList& names) {
     const auto id =
         names.size() == 1 ? ids_.find(op.Block()->FindVarRecursive(names[0])) : ids_.end();
     if (!names.empty() && id == ids_.end())
@@ -149,7 +149,7 @@ class PirPrinter {
     json_.String(PirNameOf(op)).Close(']');
     RETURN_IF_ERROR(WriteAttributes(op, PirSpelling::DA));
     json_.Key("O");
-    RETURN_IF_ERROR(WriteResult(op, op.OutputOrEmpty("0")));
+    RETURN_IF_ERROR(WriteResult(op, OutputsOf(op, "0")));
     if (HasList(op, PirSpelling::OA)) {
       WriteFlags(op, kParameterResultFlags, PirSpelling::OA);
       json_.Close(']');
@@ -168,8 +168,8 @@ class PirPrinter {
       for (const auto& slot : inputs ? op.Proto()->inputs() : op.Proto()->outputs()) {
         if (slot.parameter() != std::to_string(position++))
           return Invalid("its slots must be numbered from 0, without gaps");
-        RETURN_IF_ERROR(inputs ? WriteOperand(op, Names(slot.arguments()))
-                               : WriteResult(op, Names(slot.arguments())));
+        RETURN_IF_ERROR(inputs ? WriteOperand(op, slot.arguments())
+                               : WriteResult(op, slot.arguments()));
       }
       json_.Close(']');
     }

@@ -30,8 +30,8 @@ InPlaceAnalysis::InPlaceAnalysis(const ProgramDesc& program) : extents_(program.
         for (const VarDesc* element : found->second) reads_[element].push_back(position);
       }
     }
-    if (op.Type() == kPirCombine && !op.OutputOrEmpty("0").empty())
-      vectors[block.FindVar(op.Output("0")[0])] = operands;
+    if (op.Type() == kPirCombine && !OutputsOf(op, "0").empty())
+      vectors[block.FindVar(OutputsOf(op, "0")[0])] = operands;
     ++position;
     const std::vector<int> regions = op.SubBlockIds();
     for (size_t i = regions.size(); i-- > 0;) {

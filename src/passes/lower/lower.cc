@@ -86,7 +86,7 @@ class ProgramLowering {
   }
 
   static const VarDesc* ResultVar(const OpDesc& op, size_t index) {
-    const Names names(op.Proto()->outputs(static_cast<int>(index)).arguments());
+    const NameList& names(op.Proto()->outputs(static_cast<int>(index)).arguments());
     const VarDesc* var = names.size() == 1 ? op.Block()->FindVar(names[0]) : nullptr;
     if (!var) throw NoRule{"a result is not one variable of its block"};
     return var;
@@ -207,7 +207,7 @@ class ProgramLowering {
     for (BlockDesc& block : out_.program.Blocks()) {
       block.RemoveOpsIf([&](const OpDesc& op) {
         return (op.Type() == "fill_constant" || op.Type() == "assign_value") &&
-               !read.contains(op.Output("Out")[0]);
+               !read.contains(OutputsOf(op, "Out")[0]);
       });
     }
   }
