@@ -72,6 +72,11 @@ class Builder:
         self._output_nest: Any = None if model is None else model.signature._output_nest
         self._arguments: list[Any] = self._variables(self._native.inputs())
 
+    def _results(self, descs: Sequence[_core.VarDesc]) -> list[Variable]:
+        """Of a call that has just added ops."""
+        self._home.rewired()
+        return self._variables(descs)
+
     def _variables(self, descs: Sequence[_core.VarDesc]) -> list[Variable]:
         return [Variable(self, desc) for desc in descs]
 
@@ -85,6 +90,7 @@ class Builder:
                 yield
             except BaseException:
                 del self._arguments[count:]
+                self._home.rewired()
                 raise
 
     def _tensor(self, value: TensorLike, dtype: str | None = None) -> Variable:
@@ -180,7 +186,7 @@ class Builder:
         if not 0 < array.size <= _MOST_INLINE or array.dtype.name not in _INLINE_TYPES or inexact:
             return self.parameter(self.unique_name("constant"), array)
         values = array.ravel().astype(np.float64).tolist()
-        return Variable(self, self._native.constant(array.shape, values, array.dtype.name))
+        return self._results([self._native.constant(array.shape, values, array.dtype.name)])[0]
 
     @atomic
     def full(self, shape: ShapeLike, value: float, dtype: DTypeLike = "float32") -> Variable:
@@ -244,7 +250,7 @@ class Builder:
         }
         if not name and unique_name.current_prefix():
             name = f"{self.unique_name(type)}.tmp_0"
-        return self._variables(self._native.op(type, self._descs(flat, dtype), listed, name))
+        return self._results(self._native.op(type, self._descs(flat, dtype), listed, name))
 
     def _argument(self, key: str, value: Any) -> tuple[list[Any], bool]:
         value = dtype_name(value) if isinstance(value, np.dtype | type) else plain(value)
@@ -259,7 +265,7 @@ class Builder:
     @atomic
     def append(self, op: Op, *results: Var) -> list[Variable]:
         """Adds an op of any type as it is. `results` declare its outputs."""
-        return self._variables(self._native.append(op._desc, [var._desc for var in results]))
+        return self._results(self._native.append(op._desc, [var._desc for var in results]))
 
     # Layers
 
@@ -378,6 +384,7 @@ class Builder:
                 message = f"{place.name('outputs')} is called {name!r}, since its own name is taken"
                 warnings.warn(message, ModelWarning, stacklevel=5)
         self._native.output(value._desc, name)
+        self._home.rewired()
 
     def __repr__(self) -> str:
         return f"<Builder: {len(self.program.ops)} ops>"

@@ -35,6 +35,7 @@ def build_cond(
     returned: list[Any] = []
 
     def build(branch: Callable[[], Any]) -> list[_core.VarDesc]:
+        b._home.rewired()
         returned.append(branch())
         assert_same_nested(returned[0], returned[-1], expand_composites=True, name="result")
         first, leaves = (flatten_nested(returned[i], expand_composites=True) for i in (0, -1))
@@ -44,7 +45,7 @@ def build_cond(
     descs = b._native.cond(
         _condition(b, condition), lambda: build(if_true), lambda: build(if_false)
     )
-    results = iter(b._variables(descs))
+    results = iter(b._results(descs))
     leaves = flatten_nested(returned[0], expand_composites=True)
     filled = [None if leaf is None else next(results) for leaf in leaves]
     return pack_nested_as(returned[0], filled, expand_composites=True)
@@ -64,7 +65,7 @@ def build_while(
         template = _nest.copy_mutable_vars(template)
 
     def packed(descs: Sequence[_core.VarDesc]) -> list[Any]:
-        return list(pack_nested_as(template, b._variables(descs), expand_composites=True))
+        return list(pack_nested_as(template, b._results(descs), expand_composites=True))
 
     def test(descs: Sequence[_core.VarDesc]) -> _core.VarDesc:
         return _condition(b, condition(*packed(descs)))

@@ -21,7 +21,7 @@ class Var(Handle[_core.VarDesc]):
 
     __slots__ = ()
 
-    name = Field[str]("Setting it leaves the ops alone; `Block.rename_var` does not.")
+    name = Field[str]("Setting it leaves the ops alone; `Block.rename_var` does not.", rewires=True)
     kind = Field[str]('"LOD_TENSOR", "SELECTED_ROWS", "READER" and so on.')
     lod_level = Field[int | None]("None for a kind that has no sequences.")
     persistable = Field[bool]()
@@ -71,7 +71,7 @@ class Var(Handle[_core.VarDesc]):
 
     @property
     def attrs(self) -> Attrs:
-        return Attrs(self._desc, self._will_edit)
+        return Attrs(self._desc, self._editing)
 
     @property
     def writers(self) -> list[Op]:
@@ -108,7 +108,7 @@ class Op(Handle[_core.OpDesc]):
 
     __slots__ = ()
 
-    type = Field[str]()
+    type = Field[str](rewires=True)  # An in-place PIR op writes its operand.
     is_target = Field[bool]()
 
     def __init__(
@@ -125,15 +125,15 @@ class Op(Handle[_core.OpDesc]):
 
     @property
     def inputs(self) -> Slots:
-        return Slots(self._desc, self._will_edit, outputs=False)
+        return Slots(self._desc, self._editing, outputs=False)
 
     @property
     def outputs(self) -> Slots:
-        return Slots(self._desc, self._will_edit, outputs=True)
+        return Slots(self._desc, self._editing, outputs=True)
 
     @property
     def attrs(self) -> Attrs:
-        return Attrs(self._desc, self._will_edit)
+        return Attrs(self._desc, self._editing)
 
     @property
     def input_names(self) -> list[str]:
@@ -175,8 +175,8 @@ class Op(Handle[_core.OpDesc]):
 
     def rename(self, old: str, new: str) -> None:
         """Replaces the name of a variable in this op's slots and attributes."""
-        self._will_edit()
-        self._desc.rename(old, new)
+        with self._editing(rewires=True):
+            self._desc.rename(old, new)
 
     def copy(self) -> Op:
         """One that stands alone, and can be edited."""
@@ -267,8 +267,8 @@ class Block(Handle[_core.BlockDesc]):
 
     @forward.setter
     def forward(self, block: Block | None) -> None:
-        self._will_edit()
-        self._desc.set_forward(-1 if block is None else self.program._own(block).index)
+        with self._editing(rewires=True):
+            self._desc.set_forward(-1 if block is None else self.program._own(block).index)
 
     @property
     def ops(self) -> Ops:
@@ -290,30 +290,30 @@ class Block(Handle[_core.BlockDesc]):
 
     def add_var(self, var: Var) -> Var:
         """Declares a copy of `var`, and returns that."""
-        self._will_edit()
-        if var.name in self.vars:
-            raise InvalidError(f"block {self.index} already has a variable {var.name!r}")
-        return Var._at(self._desc.add_var(var._desc), self._home)
+        with self._editing(rewires=True):
+            if var.name in self.vars:
+                raise InvalidError(f"block {self.index} already has a variable {var.name!r}")
+            return Var._at(self._desc.add_var(var._desc), self._home)
 
     def rename_var(self, old: str, new: str) -> None:
         """Renames it in every op that sees it, in any block."""
-        self._will_edit()
-        self._desc.rename_var(self.vars[old].name, new)
+        with self._editing(rewires=True):
+            self._desc.rename_var(self.vars[old].name, new)
 
     def remove_var(self, name: str) -> None:
         """Drops the declaration. Ops that name it are left alone."""
-        self._will_edit()
-        self._desc.remove_var(self.vars[name].name)
+        with self._editing(rewires=True):
+            self._desc.remove_var(self.vars[name].name)
 
     def append_op(self, op: Op) -> Op:
         """Adds a copy of `op`, and returns that."""
         return self.insert_op(len(self.ops), op)
 
     def insert_op(self, index: int, op: Op) -> Op:
-        self._will_edit()
-        _recording.will_add_ops(self._home)
-        place = slice(index, None).indices(len(self.ops))[0]
-        return Op._at(self._desc.insert_op(place, op._desc), self._home)
+        with self._editing(rewires=True):
+            _recording.will_add_ops(self._home)
+            place = slice(index, None).indices(len(self.ops))[0]
+            return Op._at(self._desc.insert_op(place, op._desc), self._home)
 
     def position_of(self, op: Op) -> int:
         """Of this very op, where `ops.index` would find any equal one."""
@@ -324,9 +324,9 @@ class Block(Handle[_core.BlockDesc]):
 
     def remove_op(self, op: Op) -> None:
         """Its handle stays valid, and then stands alone."""
-        self._will_edit()
-        self.position_of(op)
-        self._desc.remove_op(op._desc)
+        with self._editing(rewires=True):
+            self.position_of(op)
+            self._desc.remove_op(op._desc)
 
     def __iter__(self) -> Iterator[Op]:
         return iter(self.ops)
@@ -406,13 +406,13 @@ class Program(Handle[_core.ProgramDesc]):
 
     def add_input(self, name: str) -> None:
         """Makes a variable of block 0 the next input."""
-        self._will_edit()
-        self._desc.add_input(name)
+        with self._editing(rewires=True):
+            self._desc.add_input(name)
 
     def add_output(self, name: str) -> None:
         """Makes it the next output. Add it after the ops that write it."""
-        self._will_edit()
-        self._desc.add_output(name)
+        with self._editing(rewires=True):
+            self._desc.add_output(name)
 
     def copy(self) -> Program:
         """One that can be edited."""

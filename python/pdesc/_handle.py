@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, Generic, TypeVar, overload
 
 from pdesc import _core
@@ -22,13 +24,19 @@ class Home:
         self.program = program
         self.owner = owner
         self.editable = owner is None
-        self._uses: _core.Uses | None = None
+        self._wiring = object()
+        self._uses: tuple[object, _core.Uses] | None = None
+
+    def rewired(self) -> None:
+        """Called after, not before, each change to who reads or writes what."""
+        self._wiring = object()
 
     def uses(self) -> _core.Uses:
-        """Only a model's program is sure not to have changed since the last time."""
-        if self._uses is None or not isinstance(self.owner, _core.Model):
-            self._uses = _core.Uses(self.program)
-        return self._uses
+        # The token is read first, so an index that an edit overtakes is never taken for current.
+        wiring, cached = self._wiring, self._uses
+        if cached is None or cached[0] is not wiring:
+            self._uses = cached = wiring, _core.Uses(self.program)
+        return cached[1]
 
 
 class Handle(Generic[_Desc]):
@@ -50,6 +58,16 @@ class Handle(Generic[_Desc]):
                 "or change `program.copy()`"
             )
 
+    @contextmanager
+    def _editing(self, rewires: bool) -> Iterator[None]:
+        """Around an edit. One that `rewires` may change who reads or writes what."""
+        self._will_edit()
+        try:
+            yield
+        finally:
+            if rewires and self._home is not None:
+                self._home.rewired()
+
     def _hash_of(self, key: object) -> int:
         if self._home is None or self._home.editable:
             raise TypeError(f"a {type(self).__name__} that can be edited has no hash")
@@ -66,8 +84,8 @@ class Handle(Generic[_Desc]):
 class Field(Generic[_T]):
     """A property that the descriptor has under the same name."""
 
-    def __init__(self, doc: str = "") -> None:
-        self.__doc__ = doc
+    def __init__(self, doc: str = "", *, rewires: bool = False) -> None:
+        self.__doc__, self._rewires = doc, rewires
 
     def __set_name__(self, owner: type, name: str) -> None:
         self._name = name
@@ -83,5 +101,5 @@ class Field(Generic[_T]):
         return Copied(value) if isinstance(value, list) else value
 
     def __set__(self, handle: Handle[Any], value: _T) -> None:
-        handle._will_edit()
-        setattr(handle._desc, self._name, value)
+        with handle._editing(self._rewires):
+            setattr(handle._desc, self._name, value)

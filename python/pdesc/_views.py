@@ -1,6 +1,7 @@
 """The mappings through which a descriptor's slots and attributes are read and written."""
 
 from collections.abc import Callable, Iterator, MutableMapping, Sequence
+from contextlib import AbstractContextManager
 from typing import Any, NoReturn, TypeVar
 
 import numpy as np
@@ -12,8 +13,12 @@ from pdesc.utils._small import strtobool
 
 _T = TypeVar("_T")
 
-# Raises if the descriptor may not be edited. It also keeps the descriptor's program alive.
-Guard = Callable[[], None]
+# `Handle._editing`. It also keeps the descriptor's program alive.
+Guard = Callable[[bool], AbstractContextManager[None]]
+
+# The attributes through which an op reaches variables and blocks.
+_WIRING_TYPES = ("VAR", "VARS", "BLOCK", "BLOCKS")
+_WIRING_NAMES = ("states", "ex_states")
 
 
 class Copied(list[_T]):
@@ -61,13 +66,14 @@ class Slots(_View[Sequence[str]]):
         return Copied(self._op.slot(self._outputs, slot))
 
     def __setitem__(self, slot: str, names: Sequence[str]) -> None:
-        self._guard()
-        self._op.set_slot(self._outputs, slot, [names] if isinstance(names, str) else list(names))
+        listed = [names] if isinstance(names, str) else list(names)
+        with self._guard(True):
+            self._op.set_slot(self._outputs, slot, listed)
 
     def __delitem__(self, slot: str) -> None:
-        self._guard()
-        self._require(slot)
-        self._op.remove_slot(self._outputs, slot)
+        with self._guard(True):
+            self._require(slot)
+            self._op.remove_slot(self._outputs, slot)
 
 
 def plain(value: Any) -> Any:
@@ -99,6 +105,12 @@ class Attrs(_View[AttrValue]):
     def _names(self) -> list[str]:
         return self._desc.attr_names()
 
+    def _editing(self, name: str, new_type: str | None = None) -> AbstractContextManager[None]:
+        old_type = self._desc.attr_type(name) if name in self._names() else None
+        return self._guard(
+            name in _WIRING_NAMES or old_type in _WIRING_TYPES or new_type in _WIRING_TYPES
+        )
+
     def type_of(self, name: str) -> str:
         """How it is stored: "INT", "FLOATS" and so on."""
         self._require(name)
@@ -106,12 +118,12 @@ class Attrs(_View[AttrValue]):
 
     def set(self, name: str, value: AttrValue, type: str | None = None) -> None:
         """Without `type`, an attribute keeps the one that it has."""
-        self._guard()
-        value = plain(value)
-        type = type or (self.type_of(name) if self._desc.has_attr(name) else _type_for(value))
-        if type == "BOOLEAN" and isinstance(value, str):
-            value = strtobool(value)
-        self._desc.set_attr(name, type, value)
+        with self._editing(name, type):
+            value = plain(value)
+            type = type or (self.type_of(name) if self._desc.has_attr(name) else _type_for(value))
+            if type == "BOOLEAN" and isinstance(value, str):
+                value = strtobool(value)
+            self._desc.set_attr(name, type, value)
 
     def __getitem__(self, name: str) -> AttrValue:
         self._require(name)
@@ -122,6 +134,6 @@ class Attrs(_View[AttrValue]):
         self.set(name, value)
 
     def __delitem__(self, name: str) -> None:
-        self._guard()
-        self._require(name)
-        self._desc.remove_attr(name)
+        with self._editing(name):
+            self._require(name)
+            self._desc.remove_attr(name)

@@ -66,14 +66,19 @@ struct Uses::Index {
 
   OpsByVar writers;
   OpsByVar readers;
-  absl::flat_hash_map<const OpDesc*, size_t> positions;
+  // An op that is removed later forgets its block, so Sources asks this and not the op.
+  struct Place {
+    size_t position;
+    const BlockDesc* block;
+  };
+  absl::flat_hash_map<const OpDesc*, Place> places;
   absl::flat_hash_map<int, const OpDesc*> owners;  // By block.
 };
 
 Uses::Uses(const ProgramDesc& program) {
   auto index = std::make_shared<Index>();
   for (const OpDesc* op : OpsInRunOrder(program.Block(0))) {
-    index->positions.emplace(op, index->positions.size());
+    index->places.emplace(op, Index::Place{index->places.size(), op->Block()});
     const Accesses own = OwnAccessesOf(*op);
     for (const VarDesc* var : own.reads) index->readers[var].push_back(op);
     for (const VarDesc* var : own.writes) index->writers[var].push_back(op);
@@ -92,18 +97,19 @@ absl::Span<const OpDesc* const> Uses::Readers(const VarDesc& var) const {
 }
 
 std::vector<const OpDesc*> Uses::Sources(const OpDesc& reader, const VarDesc& var) const {
-  if (!index_->positions.contains(&reader)) return {};
+  if (!index_->places.contains(&reader)) return {};
+  const auto block_of = [&](const OpDesc* op) { return index_->places.at(op).block; };
   const absl::Span<const OpDesc* const> writers = Writers(var);
   const auto from = [&](const OpDesc* op) {
     return std::partition_point(writers.begin(), writers.end(), [&](const OpDesc* writer) {
-      return index_->positions.at(writer) < index_->positions.at(op);
+      return index_->places.at(writer).position < index_->places.at(op).position;
     });
   };
   // The blocks around the reader, innermost first, and the op that runs each.
   std::vector<std::pair<const BlockDesc*, const OpDesc*>> around;
   for (const OpDesc* op = &reader; op && around.size() <= index_->owners.size();) {
-    const auto owner = index_->owners.find(op->Block()->ID());
-    op = around.emplace_back(op->Block(), owner == index_->owners.end() ? nullptr : owner->second)
+    const auto owner = index_->owners.find(block_of(op)->ID());
+    op = around.emplace_back(block_of(op), owner == index_->owners.end() ? nullptr : owner->second)
              .second;
   }
 
@@ -113,10 +119,10 @@ std::vector<const OpDesc*> Uses::Sources(const OpDesc& reader, const VarDesc& va
   while (first != writers.begin() && level == around.end()) {
     const OpDesc& writer = **--first;
     const bool replaces = var.GetType() != proto::VarType::LOD_TENSOR_ARRAY &&
-                          (writer.SubBlockIds().empty() || writer.Block()->Program()->IsPir());
+                          (writer.SubBlockIds().empty() || block_of(&writer)->Program()->IsPir());
     if (replaces)
       level = std::find_if(around.begin(), around.end(),
-                           [&](const auto& entry) { return entry.first == writer.Block(); });
+                           [&](const auto& entry) { return entry.first == block_of(&writer); });
   }
   // A loop that holds the reader and not that write also brings round its own later writes.
   const auto* last = from(&reader);

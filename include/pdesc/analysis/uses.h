@@ -23,7 +23,7 @@ Accesses CapturesOf(const BlockDesc& block);
 Accesses AccessesOf(const OpDesc& op);
 
 // Who writes and who reads each variable. An op inside a sub-block counts as itself, not as the op
-// that runs it. Valid until the program is edited.
+// that runs it. After an edit it still answers, for the program as it was.
 class Uses {
  public:
   explicit Uses(const ProgramDesc& program);
