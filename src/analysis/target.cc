@@ -3,12 +3,15 @@
 #include <algorithm>
 #include <mutex>
 
+#include <absl/strings/ascii.h>
+
 #include "analysis/data_files.h"
 #include "analysis/embedded_data.h"
 #include "analysis/target_facts.h"
 #include "io/file.h"
 #include "io/json_data.h"
 #include "ops/rewrites/rewrite.h"
+#include "support/lists.h"
 
 namespace pdesc {
 namespace {
@@ -27,6 +30,7 @@ absl::Status ReadFacts(Json root, TargetFacts& facts) {
   JsonFields fields;
   fields.Add("runtime", facts.runtime)
       .Add("source", source)
+      .Add("program_ending", facts.program_ending)
       .Add("version", facts.version)
       .Add("oldest_version", facts.oldest_version);
   fields.Add("op_versions", facts.op_versions)
@@ -60,13 +64,28 @@ absl::StatusOr<std::string> TargetText(std::string_view name) {
     if (path == Cat("targets/", name, ".json")) return std::string(content);
   }
   if (IsFile(name) || name.ends_with(".json")) return ReadSmallFile(name);
-  return absl::NotFoundError(Cat("unknown target ", Quote(name), DidYouMean(name, Target::Names()),
-                                 " The targets are ", QuoteList(Target::Names(), 20)));
+  return absl::NotFoundError(
+      Cat("unknown target ", Quote(name), DidYouMeanOrList(name, Target::Names(), "targets")));
+}
+
+// "Paddle_Lite" is "paddle-lite", unless there is a file of that name.
+std::string UsualSpelling(std::string_view name) {
+  const auto folded = [](std::string_view text) {
+    std::string letters = absl::AsciiStrToLower(WithAsciiPunctuation(text));
+    std::erase_if(letters, [](unsigned char c) { return absl::ascii_ispunct(c) || c == ' '; });
+    return letters;
+  };
+  for (const std::string& known : Target::Names()) {
+    if (folded(known) == folded(name) && !IsFile(name)) return known;
+  }
+  return std::string(name);
 }
 
 }  // namespace
 
 absl::StatusOr<Target> Target::Find(std::string_view name) {
+  const std::string spelled = UsualSpelling(name);
+  name = spelled;
   // The built-in ones are read once.
   static std::mutex mutex;
   static auto* const built_in = new std::map<std::string, Target, std::less<>>;

@@ -19,6 +19,7 @@ struct TargetFacts {
 
   std::string name;
   std::string runtime;
+  std::string program_ending;
 
   int64_t version = 0;
   int64_t oldest_version = 0;

@@ -92,10 +92,12 @@ Outcome RunCheck(const Arguments& arguments) {
   std::vector<Finding> findings;
   std::string_view verdict;
   ASSIGN_OR_RETURN(const CustomOps custom_ops, OpenCustomOps(arguments));
+  std::string target_name;
   if (arguments.target.empty()) {
     findings = Check(model, custom_ops);
   } else {
     ASSIGN_OR_RETURN(const Target target, Target::Find(arguments.target));
+    target_name = target.name();
     TargetReport report = CheckForTarget(model, target, custom_ops);
     findings = std::move(report.findings);
     verdict = report.verdict == Verdict::kIncompatible ? "incompatible"
@@ -105,13 +107,12 @@ Outcome RunCheck(const Arguments& arguments) {
   if (arguments.json) {
     JsonWriter json;
     WriteFindings(findings, json.Open('{'));
-    if (!verdict.empty())
-      json.Key("target").String(arguments.target).Key("verdict").String(verdict);
+    if (!verdict.empty()) json.Key("target").String(target_name).Key("verdict").String(verdict);
     Print(json.Close('}').text());
   } else {
     PrintPlain(model, findings);
     if (!verdict.empty())
-      Print(Cat("for ", Printable(arguments.target), ": ", Styled(Style::kBold, verdict)));
+      Print(Cat("for ", Printable(target_name), ": ", Styled(Style::kBold, verdict)));
   }
   return HasErrors(findings) ? 1 : 0;
 }

@@ -15,6 +15,7 @@ namespace pdesc::cli {
 namespace {
 
 constexpr int kCouldNotBeDone = 2;
+constexpr const char* kEmptyValue = "the value is empty";
 
 std::vector<std::string> Roles() { return {"forward", "backward"}; }
 
@@ -31,6 +32,25 @@ std::vector<std::string> WordsOf(const CLI::App& command, bool options) {
   return words;
 }
 
+// An empty value is most often a shell variable that was never set.
+void RefuseEmptyValues(CLI::App& command) {
+  for (CLI::Option* option : command.get_options()) {
+    if (option->get_expected_min() > 0)
+      option->check([](const std::string& value) { return value.empty() ? kEmptyValue : ""; });
+  }
+  for (CLI::App* sub : command.get_subcommands({})) RefuseEmptyValues(*sub);
+}
+
+// CLI11 would take the word after "--target=" for the value.
+absl::Status CheckNoBareEquals(absl::Span<char*> words) {
+  for (const std::string_view word : words) {
+    if (word == "--") break;
+    if (word.starts_with("--") && word.find('=') == word.size() - 1)
+      return Invalid(Printable(word.substr(0, word.size() - 1)), ": ", kEmptyValue);
+  }
+  return absl::OkStatus();
+}
+
 class CommandLine {
  public:
   CommandLine() {
@@ -43,11 +63,13 @@ class CommandLine {
     AddWritingCommands();
     AddEditingCommands();
     AddWeightsCommands();
+    RefuseEmptyValues(app_);
   }
 
   Outcome Run(int argc, char** argv) {
     if (argc > 2 && std::string_view(argv[1]) == "--complete")
       return Complete({argv + 2, argv + argc});
+    RETURN_IF_ERROR(CheckNoBareEquals(absl::MakeSpan(argv, argv + argc)));
     try {
       app_.parse(argc, argv);
     } catch (const CLI::Success& done) {
@@ -96,7 +118,8 @@ class CommandLine {
   }
 
   CLI::App& Saving(CLI::App& command) {
-    Writing(command, "The program to write: .json is PIR, .pbtxt is text, anything else binary");
+    Writing(command,
+            "The program to write (.json is PIR, .pbtxt text, .pdmodel binary), or FOLDER/");
     command.add_flag("--split-params", arguments_.split_params, "Write one file per weight");
     return command;
   }
@@ -109,10 +132,8 @@ class CommandLine {
 
   CLI::App& Cutting(CLI::App& command) {
     command.add_option("--inputs", arguments_.inputs, "Variables to start from: A,B")
-        ->delimiter(',')
         ->allow_extra_args(false);
     command.add_option("--outputs", arguments_.outputs, "Variables to end at: C,D")
-        ->delimiter(',')
         ->allow_extra_args(false);
     return command;
   }
@@ -232,8 +253,9 @@ class CommandLine {
     const bool is_option = unknown[0].starts_with('-');
     const std::vector<std::string> known = WordsOf(command, is_option);
     if (known.empty()) return Cat("unexpected argument ", Quote(unknown[0]), "; see `", help);
+    const std::string guess = DidYouMean(unknown[0], known);
     return Cat("unknown ", is_option ? "option " : "command ", Quote(unknown[0]),
-               DidYouMean(unknown[0], known));
+               guess.empty() ? "; see `" + help : guess);
   }
 
   CLI::App app_{"Open, check, edit and convert PaddlePaddle models without Paddle.", "pdesc"};

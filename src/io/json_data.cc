@@ -88,7 +88,7 @@ absl::Status JsonFields::Read(Json json) const {
     std::vector<std::string> known;
     known.reserve(readers_.size());
     for (const auto& entry : readers_) known.push_back(entry.first);
-    return Invalid("unknown key", DidYouMean(key, known));
+    return Invalid("unknown key", DidYouMeanOrList(key, known, "keys"));
   });
 }
 

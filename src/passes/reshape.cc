@@ -64,7 +64,8 @@ absl::StatusOr<Model> Reshape(const Model& model, const std::map<std::string, Sh
     });
     if (port == ports.end())
       return absl::NotFoundError(
-          Cat("there is no input ", Quote(name), DidYouMean(name, program.GetFeedTargetNames())));
+          Cat("there is no input ", Quote(name),
+              DidYouMeanOrList(name, program.GetFeedTargetNames(), "inputs")));
     for (const int64_t dim : shape.dims()) {
       if (dim == 0 || dim < Shape::kUnknown || dim > INT32_MAX)
         return Invalid("input ", Quote(name), " cannot have a dimension of ", dim,

@@ -3,13 +3,13 @@
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/numbers.h>
-#include <absl/strings/str_split.h>
 
 #include "analysis/graph.h"
 #include "desc/pir_names.h"
 #include "passes/declare_shapes.h"
 #include "passes/sound.h"
 #include "pdesc/passes/edit.h"
+#include "support/lists.h"
 
 namespace pdesc {
 namespace {
@@ -36,18 +36,15 @@ bool ParseItem(const std::string& text, T& out) {
   }
 }
 
-// "1,1", "1, 1" or "[1, 1]". New elements are of the same type as the old.
+// New elements are of the same type as the old.
 template <typename T>
 bool ParseItem(const std::string& text, std::vector<T>& out) {
   const T model = out.empty() ? T() : T(out.front());
   out.clear();
-  absl::string_view items = absl::StripAsciiWhitespace(text);
-  if (items.size() >= 2 && items.front() == '[' && items.back() == ']')
-    items = items.substr(1, items.size() - 2);
-  if (items.empty()) return true;
-  for (const absl::string_view piece : absl::StrSplit(items, ',')) {
+  const ListOf kind = std::is_same_v<T, std::string> ? ListOf::kWords : ListOf::kNumbers;
+  for (const std::string& piece : SplitList(text, kind)) {
     T item = model;
-    if (!ParseItem(std::string(absl::StripAsciiWhitespace(piece)), item)) return false;
+    if (!ParseItem(piece, item)) return false;
     out.push_back(item);
   }
   return true;
@@ -86,8 +83,8 @@ absl::Status SetOne(const std::vector<OpDesc*>& matches, const std::string& name
     if (name == "value" && op->HasAttr("str_value")) op->SetAttr("str_value", text);
   }
   if (changes.empty())
-    return absl::NotFoundError(
-        Cat(Quote(matches[0]->Type()), " has no attribute ", Quote(name), DidYouMean(name, known)));
+    return absl::NotFoundError(Cat(Quote(matches[0]->Type()), " has no attribute ", Quote(name),
+                                   DidYouMeanOrList(name, known, "attributes")));
   for (const auto& [change, count] : changes)
     Changed(&report, Cat(Printable(name), ": ", change, " on ", Counted(count, "op")));
   return absl::OkStatus();

@@ -5,6 +5,7 @@
 #include <numeric>
 #include <utility>
 
+#include <absl/strings/ascii.h>
 #include <absl/strings/str_format.h>
 
 namespace pdesc {
@@ -35,6 +36,15 @@ size_t EditDistance(std::string_view a, std::string_view b) {
     }
   }
   return row.back();
+}
+
+// About a third of the characters may differ, or one name is a part of the other.
+bool AreAlike(std::string_view typed, std::string_view known, size_t distance) {
+  const auto holds = [](std::string_view whole, std::string_view part) {
+    return part.size() >= 3 && whole.find(part) != std::string_view::npos;
+  };
+  return distance * 3 <= std::max(typed.size(), known.size()) + 1 || holds(typed, known) ||
+         holds(known, typed) || (!typed.empty() && known.starts_with(typed));
 }
 
 }  // namespace
@@ -92,11 +102,15 @@ std::string QuoteList(const std::vector<std::string>& names, size_t most) {
 
 std::string DidYouMean(std::string_view name, const std::vector<std::string>& known) {
   constexpr size_t kCompared = 80;
+  const auto folded = [](std::string_view text) {
+    return absl::AsciiStrToLower(ForAbseil(text.substr(0, kCompared)));
+  };
+  const std::string typed = folded(name);
   std::vector<std::pair<size_t, std::string_view>> ranked;
-  ranked.reserve(known.size());
   for (const std::string_view candidate : known) {
-    ranked.emplace_back(EditDistance(name.substr(0, kCompared), candidate.substr(0, kCompared)),
-                        candidate);
+    const std::string other = folded(candidate);
+    const size_t distance = EditDistance(typed, other);
+    if (AreAlike(typed, other, distance)) ranked.emplace_back(distance, candidate);
   }
   std::sort(ranked.begin(), ranked.end());
   ranked.erase(std::unique(ranked.begin(), ranked.end()), ranked.end());
@@ -105,6 +119,13 @@ std::string DidYouMean(std::string_view name, const std::vector<std::string>& kn
     out += Cat(i == 0 ? "; did you mean " : " or ", Quote(ranked[i].second));
   }
   return out.empty() ? out : out + "?";
+}
+
+std::string DidYouMeanOrList(std::string_view name, const std::vector<std::string>& known,
+                             std::string_view plural) {
+  const std::string guess = DidYouMean(name, known);
+  return !guess.empty() || known.empty() ? guess
+                                         : Cat("; the ", plural, " are ", QuoteList(known, 20));
 }
 
 std::string WithCommas(uint64_t number) {

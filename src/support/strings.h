@@ -39,8 +39,12 @@ std::string Quote(std::string_view text);
 // "'a', 'b' and 5 more".
 std::string QuoteList(const std::vector<std::string>& names, size_t most = 5);
 
-// "; did you mean 'x' or 'y'?", or nothing if `known` is empty.
+// "; did you mean 'x' or 'y'?", or nothing if no known name is alike.
 std::string DidYouMean(std::string_view name, const std::vector<std::string>& known);
+
+// The same, or else "; the PLURAL are 'x' and 'y'".
+std::string DidYouMeanOrList(std::string_view name, const std::vector<std::string>& known,
+                             std::string_view plural);
 
 // "1 tensor", "1,204 tensors".
 std::string Counted(uint64_t count, std::string_view noun);

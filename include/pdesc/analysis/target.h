@@ -14,7 +14,7 @@ struct TargetFacts;
 // What is known of one runtime: which formats, ops and types it takes. See docs/targets.md.
 class Target {
  public:
-  // One of Names(), or the path of a target file.
+  // One of Names(), whatever its case and punctuation, or the path of a target file.
   static absl::StatusOr<Target> Find(std::string_view name);
   static std::vector<std::string> Names();
 

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <absl/status/statusor.h>
+
+#include "pdesc/desc/program_desc.h"
+
+// Arguments that hold several things.
+
+namespace pdesc::cli {
+
+// "a=1" "b=2,3,c=4" is three assignments. `form` is for the error: "OLD=NEW".
+absl::StatusOr<std::map<std::string, std::string>> ParseAssignments(
+    const std::vector<std::string>& words, std::string_view form);
+
+// "a, b" is two names, unless `program` has a tensor with that very name.
+absl::StatusOr<std::vector<std::string>> ParseTensorNames(const std::vector<std::string>& words,
+                                                          const ProgramDesc& program);
+
+}  // namespace pdesc::cli
