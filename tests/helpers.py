@@ -84,6 +84,10 @@ def snapshot(folder="."):
     return {str(p): p.is_file() and p.read_bytes() for p in Path(folder).rglob("*")}
 
 
+def names_in(folder):
+    return sorted(path.name for path in Path(folder).iterdir())
+
+
 def refused(*arguments, **options):
     """The message of a command that must exit with 2 and change nothing."""
     before = snapshot()

@@ -74,6 +74,13 @@ def region(number, ops, arguments=()):
     return {"#": f"region_{number}", "blocks": [block]}
 
 
+def write_sum(path="model.json"):
+    """y = x + w, without the file of weights."""
+    add = pir_op("1.add", [1, 2], {3: tensor()})
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
+    return write_pir([parameter(1, "w"), data(2, "x"), add, fetch(3, 4, "y")], path=path)
+
+
 def without(key, value):
     if isinstance(value, dict):
         return {k: without(key, v) for k, v in value.items() if k != key}

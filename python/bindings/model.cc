@@ -76,15 +76,47 @@ ProgramDesc CheckedCopy(const ProgramDesc& program) {
 }
 
 auto Save(const Model& model, const Path& path, bool overwrite, bool split_params) {
-  SaveReport report =
-      OrRaise(SaveModel(model, path, {.overwrite = overwrite, .split_params = split_params}));
+  SaveReport report = OrRaise(SaveModel(
+      model, path, {.overwrite = overwrite, .split_params = split_params, .path_is_prefix = true}));
   std::vector<Path> written(report.written.size());
   for (size_t i = 0; i < written.size(); ++i) written[i] = report.written[i].path;
   return std::tuple(written, report.unchanged, report.removed, report.notes);
 }
 
+using SideFileBytes = std::map<std::string, nb::bytes>;
+
+SideFileBytes SideFilesOf(const Model& model) {
+  SideFileBytes files;
+  for (const auto& [name, content] : OrRaise(model.ReadSideFiles()))
+    files.emplace(name, BytesOf(OrRaise(content.ReadAll())));
+  return files;
+}
+
+Model WithSideFiles(const Model& model, const SideFileBytes& given) {
+  SideFiles files;
+  for (const auto& [name, content] : given) files.emplace(name, Blob(std::string(ViewOf(content))));
+  return OrRaise(model.WithSideFiles(files));
+}
+
+// It can change, so its calls keep the GIL.
+void BindWeightEditor(nb::module_& module) {
+  nb::class_<WeightEditor>(module, "WeightEditor")
+      .def(nb::init<Model>())
+      .def("replace",
+           [](WeightEditor& editor, const Weights& weights) { OrRaise(editor.Replace(weights)); })
+      .def("weight",
+           [](const WeightEditor& editor, const std::string& name) {
+             const Weight* found = editor.Find(name);
+             return found ? std::optional(*found) : std::nullopt;
+           })
+      .def("finish", &WeightEditor::Finish);
+}
+
 void BindFiles(nb::module_& module) {
-  module.def("format_for_path", FormatForPath);
+  module.def("destination", [](const Model& model, const Path& path) {
+    const Destination found = OrRaise(DestinationOf(model, path, {.path_is_prefix = true}));
+    return std::pair(FormatForPath(found.program), found.warning);
+  });
   module.def(
       "load",
       [](const Path& path, const Path& params, bool weights, bool map, bool call_stacks,
@@ -166,10 +198,13 @@ void BindModel(nb::module_& module) {
             return OrRaise(model.WithWeights(weights));
           },
           WithoutGil())
+      .def("side_files", SideFilesOf)
+      .def("with_side_files", WithSideFiles)
       .def("with_program",
            [](const Model& model, const ProgramDesc& program, const Renames& renames) {
              return OrRaise(model.WithProgram(CheckedCopy(program), renames));
            });
+  BindWeightEditor(module);
   BindFiles(module);
 }
 

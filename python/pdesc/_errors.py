@@ -84,6 +84,7 @@ _ARGUMENTS = {
     "--split-params": "split_params=True",
     "--custom-ops": "custom_ops",
     "--params": "params",
+    "--outputs": "outputs",
 }
 
 

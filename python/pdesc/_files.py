@@ -1,32 +1,13 @@
 """Opening models."""
 
-from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from pdesc import _core
+from pdesc._limits import Limits as Limits  # Stored pickles name it here.
+from pdesc._limits import to_native
 from pdesc._model import Model
 from pdesc._signature import Signature
 from pdesc.typing import PathLike
-
-_USUAL = _core.Limits()
-
-
-@dataclass(frozen=True)
-class Limits:
-    """Bounds on a program that is read. Weights have none: they are streamed."""
-
-    max_program_bytes: int = _USUAL.max_program_bytes
-    max_memory_bytes: int = _USUAL.max_memory_bytes
-    max_json_bytes: int = _USUAL.max_json_bytes
-    max_json_depth: int = _USUAL.max_json_depth
-    max_enclosing_blocks: int = _USUAL.max_enclosing_blocks
-
-
-def _native(limits: Limits | None) -> _core.Limits:
-    native = _core.Limits()
-    for name, bound in asdict(limits or Limits()).items():
-        setattr(native, name, bound)
-    return native
 
 
 def load(
@@ -44,12 +25,14 @@ def load(
     error if they are absent or unusable. With `mapped`, an aligned weight is a view of the file,
     which must then not shrink while the array lives.
     """
-    return Model._of(_core.load(path, params or "", weights, mapped, call_stacks, _native(limits)))
+    return Model._of(
+        _core.load(path, params or "", weights, mapped, call_stacks, to_native(limits))
+    )
 
 
 def loads(program: bytes, params: bytes | None = None, *, limits: Limits | None = None) -> Model:
     """From the content of a program file, and of a combined weights file."""
-    return Model._of(_core.parse(program, params, _native(limits)))
+    return Model._of(_core.parse(program, params, to_native(limits)))
 
 
 def read_signature(program: bytes) -> Signature:
@@ -63,5 +46,8 @@ def identify(path: PathLike) -> str:
 
 
 def recover(path: PathLike) -> list[Path]:
-    """Undoes saves that were killed half way, and gives their programs."""
+    """Undoes saves that were killed half way, and gives their programs.
+
+    It also removes the temporary files and folders that killed saves left in that folder.
+    """
     return _core.recover(path)

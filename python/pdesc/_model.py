@@ -18,6 +18,7 @@ from pdesc._arrays import to_dims
 from pdesc._descriptors import Op, Program, Var
 from pdesc._errors import InvalidError, ModelWarning, NotFoundError, reworded
 from pdesc._handle import Home
+from pdesc._limits import NO_LIMITS, to_native
 from pdesc._results import (
     Cost,
     Costs,
@@ -87,10 +88,32 @@ class Model:
         """What the edit that made this model did."""
 
     def _adopt(self, native: _core.Model) -> None:
-        self._native = native
+        self._settled = native
+        self._weight_editor: _core.WeightEditor | None = None
         self._home = Home(native.program(), native)
         self._dtypes: dict[str, str | None] | None = None
         self._signature = Signature._of(_core.signature(native))
+
+    @property
+    def _native(self) -> _core.Model:
+        """`_settled`, with the weights that were set since. Only their values differ."""
+        with self._lock:
+            if self._weight_editor is not None:
+                self._settled = self._weight_editor.finish()
+                self._weight_editor = None
+            return self._settled
+
+    def _weight(self, name: str) -> _core.Weight | None:
+        return (self._weight_editor or self._settled).weight(name)
+
+    def _replace_weights(self, records: dict[str, _core.Weight]) -> None:
+        with self._lock:
+            if not self.has_weights:
+                self._settled = self._settled.with_weights(records)
+                return
+            if self._weight_editor is None:
+                self._weight_editor = _core.WeightEditor(self._settled)
+            self._weight_editor.replace(records)
 
     @classmethod
     def _of(cls, native: _core.Model) -> Model:
@@ -116,12 +139,12 @@ class Model:
     @property
     def path(self) -> Path | None:
         """The program file that it, or the model that it was made from, was loaded from."""
-        return self._native.path()
+        return self._settled.path()
 
     @property
     def has_weights(self) -> bool:
         """False if they are absent or unusable. True for a program that declares none."""
-        return self._native.has_weights()
+        return self._settled.has_weights()
 
     @property
     def weights(self) -> Weights:
@@ -290,13 +313,16 @@ class Model:
     ) -> SaveReport:
         """Writes the program and, beside it, the weights: both whole, or neither.
 
-        .json is PIR, .pbtxt is text, and anything else is binary. PIR is lowered for those two.
+        .json is PIR, .pbtxt is text, and .pdmodel is binary. PIR is lowered for those two.
         A prefix such as "out/inference" gets the ending of the model's own format, as in Paddle.
+        A folder, such as "out/", takes the file names of the model's source.
         """
-        if not Path(path).suffix and Path(path).name != "__model__" and not os.path.isdir(path):
-            path = os.fspath(path) + (".json" if self.program.is_pir else ".pdmodel")
-        stays = _core.format_for_path(path) == _core.Format.pir
-        native = self._native if stays else _core.lower(self._native)[0]
+        native = self._native
+        format, warning = _core.destination(native, path)
+        if warning:
+            warnings.warn(warning, ModelWarning, stacklevel=2)
+        if format != _core.Format.pir:
+            native = _core.lower(native)[0]
         return SaveReport(*_core.save(native, path, overwrite, split_params))
 
     def to_bytes(self, format: Format | None = None) -> bytes:
@@ -316,12 +342,23 @@ class Model:
         return self.copy()
 
     # This is a stored format: see docs/compatibility.md.
-    def __getstate__(self) -> tuple[bytes, bytes | None, Any, Any]:
-        weights = self.weights.to_bytes() if self.has_weights else None
-        return self.to_bytes(), weights, self._signature._input_nest, self._signature._output_nest
+    def __getstate__(self) -> tuple[Any, ...]:
+        with self._lock:
+            weights = self.weights._records() if self.has_weights else None
+            state = (
+                self.to_bytes(),
+                weights,
+                self._signature._input_nest,
+                self._signature._output_nest,
+            )
+            side_files = self._native.side_files()
+        return (*state, {"side_files": side_files}) if side_files else state
 
-    def __setstate__(self, state: tuple[bytes, bytes | None, Any, Any]) -> None:
-        self._start(_core.parse(state[0], state[1], _core.Limits()))
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        # The limits were met when the model was loaded, whatever they were.
+        native = _core.parse(state[0], state[1], to_native(NO_LIMITS))
+        extras = state[4] if len(state) > 4 else {}
+        self._start(native.with_side_files(extras.get("side_files", {})))
         self._signature = replace(self._signature, _input_nest=state[2], _output_nest=state[3])
 
     def __eq__(self, other: object) -> bool:

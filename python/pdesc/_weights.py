@@ -27,7 +27,7 @@ class Weights(Mapping[str, Array]):
         self._model = model
 
     def _record(self, name: str) -> _core.Weight:
-        record = self._model._native.weight(name) if isinstance(name, str) else None
+        record = self._model._weight(name) if isinstance(name, str) else None
         if record is None:
             raise KeyError(name)
         return record
@@ -47,7 +47,7 @@ class Weights(Mapping[str, Array]):
     def update(self, values: Mapping[str, Any]) -> None:
         """Replaces all of these or none. A model without weights needs all of its own at once."""
         declared = self._model._declared_dtypes()
-        self._replace(
+        self._model._replace_weights(
             {
                 name: values._record(name)
                 if isinstance(values, Weights)
@@ -55,10 +55,6 @@ class Weights(Mapping[str, Array]):
                 for name in values
             }
         )
-
-    def _replace(self, records: dict[str, _core.Weight]) -> None:
-        with self._model._lock:
-            self._model._native = self._model._native.with_weights(records)
 
     def lod(self, name: str) -> list[list[int]]:
         """The offsets of the tensor's sequences, level by level."""
@@ -78,20 +74,27 @@ class Weights(Mapping[str, Array]):
 
     def load(self, path: PathLike) -> None:
         """Replaces those that a safetensors file names. The data stays in that file until used."""
-        self._replace(_core.load_safetensors(path))
+        self._model._replace_weights(_core.load_safetensors(path))
 
     def to_bytes(self) -> bytes:
         """The content of a combined weights file."""
         return _core.serialize_weights(self._model._native)
 
+    def _records(self) -> bytes:
+        """Like `to_bytes`, but also of the kinds that Paddle cannot read from a combined file."""
+        records = map(self._record, self)
+        return b"".join(
+            part for record in records for part in (record.header(), record.data().data)
+        )
+
     def __contains__(self, name: object) -> bool:
-        return isinstance(name, str) and self._model._native.weight(name) is not None
+        return isinstance(name, str) and self._model._weight(name) is not None
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._model._native.weight_names())
+        return iter(self._model._settled.weight_names())
 
     def __len__(self) -> int:
-        return len(self._model._native.weight_names())
+        return len(self._model._settled.weight_names())
 
     def __eq__(self, other: object) -> bool:
         """Byte for byte, so a NaN equals itself."""

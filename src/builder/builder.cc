@@ -7,6 +7,7 @@
 #include "analysis/target_facts.h"
 #include "builder/draft.h"
 #include "desc/ports.h"
+#include "model/model_access.h"
 #include "pdesc/analysis/check.h"
 #include "support/status.h"
 
@@ -34,6 +35,7 @@ Builder::Builder(const Model& model) {
   ThrowIfFaulty(Check(model), "the model cannot be built on");
   draft_ = std::make_unique<Draft>(model.program());
   draft_->weights = model.weights();
+  draft_->source = model;
   for (const std::string& name : program().GetFeedTargetNames())
     draft_->inputs.push_back(Find(name));
   for (const std::string& name : program().GetFetchTargetNames())
@@ -131,8 +133,7 @@ Model Builder::Finish() const {
   for (const Variable input : inputs()) whole.AddFeedTarget(input.name());
   for (const Variable output : outputs()) whole.AddFetchTarget(output.name());
   ThrowIfFaulty(Check(whole), "the model would be faulty");
-  if (!draft_->weights.ok()) return Model(std::move(whole));
-  return OrThrow(Model::Create(std::move(whole), *draft_->weights), "finish");
+  return OrThrow(ModelAccess::Derive(draft_->source, std::move(whole), draft_->weights), "finish");
 }
 
 }  // namespace pdesc

@@ -47,6 +47,7 @@ class Draft {
   BlockDesc* block;  // The one being built.
   int depth = 0;
   absl::StatusOr<Weights> weights = Weights();
+  Model source{ProgramDesc()};  // The model that is built on.
   Variables inputs;
   Variables outputs;
   std::string scope;

@@ -1,5 +1,6 @@
 #include "pdesc/passes/convert.h"
 
+#include "analysis/target_facts.h"
 #include "cli/files.h"
 #include "cli/terminal.h"
 #include "pdesc/model/model_io.h"
@@ -11,18 +12,32 @@ Outcome RunConvert(const Arguments& arguments) {
   ASSIGN_OR_RETURN(const Model model, OpenToEdit(arguments));
   if (arguments.target.empty()) return Save(model, arguments);
   ASSIGN_OR_RETURN(const Target target, Target::Find(arguments.target));
+  const TargetFacts& facts = FactsOf(target);
+  ASSIGN_OR_RETURN(const Destination destination, DestinationOf(model, arguments.output));
+  Format format = FormatForPath(destination.program);
+  if (destination.is_in_folder) {
+    if (format != Format::kPir || !facts.pir_version) format = Format::kBinary;
+  } else if (format != Format::kPir && !arguments.output.ends_with(facts.program_ending)) {
+    return At(arguments.output,
+              Invalid(facts.runtime, " reads a program only under a name that ends in ",
+                      Printable(facts.program_ending)));
+  }
   Report report;
-  ASSIGN_OR_RETURN(const Model converted,
-                   At(model.origin().program.native(),
-                      ConvertForTarget(model, target, FormatForPath(arguments.output), &report)));
+  if (facts.pir_version && !destination.warning.empty())
+    report.warnings.push_back(destination.warning);
+  ASSIGN_OR_RETURN(const Model converted, At(model.origin().program.native(),
+                                             ConvertForTarget(model, target, format, &report)));
   return Save(converted, arguments, report);
 }
 
 Outcome RunRecover(const Arguments& arguments) {
-  ASSIGN_OR_RETURN(const auto programs, RecoverModel(arguments.model));
+  std::vector<std::filesystem::path> leftovers;
+  ASSIGN_OR_RETURN(const auto programs, RecoverModel(arguments.model, &leftovers));
   for (const auto& program : programs)
     Say("undid the interrupted save of " + Printable(program.native()));
-  if (programs.empty()) Say("no save was interrupted there");
+  for (const auto& path : leftovers)
+    Say(Cat("removed ", Printable(path.native()), ", which a killed save left"));
+  if (programs.empty() && leftovers.empty()) Say("no save was interrupted there");
   return 0;
 }
 

@@ -47,7 +47,9 @@ absl::StatusOr<CustomOps> OpenCustomOps(const Arguments& arguments) {
 }
 
 Outcome Save(const Model& edited, const Arguments& arguments, Report changes) {
-  const bool lower = FormatForPath(arguments.output) != Format::kPir;
+  ASSIGN_OR_RETURN(const Destination destination, DestinationOf(edited, arguments.output));
+  if (!destination.warning.empty()) changes.warnings.push_back(destination.warning);
+  const bool lower = FormatForPath(destination.program) != Format::kPir;
   ASSIGN_OR_RETURN(const Model model, At(edited.origin().program.native(),
                                          lower ? LowerPir(edited, &changes) : edited));
   ASSIGN_OR_RETURN(const SaveReport report, SaveModel(KeptToTheEnd(model), arguments.output,

@@ -17,7 +17,8 @@ absl::StatusOr<Model> OpenToEdit(const Arguments& arguments);
 // Empty without --custom-ops.
 absl::StatusOr<CustomOps> OpenCustomOps(const Arguments& arguments);
 
-// Saves, lowering a PIR model unless OUT is JSON, and says what was changed and written.
+// Saves, lowering a PIR model unless OUT is JSON or a folder, and says what was changed and
+// written.
 Outcome Save(const Model& edited, const Arguments& arguments, Report changes = {});
 
 }  // namespace pdesc::cli

@@ -112,15 +112,33 @@ bool IsLink(const Path& path) {
 
 Path FolderOf(const Path& path) { return path.has_parent_path() ? path.parent_path() : "."; }
 
-std::vector<Path> ListFolder(const Path& folder) {
+Path Absolute(const Path& path) {
+  std::error_code ignored;
+  return path.empty() ? path : std::filesystem::absolute(path, ignored);
+}
+
+absl::Status CheckReachable(const Path& path) {
+  struct stat info {};
+  const bool known = stat(path.c_str(), &info) == 0 || errno == ENOENT || errno == ENOTDIR;
+  return known ? absl::OkStatus() : SystemError(path, "open");
+}
+
+absl::StatusOr<std::vector<Path>> ReadFolder(const Path& folder, Entries which) {
   std::vector<Path> entries;
   std::error_code error;
   for (std::filesystem::directory_iterator it(folder, error), end; !error && it != end;
        it.increment(error)) {
-    if (!it->path().filename().native().starts_with('.')) entries.push_back(it->path());
+    if (it->path().filename().native().starts_with('.') == (which == Entries::kHidden))
+      entries.push_back(it->path());
   }
+  errno = error.value();
+  if (error) return SystemError(folder, "read the folder");
   std::sort(entries.begin(), entries.end());
   return entries;
+}
+
+std::vector<Path> ListFolder(const Path& folder, Entries which) {
+  return ReadFolder(folder, which).value_or(std::vector<Path>());
 }
 
 absl::StatusOr<Blob> OpenFile(const Path& path, Hold hold, bool map) {
@@ -141,9 +159,8 @@ absl::StatusOr<Blob> OpenFile(const Path& path, Hold hold, bool map) {
   char* mapping = static_cast<char*>(address);
   if (hold == Hold::kOpen)
     return Blob(std::make_shared<FileSource>(path, std::move(file), stamp, mapping), stamp.size);
-  std::error_code ignored;  // The working directory may change before the next read.
-  return Blob(std::make_shared<FileSource>(std::filesystem::absolute(path, ignored),
-                                           FileDescriptor(), stamp, mapping),
+  // The working directory may change before the next read.
+  return Blob(std::make_shared<FileSource>(Absolute(path), FileDescriptor(), stamp, mapping),
               stamp.size);
 }
 

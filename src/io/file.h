@@ -58,8 +58,18 @@ bool IsLink(const Path& path);
 // The folder that holds `path`; "." for a bare name.
 Path FolderOf(const Path& path);
 
-// Sorted, without hidden entries; nothing if the folder cannot be read.
-std::vector<Path> ListFolder(const Path& folder);
+// Empty for an empty path.
+Path Absolute(const Path& path);
+
+// Fails if it cannot be told whether `path` exists, as inside a closed folder.
+absl::Status CheckReachable(const Path& path);
+
+enum class Entries { kVisible, kHidden };
+
+// Sorted.
+absl::StatusOr<std::vector<Path>> ReadFolder(const Path& folder, Entries which = Entries::kVisible);
+// The same, but nothing if the folder cannot be read.
+std::vector<Path> ListFolder(const Path& folder, Entries which = Entries::kVisible);
 
 enum class Hold {
   kOpen,    // The bytes outlive a replacement of the file.

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
-#include <absl/strings/ascii.h>
 #include <climits>
 #include <glog/logging.h>
 
 #include "desc/missing_fields.h"
 #include "io/binary_program.h"
+#include "io/endings.h"
 #include "io/pir/pir.h"
 #include "io/replace_file.h"
 #include "io/text_encoding.h"
@@ -75,7 +75,7 @@ absl::Status CheckWeightsStillFit(const ProgramDesc& program, const Path& path) 
 }  // namespace
 
 Format FormatForPath(const Path& path) {
-  const std::string ending = absl::AsciiStrToLower(path.extension().native());
+  const std::string ending = EndingOf(path);
   return ending == ".json" ? Format::kPir : ending == ".pbtxt" ? Format::kText : Format::kBinary;
 }
 
@@ -89,7 +89,9 @@ absl::StatusOr<ProgramDesc> ParseProgram(std::string_view bytes, const ReadOptio
     return WrongKind(kind, "a Paddle program");
   if (program.ok() && program->IsPir() && !IsJson(kind))
     return Invalid("the program holds PIR ops that were never lowered");
-  if (program.ok()) RETURN_IF_ERROR(CheckNesting(*program, options.limits.max_enclosing_blocks));
+  const size_t most_enclosing =
+      std::min(options.limits.max_enclosing_blocks, Limits::kEnclosingBlocksCeiling);
+  if (program.ok()) RETURN_IF_ERROR(CheckNesting(*program, most_enclosing));
   return program;
 }
 
@@ -115,8 +117,9 @@ absl::StatusOr<std::string> SerializeProgram(const ProgramDesc& program, Format 
   }
   if (format == Format::kPir) {
     return Unsupported(
-        "pdesc does not turn a ProgramDesc into PIR JSON. That is Paddle's own job: Paddle 3 loads "
-        "a .pdmodel as it is");
+        "pdesc does not turn a ProgramDesc into PIR JSON. Paddle 3.3's predictor loads a "
+        ".pdmodel, but paddle.jit.load and paddle.static.load_inference_model by default do not; "
+        "for those, export the model again with Paddle 3");
   }
   if (!options.allow_incomplete) {
     for (const MissingField& missing : MissingFields(message, 1))
@@ -135,6 +138,7 @@ absl::StatusOr<std::string> SerializeProgram(const ProgramDesc& program, Format 
 
 absl::Status SaveProgram(const ProgramDesc& program, const Path& path,
                          const WriteOptions& options) {
+  RETURN_IF_ERROR(CheckEnding(Content::kProgram, path));
   ASSIGN_OR_RETURN(std::string bytes,
                    At(path.native(), SerializeProgram(program, FormatForPath(path), options)));
   if (!options.allow_stale_weights)

@@ -8,9 +8,12 @@
 
 namespace pdesc {
 
-// Makes missing folders. On failure nothing has changed.
+// Makes missing folders. On failure, and after Ctrl-C, nothing has changed.
 absl::Status ReplaceFile(const Path& path, const std::vector<Blob>& pieces,
                          const Progress& progress = {});
+
+// Removes, and lists, the hidden files of writers that were killed. A live writer locks its own.
+std::vector<Path> RemoveStaleTemporaries(const Path& folder);
 
 // The error for replacing a file without having been asked to.
 absl::Status AlreadyThere(const Path& path);
@@ -19,6 +22,8 @@ absl::Status AlreadyThere(const Path& path);
 
 // Refuses a folder, a device and the like: renaming over them would destroy them.
 absl::Status CheckReplaceable(const Path& path);
+// Waits for an exclusive lock. Where the file system has none, saving still works for one writer.
+void LockFile(const FileDescriptor& file);
 // Adds each folder that it had to make to `made`, outermost first.
 absl::Status MakeFolders(const Path& folder, std::vector<Path>& made);
 void RemoveEmptyFolders(const std::vector<Path>& made);

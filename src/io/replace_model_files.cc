@@ -1,7 +1,6 @@
 #include "io/replace_model_files.h"
 
 #include <fcntl.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -15,8 +14,6 @@
 
 namespace pdesc {
 namespace {
-
-constexpr std::string_view kStagingEnding = ".pdesc-save";
 
 struct Staging {
   explicit Staging(const Path& program)
@@ -126,7 +123,8 @@ absl::Status RestoreOld(const Staging& staging) {
       names.push_back(it->path().lexically_relative(old));
   }
   errno = error.value();
-  if (error) return SystemError(old, "read");
+  // Version control and some archives drop an empty folder.
+  if (error && Exists(old)) return SystemError(old, "read");
   for (const std::string& name : names) {
     if (name == staging.program_name) continue;
     ASSIGN_OR_RETURN(const Path path, VariableFile(staging.folder, name));
@@ -151,9 +149,7 @@ absl::StatusOr<FolderLock> FolderLock::Take(const Path& folder) {
   FolderLock lock(FileDescriptor(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)),
                   std::move(made));
   RETURN_IF_ERROR(status);
-  // Where the file system has no locks, saving still works for one writer.
-  while (flock(lock.folder_.get(), LOCK_EX) != 0 && errno == EINTR) {
-  }
+  LockFile(lock.folder_);
   return lock;
 }
 
@@ -168,11 +164,11 @@ absl::Status CheckNotInterrupted(const Path& program) {
                                WayBack(program)));
 }
 
-std::vector<Path> InterruptedSaves(const Path& folder) {
+std::vector<Path> StagedPrograms(const Path& folder) {
   std::vector<Path> programs;
   for (Path& entry : ListFolder(folder)) {
-    if (entry.extension() == kStagingEnding && !CheckNotInterrupted(entry.replace_extension()).ok())
-      programs.push_back(entry);
+    if (entry.extension() == kStagingEnding && IsFolder(entry))
+      programs.push_back(entry.replace_extension());
   }
   return programs;
 }
@@ -193,6 +189,7 @@ absl::Status ReplaceModelFiles(const Path& program, const Blob& content,
   RETURN_IF_ERROR(CheckNotInterrupted(program));
   RETURN_IF_ERROR(Discard(staging));
   if (companions.empty() && obsolete.empty()) return ReplaceFile(program, {content}, progress);
+  RemoveStaleTemporaries(staging.folder);
 
   std::vector<NewFile> files = companions;
   files.push_back({staging.program_name, {content}});

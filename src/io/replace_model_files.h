@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "io/file.h"
@@ -13,6 +14,8 @@
 // the files beside it are its own.
 
 namespace pdesc {
+
+inline constexpr std::string_view kStagingEnding = ".pdesc-save";
 
 struct NewFile {
   std::string name;  // Relative to the program's folder.
@@ -35,15 +38,16 @@ class FolderLock {
   std::vector<Path> made_;
 };
 
-// The caller holds the lock. On failure the old files are back, or the error says how to get them.
+// The caller holds the lock and defers signals. On failure the old files are back, or the error
+// says how to get them.
 absl::Status ReplaceModelFiles(const Path& program, const Blob& content,
                                const std::vector<NewFile>& companions,
                                const std::vector<std::string>& obsolete, const Progress& progress);
 
-// The programs in `folder` that a save took away and has not put back.
-std::vector<Path> InterruptedSaves(const Path& folder);
+// The programs in `folder` that have a staging folder, whatever became of their saves.
+std::vector<Path> StagedPrograms(const Path& folder);
 
-// OK unless `program` is one of those.
+// Fails if a save took `program` away and has not put it back.
 absl::Status CheckNotInterrupted(const Path& program);
 
 // Undoes an unfinished save, and removes what any save left. The caller holds the lock.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "io/endings.h"
 #include "io/json.h"
 #include "io/replace_file.h"
 #include "io/wrong_kind.h"
@@ -118,6 +119,7 @@ absl::StatusOr<Weights> LoadSafetensors(const Path& path) {
 absl::StatusOr<std::vector<std::string>> SaveSafetensors(const Weights& weights, const Path& path,
                                                          const ExportOptions& options) {
   RETURN_IF_ERROR(CheckReplaceable(path));
+  RETURN_IF_ERROR(CheckEnding(Content::kSafetensors, path));
   if (Exists(path) && !options.overwrite) return AlreadyThere(path);
   std::vector<std::string> notes;
   std::vector<const Weights::value_type*> order;

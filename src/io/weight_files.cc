@@ -5,6 +5,7 @@
 #include <absl/strings/str_split.h>
 
 #include "desc/pir_names.h"
+#include "io/endings.h"
 #include "support/status.h"
 
 namespace pdesc {
@@ -43,7 +44,10 @@ std::vector<std::string> DeclaredWeightNames(const ProgramDesc& program) {
 }
 
 std::vector<Path> CombinedCandidates(const Path& program) {
-  std::vector<Path> candidates = {Path(program).replace_extension(".pdiparams")};
+  std::vector<Path> candidates = {WithEnding(program, ".pdiparams")};
+  // Release 0.1.0 took the ".0" of "net_x1.0" for an ending.
+  if (program.has_extension() && EndingOf(program).empty())
+    candidates.push_back(Path(program).replace_extension(".pdiparams"));
   const auto add = [&](std::string_view name) {
     candidates.push_back(Path(program).replace_filename(name));
   };

@@ -1,5 +1,7 @@
 #include <glog/logging.h>
 
+#include "io/endings.h"
+#include "io/replace_file.h"
 #include "io/replace_model_files.h"
 #include "io/weight_files.h"
 #include "io/wrong_kind.h"
@@ -67,6 +69,7 @@ absl::StatusOr<Weights> ReadSplit(const Path& folder, const std::vector<Declared
   for (const DeclaredWeight& weight : declared) {
     ASSIGN_OR_RETURN(const Path path, At(folder.native(), VariableFile(folder, weight.name)));
     if (!Exists(path)) {
+      RETURN_IF_ERROR(CheckReachable(path));
       missing.push_back(weight.name);
       continue;
     }
@@ -89,7 +92,7 @@ Path WeightsPath(const Path& path, const ProgramDesc& program) {
   const WeightFiles found = LocateWeights(path, program);
   if (!found.files.empty()) return found.split ? FolderOf(path) : found.files[0];
   // A training checkpoint. Reading it will say so.
-  const Path checkpoint = Path(path).replace_extension(".pdparams");
+  const Path checkpoint = WithEnding(path, ".pdparams");
   return IsFile(checkpoint) && !DeclaredWeights(program).empty() ? checkpoint : Path();
 }
 
@@ -113,6 +116,7 @@ absl::StatusOr<Model> LoadModel(const Path& path, const LoadOptions& options) {
   origin.side_files = LocateSideFiles(origin.program);
   origin.weights =
       options.params.empty() ? WeightsPath(origin.program, model.program()) : options.params;
+  ModelAccess::SetBelongings(model, GatherBelongings(origin));
   VLOG(1) << "weights of " << origin.program << ": " << origin.weights;
   if (!origin.weights.empty() && !options.ignore_weights)
     ModelAccess::SetWeights(model,
@@ -137,19 +141,29 @@ absl::StatusOr<Model> ParseModel(std::string_view program, const std::optional<B
   return model;
 }
 
-absl::StatusOr<std::vector<Path>> RecoverModel(const Path& path) {
+absl::StatusOr<std::vector<Path>> RecoverModel(const Path& path, std::vector<Path>* leftovers) {
+  RETURN_IF_ERROR(CheckReachable(path));
   const Path folder = IsFolder(path) ? path : FolderOf(path);
   if (!IsFolder(folder)) return At(path.native(), absl::NotFoundError("no such file or folder"));
+  RETURN_IF_ERROR(ReadFolder(folder).status());
   ASSIGN_OR_RETURN(const FolderLock lock, FolderLock::Take(folder));
-  std::vector<Path> programs = InterruptedSaves(folder);
-  if (!IsFolder(path)) {
-    std::erase_if(programs, [&](const Path& program) {
-      return program.filename() != path.filename() && program.stem() != path.filename();
-    });
-    if (programs.empty()) RETURN_IF_ERROR(RollBack(path));
+  std::vector<Path> undone;
+  std::vector<Path> removed = RemoveStaleTemporaries(folder);
+  for (const Path& program : StagedPrograms(folder)) {
+    if (CheckNotInterrupted(program).ok()) {
+      removed.emplace_back(Cat(program.native(), kStagingEnding));
+    } else if (IsFolder(path) || program.filename() == path.filename() ||
+               program.stem() == path.filename()) {
+      undone.push_back(program);
+    } else {
+      continue;
+    }
+    RETURN_IF_ERROR(RollBack(program));
   }
-  for (const Path& program : programs) RETURN_IF_ERROR(RollBack(program));
-  return programs;
+  // The listing leaves out a program with a hidden name.
+  if (!IsFolder(path)) RETURN_IF_ERROR(RollBack(path));
+  if (leftovers) *leftovers = std::move(removed);
+  return undone;
 }
 
 }  // namespace pdesc

@@ -3,6 +3,7 @@
 #include <absl/strings/str_join.h>
 
 #include "io/weight_files.h"
+#include "model/model_access.h"
 #include "model/weight_fit.h"
 #include "support/status.h"
 
@@ -59,7 +60,25 @@ absl::StatusOr<Weight> Admit(const std::string& name, const VarDesc& var, const 
 
 }  // namespace
 
-Model::Model(ProgramDesc program) : program_(std::make_shared<ProgramDesc>(std::move(program))) {
+Model ModelAccess::WithoutWeights(const Model& source, ProgramDesc program) {
+  Model model(std::move(program));
+  model.origin_ = source.origin_;
+  model.belongings_ = source.belongings_;
+  model.weight_names_changed_ =
+      source.weight_names_changed_ ||
+      DeclaredWeightNames(source.program()) != DeclaredWeightNames(model.program());
+  return model;
+}
+
+absl::StatusOr<Model> ModelAccess::Derive(const Model& source, ProgramDesc program,
+                                          const absl::StatusOr<Weights>& weights) {
+  const Model model = WithoutWeights(source, std::move(program));
+  return weights.ok() ? model.WithWeights(*weights) : model;
+}
+
+Model::Model(ProgramDesc program)
+    : program_(std::make_shared<ProgramDesc>(std::move(program))),
+      belongings_(std::make_shared<Belongings>()) {
   weights_ = DeclaredWeights(*program_).empty()
                  ? Share(Weights())
                  : Share(absl::NotFoundError("the model has no weights"));
@@ -70,13 +89,9 @@ absl::StatusOr<Model> Model::Create(ProgramDesc program, const Weights& weights)
 }
 
 absl::StatusOr<Model> Model::WithProgram(ProgramDesc program, const Renames& renames) const {
-  const std::vector<std::string> old_names = DeclaredWeightNames(*program_);
-  Model edited(std::move(program));
-  edited.origin_ = origin_;
-  edited.weight_names_changed_ =
-      weight_names_changed_ || old_names != DeclaredWeightNames(edited.program());
+  Model edited = ModelAccess::WithoutWeights(*this, std::move(program));
   Weights renamed;
-  for (const std::string& name : old_names) {
+  for (const std::string& name : DeclaredWeightNames(*program_)) {
     const auto rename = renames.find(name);
     const std::string& new_name = rename == renames.end() ? name : rename->second;
     edited.weight_names_changed_ |= new_name != name;
@@ -95,35 +110,56 @@ absl::StatusOr<Model> Model::WithProgram(ProgramDesc program, const Renames& ren
 }
 
 absl::StatusOr<Model> Model::WithWeights(const Weights& replacements) const {
+  WeightEditor editor(*this);
+  RETURN_IF_ERROR(editor.Replace(replacements));
+  return editor.Finish();
+}
+
+WeightEditor::WeightEditor(Model model) : model_(std::move(model)), weights_(model_.weights()) {
+  for (const auto& [name, var] : DeclaredWeights(model_.program())) declared_[name] = var;
+}
+
+absl::Status WeightEditor::Replace(const Weights& replacements) {
   constexpr size_t kFaultsShown = 10;
-  std::map<std::string, const VarDesc*> declared;
-  for (const auto& [name, var] : DeclaredWeights(program())) declared[name] = var;
-  Weights merged = weights().value_or(Weights());
+  Weights admitted;
   std::vector<std::string> faults;
   for (const auto& [name, offered] : replacements) {
-    const auto var = declared.find(name);
-    if (var == declared.end()) {
-      faults.push_back(Cat(
-          "the model has no weight ", Quote(name),
-          faults.size() < kFaultsShown ? DidYouMean(name, DeclaredWeightNames(program())) : ""));
+    const auto var = declared_.find(name);
+    if (var == declared_.end()) {
+      faults.push_back(Cat("the model has no weight ", Quote(name),
+                           faults.size() < kFaultsShown
+                               ? DidYouMean(name, DeclaredWeightNames(model_.program()))
+                               : ""));
       continue;
     }
-    const auto current = merged.find(name);
-    const absl::StatusOr<Weight> admitted =
-        Admit(name, *var->second, current == merged.end() ? nullptr : &current->second, offered);
-    if (!admitted.ok()) faults.emplace_back(MessageOf(admitted.status()));
-    merged.insert_or_assign(name, admitted.value_or(offered));
+    const absl::StatusOr<Weight> weight = Admit(name, *var->second, Find(name), offered);
+    if (!weight.ok()) faults.emplace_back(MessageOf(weight.status()));
+    admitted.emplace(name, weight.value_or(offered));
   }
   if (const size_t count = faults.size(); count > kFaultsShown) {
     faults.resize(kFaultsShown);
     faults.push_back(Cat("and ", WithCommas(count - kFaultsShown), " more"));
   }
-  const absl::StatusOr<Weights> complete = Select(program(), merged);
-  if (!complete.ok()) faults.emplace_back(MessageOf(complete.status()));
+  if (!weights_.ok()) {
+    const absl::Status complete = Select(model_.program(), admitted).status();
+    if (!complete.ok()) faults.emplace_back(MessageOf(complete));
+  }
   if (!faults.empty()) return Invalid(absl::StrJoin(faults, "\n  "));
-  Model edited = *this;
-  edited.weights_ = Share(complete);
-  edited.unusable_ = false;
+  if (!weights_.ok()) weights_ = Weights();
+  for (auto& [name, weight] : admitted) weights_->insert_or_assign(name, std::move(weight));
+  return absl::OkStatus();
+}
+
+const Weight* WeightEditor::Find(std::string_view name) const {
+  if (!weights_.ok()) return nullptr;
+  const auto found = weights_->find(name);
+  return found == weights_->end() ? nullptr : &found->second;
+}
+
+Model WeightEditor::Finish() const {
+  Model edited = model_;
+  edited.weights_ = Share(weights_);
+  edited.unusable_ = model_.unusable_ && !weights_.ok();
   return edited;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/belongings.h"
 #include "pdesc/model/model.h"
 
 namespace pdesc {
@@ -9,6 +10,16 @@ class ModelAccess {
  public:
   static void SetOrigin(Model& model, Origin origin) { model.origin_ = std::move(origin); }
 
+  static const Belongings& BelongingsOf(const Model& model) { return *model.belongings_; }
+  static void SetBelongings(Model& model, Belongings belongings) {
+    model.belongings_ = std::make_shared<Belongings>(std::move(belongings));
+  }
+
+  // This program and these weights, with the origin and the side files of `source`. Without
+  // weights, the result has none.
+  static absl::StatusOr<Model> Derive(const Model& source, ProgramDesc program,
+                                      const absl::StatusOr<Weights>& weights);
+
   // `weights` were read for the model's own program.
   static void SetWeights(Model& model, absl::StatusOr<Weights> weights) {
     model.unusable_ = !weights.ok();
@@ -16,6 +27,11 @@ class ModelAccess {
   }
 
   static bool WeightNamesChanged(const Model& model) { return model.weight_names_changed_; }
+
+ private:
+  friend class Model;
+
+  static Model WithoutWeights(const Model& source, ProgramDesc program);
 };
 
 }  // namespace pdesc

@@ -5,6 +5,7 @@
 
 #include "io/replace_file.h"
 #include "io/weight_files.h"
+#include "model/files_in_use.h"
 #include "model/locate.h"
 #include "model/model_access.h"
 #include "support/status.h"
@@ -16,34 +17,57 @@ constexpr ReadOptions kQuickRead = {.keep_call_stacks = false};
 
 class Planner {
  public:
-  Planner(const Model& model, const Path& path, const SaveOptions& options)
-      : model_(model), path_(path), options_(options) {
-    for (const Path& program : ProgramsIn(FolderOf(path))) {
-      if (program.filename() != path.filename()) neighbours_.push_back(program);
+  Planner(const Model& model, const Destination& destination, const SaveOptions& options)
+      : model_(model),
+        source_(ModelAccess::BelongingsOf(model)),
+        path_(destination.program),
+        options_(options),
+        candidates_(CombinedCandidates(path_)),
+        split_(options.split_params),
+        combined_(candidates_[0]) {
+    for (const Path& program : ProgramsIn(FolderOf(path_))) {
+      if (program.filename() != path_.filename()) neighbours_.push_back(program);
     }
+    if (destination.is_in_folder) TakeSourceLayout();
   }
 
   absl::StatusOr<SavePlan> Plan() && {
+    if (!RepairsSwap()) RETURN_IF_ERROR(CheckNotInUse(model_, path_));
     if (Exists(path_) && !options_.overwrite) return AlreadyThere(path_);
-    if (path_.extension() == ".pdiparams")
-      return At(path_.native(),
-                Invalid("that is the name of a weights file; name the program to write"));
+    ASSIGN_OR_RETURN(side_files_, model_.ReadSideFiles());
+    const auto info = side_files_.extract(std::string(kInfoEnding));
     if (model_.weights().ok()) {
-      RETURN_IF_ERROR(options_.split_params ? PlanSplit() : PlanCombined());
+      RETURN_IF_ERROR(split_ ? PlanSplit() : PlanCombined());
       RETURN_IF_ERROR(PlanObsolete());
       for (const Path& neighbour : neighbours_) RETURN_IF_ERROR(Spare(neighbour));
+      RETURN_IF_ERROR(SpareSource());
       RETURN_IF_ERROR(CheckOverwrites());
-      RETURN_IF_ERROR(PlanInfoFile());
+      RETURN_IF_ERROR(PlanInfoFile(info && !split_ ? &info.mapped() : nullptr));
     } else {
       RETURN_IF_ERROR(CheckNoStrangeWeights());
     }
-    for (const Path& file : model_.origin().side_files)
-      RETURN_IF_ERROR(PlanSideFile(file, file.filename()));
+    for (const auto& [name, content] : side_files_) RETURN_IF_ERROR(PlanSideFile(name, content));
     return std::move(plan_);
   }
 
  private:
   Path Beside(const std::string& name) const { return path_.parent_path() / name; }
+
+  void TakeSourceLayout() {
+    split_ = split_ || source_.names.split ||
+             (model_.weights().ok() && !CombinedPieces(*model_.weights()).ok());
+    // Under any other name a loader would not find them.
+    for (const Path& candidate : candidates_) {
+      if (candidate.filename() == source_.names.weights) combined_ = candidate;
+    }
+  }
+
+  // The source's program and weights had each other's names, and both are written again.
+  bool RepairsSwap() const {
+    return model_.weights().ok() && SameFile(path_, source_.weights) &&
+           std::any_of(candidates_.begin(), candidates_.end(),
+                       [&](const Path& file) { return SameFile(file, source_.program); });
+  }
 
   absl::Status Want(const std::string& name, std::vector<Blob> pieces) {
     wanted_.insert(name);
@@ -65,15 +89,17 @@ class Planner {
     if (model_.weights()->empty()) return absl::OkStatus();
     ASSIGN_OR_RETURN(std::vector<Blob> pieces,
                      At(path_.native(), CombinedPieces(*model_.weights())));
-    return Want(CombinedCandidates(path_)[0].filename(), std::move(pieces));
+    return Want(combined_.filename(), std::move(pieces));
   }
 
   absl::Status PlanSplit() {
-    std::set<std::string> taken = {path_.filename(), path_.filename().native() + ".pdesc-save",
+    std::set<std::string> taken = {path_.filename(), Cat(path_.filename().native(), kStagingEnding),
                                    InfoFileOf(path_).filename()};
-    for (const auto& files : {CombinedCandidates(path_), model_.origin().side_files, neighbours_}) {
+    for (const auto& files : {candidates_, neighbours_}) {
       for (const Path& file : files) taken.insert(file.filename());
     }
+    for (const auto& entry : side_files_) taken.insert(entry.first);
+    for (const Path& file : LocateSideFiles(path_)) taken.insert(file.filename());
     for (const auto& [name, weight] : *model_.weights()) {
       RETURN_IF_ERROR(At(path_.native(), VariableFile(FolderOf(path_), name).status()));
       if (taken.contains(name.substr(0, name.find('/')))) {
@@ -88,11 +114,10 @@ class Planner {
 
   // Files that this or another loader would take for the new program's weights, wrongly.
   absl::Status PlanObsolete() {
-    if (options_.split_params || model_.weights()->empty()) {
-      for (const Path& candidate : CombinedCandidates(path_)) {
-        const bool harmless = model_.weights()->empty() && FileHolds(candidate, {}).value_or(false);
-        if (Exists(candidate) && !IsFolder(candidate) && !harmless) Retire(candidate.filename());
-      }
+    for (const Path& candidate : candidates_) {
+      if (candidate == combined_ && !split_ && !model_.weights()->empty()) break;
+      const bool harmless = model_.weights()->empty() && FileHolds(candidate, {}).value_or(false);
+      if (Exists(candidate) && !IsFolder(candidate) && !harmless) Retire(candidate.filename());
     }
     const absl::StatusOr<Model> old =
         IsFile(path_) ? LoadModel(path_, {.read = kQuickRead}) : absl::NotFoundError("");
@@ -134,7 +159,7 @@ class Planner {
       exposed.push_back(candidate);
       if (Exists(candidate)) break;
     }
-    const bool touches_variable_files = options_.split_params || !plan_.obsolete.empty();
+    const bool touches_variable_files = split_ || !plan_.obsolete.empty();
     const auto changed = [&](const Path& file) { return !ChangedAs(file).empty(); };
     if (!touches_variable_files && std::none_of(exposed.begin(), exposed.end(), changed))
       return absl::OkStatus();
@@ -146,17 +171,30 @@ class Planner {
     if (!has_weights && !ModelAccess::WeightNamesChanged(model_) &&
         names == DeclaredWeightNames(model_.program()))
       return absl::OkStatus();
-    if (!FindCombined(neighbour)) {
-      for (const std::string& name : names)
-        exposed.push_back(VariableFile(FolderOf(path_), name).value_or(Path()));
-    }
+    exposed = WeightFilesReadWith(neighbour);
     const auto victim = std::find_if(exposed.begin(), exposed.end(), changed);
     if (victim == exposed.end()) return absl::OkStatus();
+    return WouldChange(*victim, neighbour, has_weights ? " uses" : " would then use");
+  }
+
+  // Its weights may be linked to from another folder, or have been named with --params.
+  absl::Status SpareSource() const {
+    if (!IsFile(source_.program) || SameFile(source_.program, path_) || source_.weights.empty() ||
+        RepairsSwap() ||
+        std::none_of(changed_.begin(), changed_.end(),
+                     [&](const std::string& name) { return Exists(Beside(name)); }))
+      return absl::OkStatus();
+    for (const Path& file : WeightFilesReadWith(source_.program, source_.weights)) {
+      if (!ChangedAs(file).empty()) return WouldChange(file, source_.program, " uses");
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status WouldChange(const Path& file, const Path& program, std::string_view uses) const {
     return At(
-        Beside(ChangedAs(*victim)).native(),
-        Refused("saving would change these weights, which ",
-                Printable(neighbour.filename().native()), has_weights ? " uses" : " would then use",
-                "; write to another folder or under another name"));
+        Beside(ChangedAs(file)).native(),
+        Refused("saving would change these weights, which ", Printable(program.filename().native()),
+                uses, "; write to another folder or under another name"));
   }
 
   absl::Status CheckOverwrites() const {
@@ -175,33 +213,27 @@ class Planner {
     const WeightFiles found = LocateWeights(path_, model_.program());
     if (found.files.empty()) return absl::OkStatus();
     const Path location = found.split ? FolderOf(path_) : found.files[0];
-    if (SameFile(location, model_.origin().weights) && !ModelAccess::WeightNamesChanged(model_))
+    if (SameFile(location, source_.weights) && !ModelAccess::WeightNamesChanged(model_))
       return absl::OkStatus();
     return At(found.files[0].native(),
               Refused("the model is being saved without weights, and this file would be taken for "
                       "them; write to another folder"));
   }
 
-  // paddle.jit.load pairs tensors with the names in this file, so it must not outlive them.
-  absl::Status PlanInfoFile() {
+  // `content` is null if the new model has none. An old one must not outlive its weights.
+  absl::Status PlanInfoFile(const Blob* content) {
     const Path target = InfoFileOf(path_);
-    const Path source =
-        model_.origin().program.empty() ? Path() : InfoFileOf(model_.origin().program);
-    const bool travels =
-        IsFile(source) && !ModelAccess::WeightNamesChanged(model_) && !options_.split_params;
     if (changed_.empty()) return absl::OkStatus();
-    if (travels && (options_.overwrite || !Exists(target))) {
-      ASSIGN_OR_RETURN(const Blob content, OpenFile(source));
-      return Want(target.filename(), {content});
-    }
+    if (content && (options_.overwrite || !Exists(target)))
+      return Want(target.filename(), {*content});
     if (IsFile(target) && options_.overwrite && changed_.contains(target.stem()))
       Retire(target.filename());
     return absl::OkStatus();
   }
 
-  absl::Status PlanSideFile(const Path& source, const std::string& name) {
-    if (SameFile(source, Beside(name)) || name == path_.filename()) return absl::OkStatus();
-    ASSIGN_OR_RETURN(const Blob content, OpenFile(source));
+  absl::Status PlanSideFile(const std::string& name, const Blob& content) {
+    if (SameFile(source_.side_files.at(name).source, Beside(name)) || name == path_.filename())
+      return absl::OkStatus();
     ASSIGN_OR_RETURN(const bool already, FileHolds(Beside(name), {content}));
     if (!already && Exists(Beside(name))) {
       if (!neighbours_.empty()) {
@@ -216,8 +248,13 @@ class Planner {
   }
 
   const Model& model_;
+  const Belongings& source_;
   const Path& path_;
   const SaveOptions& options_;
+  const std::vector<Path> candidates_;
+  bool split_;
+  Path combined_;  // The candidate that gets the weights, unless they are split.
+  SideFiles side_files_;
   std::vector<Path> neighbours_;
   std::set<std::string> wanted_;   // Files that the new model has.
   std::set<std::string> changed_;  // Files that will be written or removed.
@@ -241,9 +278,9 @@ absl::StatusOr<std::vector<Blob>> CombinedPieces(const Weights& weights) {
   return pieces;
 }
 
-absl::StatusOr<SavePlan> PlanSave(const Model& model, const Path& path,
+absl::StatusOr<SavePlan> PlanSave(const Model& model, const Destination& destination,
                                   const SaveOptions& options) {
-  return Planner(model, path, options).Plan();
+  return Planner(model, destination, options).Plan();
 }
 
 }  // namespace pdesc

@@ -17,7 +17,8 @@ struct SavePlan {
 
 // Looks at the folder, changes nothing, and refuses whatever would lose a file or pair a program
 // with weights that are not its own.
-absl::StatusOr<SavePlan> PlanSave(const Model& model, const Path& path, const SaveOptions& options);
+absl::StatusOr<SavePlan> PlanSave(const Model& model, const Destination& destination,
+                                  const SaveOptions& options);
 
 // The pieces of a combined file.
 absl::StatusOr<std::vector<Blob>> CombinedPieces(const Weights& weights);

@@ -1,5 +1,7 @@
 #include <algorithm>
 
+#include "io/endings.h"
+#include "model/model_access.h"
 #include "passes/adapt/adaptation.h"
 #include "passes/lower/lower.h"
 #include "passes/sound.h"
@@ -39,6 +41,18 @@ std::vector<Finding> ObstaclesOfPir(const Model& model, const TargetFacts& targe
     findings.push_back(std::move(finding));
   }
   return findings;
+}
+
+// So that saving into a folder gives files that the target reads.
+void NameFilesFor(const TargetFacts& target, Model& model) {
+  Belongings belongings = ModelAccess::BelongingsOf(model);
+  FileNames& names = belongings.names;
+  if (!target.program_ending.empty()) {
+    names = {WithEnding(names.program, target.program_ending)};
+  } else if (FormatForPath(names.program) == Format::kText) {
+    names.program = WithEnding(names.program, UsualEnding(Format::kBinary));
+  }
+  ModelAccess::SetBelongings(model, std::move(belongings));
 }
 
 }  // namespace
@@ -93,7 +107,9 @@ absl::StatusOr<Model> ConvertForTarget(const Model& model, const Target& target,
             "stamped it as from Paddle " + Version(adaptation.program.Version()).ToString());
   for (std::string& change : steps.changes) Changed(report, std::move(change));
   for (std::string& warning : steps.warnings) Warn(report, std::move(warning));
-  return source.WithProgram(std::move(adaptation.program));
+  ASSIGN_OR_RETURN(Model converted, source.WithProgram(std::move(adaptation.program)));
+  NameFilesFor(facts, converted);
+  return converted;
 }
 
 }  // namespace pdesc

@@ -81,8 +81,12 @@ bool IsForTraining(const ProgramDesc& program) {
 void ReportCut(const ProgramDesc& old_program, const ProgramDesc& program, Report* report) {
   const Summary before = Summarize(old_program);
   const Summary after = Summarize(program);
-  Changed(report, Cat("kept ", WithCommas(after.ops), " of ", Counted(before.ops, "op"), " and ",
-                      WithCommas(after.weights), " of ", Counted(before.weights, "weight")));
+  const auto inner_ops = [](const Summary& summary) {
+    return summary.ops - summary.signature.inputs.size() - summary.signature.outputs.size();
+  };
+  Changed(report,
+          Cat("kept ", WithCommas(inner_ops(after)), " of ", Counted(inner_ops(before), "op"),
+              " and ", WithCommas(after.weights), " of ", Counted(before.weights, "weight")));
   for (const auto& [label, side] :
        {std::pair("inputs: ", &Signature::inputs), std::pair("outputs: ", &Signature::outputs)}) {
     if (before.signature.*side == after.signature.*side) continue;
@@ -117,6 +121,7 @@ absl::StatusOr<ProgramDesc> CutProgram(const ProgramDesc& source, const Cut& cut
   ASSIGN_OR_RETURN(program, WithoutUnused(std::move(program)));
   RETURN_IF_ERROR(RequireSound(program, "the result would be faulty"));
   ReportCut(source, program, report);
+  if (!plan.ambiguity.empty()) Warn(report, plan.ambiguity);
   if (!plan.unused_inputs.empty())
     Warn(report, Cat("no output depends on ", QuoteList(plan.unused_inputs),
                      ", which was left out of the inputs"));

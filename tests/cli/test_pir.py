@@ -153,7 +153,9 @@ def test_one_value_can_be_several_outputs():
 
 
 def test_the_other_direction_is_paddles():
-    assert "Paddle's own job" in refused("convert", CASES / "two-layers", "-o", "m.json")
+    message = refused("convert", CASES / "two-layers", "-o", "m.json")
+    assert "predictor loads a .pdmodel" in message and "export the model again" in message
+    assert "paddle.jit.load and paddle.static.load_inference_model by default do not" in message
 
 
 def test_the_list_of_ops_in_the_docs_is_current():

@@ -62,9 +62,9 @@ class TemporaryFolder {
 
   fs::path operator/(const fs::path& name) const { return path_ / name; }
 
-  Strings Entries() const {
+  Strings Entries(const fs::path& inside = {}) const {
     Strings names;
-    for (const auto& entry : fs::directory_iterator(path_))
+    for (const auto& entry : fs::directory_iterator(path_ / inside))
       names.push_back(entry.path().filename());
     std::sort(names.begin(), names.end());
     return names;

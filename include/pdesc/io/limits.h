@@ -16,6 +16,10 @@ struct Limits {
   size_t max_json_depth = 256;
   // How many blocks one block can see variables of, which bounds the cost of a look-up.
   size_t max_enclosing_blocks = 256;
+
+  // Nesting costs stack, so a higher setting of the last two counts as these.
+  static constexpr size_t kJsonDepthCeiling = 8192;
+  static constexpr size_t kEnclosingBlocksCeiling = 1024;
 };
 
 }  // namespace pdesc

@@ -48,6 +48,7 @@ absl::StatusOr<std::string> SerializeProgram(const ProgramDesc& program,
                                              const WriteOptions& options = {});
 
 // Writes in FormatForPath(path), making missing folders. An existing file is replaced atomically.
+// An ending that promises another format, such as .onnx, is refused.
 absl::Status SaveProgram(const ProgramDesc& program, const std::filesystem::path& path,
                          const WriteOptions& options = {});
 

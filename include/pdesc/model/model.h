@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include <absl/status/statusor.h>
@@ -17,7 +18,8 @@ namespace pdesc {
 // Old name to new name. All apply at once, so two names can be swapped.
 using Renames = std::map<std::string, std::string, std::less<>>;
 
-// Where a model was loaded from. Paths are empty for one that was not.
+// Where a model was loaded from. Paths are spelled as they were given, and are empty for a model
+// that was not loaded.
 struct Origin {
   std::filesystem::path program;
   Format format = Format::kBinary;
@@ -27,6 +29,11 @@ struct Origin {
   // inference.yml and the like, which travel with the model.
   std::vector<std::filesystem::path> side_files;
 };
+
+// The content of each side file, by name. STEM.pdiparams.info is under ".pdiparams.info".
+using SideFiles = std::map<std::string, Blob>;
+
+struct Belongings;
 
 // A program with its weights, by name.
 //
@@ -55,14 +62,40 @@ class Model {
   // every fault, unless each name, data type and shape fits the program.
   absl::StatusOr<Model> WithWeights(const Weights& replacements) const;
 
+  // The files that a save puts beside it: each as it is now, or, if it has gone, as it was when the
+  // model was loaded.
+  absl::StatusOr<SideFiles> ReadSideFiles() const;
+  // This model with these in the place of its own. Fails for a name that no side file has.
+  absl::StatusOr<Model> WithSideFiles(const SideFiles& files) const;
+
  private:
   friend class ModelAccess;
+  friend class WeightEditor;
 
   std::shared_ptr<const ProgramDesc> program_;
   std::shared_ptr<const absl::StatusOr<Weights>> weights_;
   Origin origin_;
+  std::shared_ptr<const Belongings> belongings_;
   bool unusable_ = false;
   bool weight_names_changed_ = false;  // Since loading.
+};
+
+// Model::WithWeights for many calls in a row, each of which costs only as much as it replaces.
+class WeightEditor {
+ public:
+  explicit WeightEditor(Model model);
+
+  // Replaces all of these or none.
+  absl::Status Replace(const Weights& replacements);
+  // As it is now. Null if there is none.
+  const Weight* Find(std::string_view name) const;
+  // The model so far.
+  Model Finish() const;
+
+ private:
+  Model model_;
+  std::map<std::string, const VarDesc*> declared_;
+  absl::StatusOr<Weights> weights_;
 };
 
 }  // namespace pdesc

@@ -39,7 +39,25 @@ struct SaveOptions {
   // One file per variable, in place of STEM.pdiparams.
   bool split_params = false;
   Progress progress = {};
+  // A name with no ending, other than "__model__", gets that of the model's format, as in Paddle's
+  // Python functions.
+  bool path_is_prefix = false;
 };
+
+struct Destination {
+  std::filesystem::path program;
+  bool is_in_folder = false;  // The path named a folder, and not the program.
+  std::string warning;        // Set if a PIR model must be lowered only for want of an ending.
+};
+
+// Where SaveModel would write the program. A PIR model must be lowered first unless FormatForPath
+// of that is kPir.
+//
+// A folder, which ends in a slash or exists, takes the source's file names: those of the program
+// and of the weights, or one file per weight. A model that was lowered takes STEM.pdmodel, and one
+// with no origin "inference". An ending that promises another format, such as .onnx, is refused.
+absl::StatusOr<Destination> DestinationOf(const Model& model, const std::filesystem::path& path,
+                                          const SaveOptions& options = {});
 
 struct SaveReport {
   struct File {
@@ -54,15 +72,17 @@ struct SaveReport {
   std::vector<std::string> notes;
 };
 
-// Writes the program to `path`, in FormatForPath(path), with its weights and side files beside it.
+// Writes the program to DestinationOf(model, path), with its weights and side files beside it.
 // Whatever happens, even a kill, no program is left beside weights that are not its own, and the
-// weights of another program in the folder are never changed.
+// weights of the source and of another program in the folder are never changed.
 absl::StatusOr<SaveReport> SaveModel(const Model& model, const std::filesystem::path& path,
                                      const SaveOptions& options = {});
 
 // Undoes a save that was killed half way. `path` is the program or its folder. The result lists
-// the programs whose saves were undone.
-absl::StatusOr<std::vector<std::filesystem::path>> RecoverModel(const std::filesystem::path& path);
+// the programs whose saves were undone. `leftovers` gets the temporary files and staging folders
+// of other killed saves in that folder, which are removed.
+absl::StatusOr<std::vector<std::filesystem::path>> RecoverModel(
+    const std::filesystem::path& path, std::vector<std::filesystem::path>* leftovers = nullptr);
 
 // Model::weights() as a safetensors file; see SaveSafetensors. Refuses weights that do not fit the
 // program, since their names cannot then be trusted.

@@ -336,8 +336,9 @@ absl::Status ParsePir(std::string_view text, const Limits& limits, proto::Progra
           limits.max_memory_bytes) {
     return TooMuchMemory(limits);
   }
+  const size_t max_depth = std::min(limits.max_json_depth, Limits::kJsonDepthCeiling);
   simdjson::dom::parser parser;
-  ASSIGN_OR_RETURN(const Json root, ParseJson(text, limits.max_json_depth, parser));
+  ASSIGN_OR_RETURN(const Json root, ParseJson(text, max_depth, parser));
   return Lifter(limits, out).Lift(root);
 }
 

@@ -11,7 +11,8 @@ namespace {
 
 using proto::PirSpelling;
 
-constexpr int kDeepestRegion = 256;
+// Whatever can be loaded can be written.
+constexpr int kDeepestRegion = Limits::kEnclosingBlocksCeiling;
 
 // Numbers values, regions and blocks as Paddle does: in the order of writing.
 class PirPrinter {

@@ -4,6 +4,7 @@
 
 #include <absl/container/flat_hash_map.h>
 #include <absl/container/flat_hash_set.h>
+#include <absl/strings/str_join.h>
 
 #include "analysis/graph.h"
 #include "desc/pir_names.h"
@@ -75,34 +76,70 @@ class CutPlanner {
                : absl::OkStatus();
   }
 
+  std::vector<const VarDesc*> ComputedInputsOf(size_t op) const {
+    std::vector<const VarDesc*> inputs;
+    for (const VarDesc* read : accesses_[op].reads) {
+      const auto writers = uses_.Writers(*read);
+      const bool is_vector = !writers.empty() && writers[0]->Type() == kPirCombine;
+      for (const VarDesc* var : is_vector ? OwnAccessesOf(*writers[0]).reads : std::vector{read}) {
+        const bool constant = var->Persistable() || (!uses_.Writers(*var).empty() &&
+                                                     IsPirConstant(*uses_.Writers(*var)[0]));
+        if (!constant && var->GetType() == proto::VarType::LOD_TENSOR) inputs.push_back(var);
+      }
+    }
+    return inputs;
+  }
+
+  std::string DescribeAmbiguity(const std::vector<size_t>& taken,
+                                const std::vector<size_t>& passed) const {
+    constexpr size_t kShown = 5;
+    const std::vector<const OpDesc*> all = OpsInRunOrder(root_);
+    const auto count = static_cast<size_t>(std::count_if(
+        all.begin(), all.end(), [&](const OpDesc* op) { return HasType(*op, cut_.before); }));
+    if (count == taken.size()) return "";
+    std::string text =
+        Cat("there are ", count, " ops of type ", Quote(cut_.before), ", and the cut is before ",
+            taken.size() == 1 ? "op " : "ops ", absl::StrJoin(taken, ", "), " only");
+    for (size_t i = 0; i < passed.size(); ++i) {
+      // The last is the likeliest to be meant.
+      if (i == kShown && i + 1 < passed.size()) {
+        text += Cat("\n  ", passed.size() - 1 - i, " more; `pdesc inspect --ops` lists them");
+        i = passed.size() - 1;
+      }
+      std::vector<std::string> names;
+      for (const VarDesc* var : ComputedInputsOf(passed[i]))
+        names.push_back(Printable(var->Name()));
+      text +=
+          Cat("\n  to cut before op ", passed[i], ", use --outputs ", absl::StrJoin(names, ","));
+    }
+    if (const size_t inner = count - taken.size() - passed.size())
+      text += Cat("\n  ", inner, " inside a loop or a branch, where the model cannot be cut");
+    return text;
+  }
+
   // The inputs of each op of the type that does not itself come after one.
   absl::Status ChooseBefore() {
     VarSet after;
-    bool found = false;
+    std::vector<size_t> taken;
+    std::vector<size_t> passed;
     for (size_t i = 0; i < root_.OpSize(); ++i) {
       const Accesses& accesses = accesses_[i];
       const bool follows = std::any_of(accesses.reads.begin(), accesses.reads.end(),
                                        [&](const VarDesc* var) { return after.contains(var); });
       const bool matches = HasType(*root_.Op(i), cut_.before);
       if (follows || matches) after.insert(accesses.writes.begin(), accesses.writes.end());
-      if (follows || !matches) continue;
-      found = true;
-      for (const VarDesc* read : accesses.reads) {
-        const auto writers = uses_.Writers(*read);
-        const bool is_vector = !writers.empty() && writers[0]->Type() == kPirCombine;
-        for (const VarDesc* var :
-             is_vector ? OwnAccessesOf(*writers[0]).reads : std::vector{read}) {
-          const bool constant = var->Persistable() || (!uses_.Writers(*var).empty() &&
-                                                       IsPirConstant(*uses_.Writers(*var)[0]));
-          if (!constant && var->GetType() == proto::VarType::LOD_TENSOR &&
-              !output_names_.contains(var->Name()))
-            RETURN_IF_ERROR(AddOutput(var->Name(), var, i));
-        }
+      if (matches) (follows ? passed : taken).push_back(i);
+    }
+    for (const size_t i : taken) {
+      for (const VarDesc* var : ComputedInputsOf(i)) {
+        if (!output_names_.contains(var->Name())) RETURN_IF_ERROR(AddOutput(var->Name(), var, i));
       }
     }
-    if (found)
+    if (!taken.empty()) {
+      plan_.ambiguity = DescribeAmbiguity(taken, passed);
       return plan_.outputs.empty() ? Invalid("nothing is computed before ", Quote(cut_.before))
                                    : absl::OkStatus();
+    }
     for (const OpDesc* op : OpsInRunOrder(root_)) {
       if (HasType(*op, cut_.before))
         return Invalid(Quote(cut_.before),

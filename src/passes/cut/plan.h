@@ -20,6 +20,7 @@ struct CutPlan {
   // Kept ops that also write a new input, whose own result must go elsewhere.
   std::vector<std::pair<size_t, const VarDesc*>> displaced;
   std::vector<std::string> unused_inputs;  // Asked for, but nothing needs them.
+  std::string ambiguity;                   // A warning, if Cut::before fits more ops than it took.
 };
 
 absl::StatusOr<CutPlan> PlanCut(const ProgramDesc& program, const Cut& cut);
