@@ -88,8 +88,12 @@ OpDesc& OpDesc::operator=(const OpDesc& other) {
 
 OpDesc& OpDesc::operator=(OpDesc&& other) noexcept {
   if (!owned_ || !other.owned_ || this == &other) return *this = std::as_const(other);
-  SetType("");
+  SetType(other.Type());
+  if (!other.message_->has_type()) message_->clear_type();
   message_->Swap(other.message_);
+  // Each op keeps the string that its Type() has referred to.
+  static const std::vector type = {proto::OpDesc::descriptor()->FindFieldByName("type")};
+  proto::OpDesc::GetReflection()->SwapFields(message_, other.message_, type);
   Edited();
   other.Edited();
   return *this;
@@ -101,7 +105,8 @@ proto::OpDesc* OpDesc::Proto() {
 }
 
 void OpDesc::SetType(std::string type) {
-  if (!Type().empty() && type != Type()) loans().RetireType(*message_);
+  if (message_->has_type() && type == Type()) return;
+  if (!Type().empty()) loans().RetireType(*message_);
   message_->set_type(std::move(type));
 }
 

@@ -15,11 +15,16 @@ void Match(const NameList& stored, std::vector<std::string>& lent) {
 
 bool Same(const VariableNameMap& a, const VariableNameMap& b) { return a == b; }
 
-// A NaN must equal itself, or each call would take a new snapshot.
+std::string BitsOf(const Attribute& value) {
+  proto::OpDesc::Attr attr;
+  if (AttrTypeOf(value)) StoreAttribute(value, attr);
+  return attr.SerializePartialAsString();
+}
+
+// By bits: -0 is not 0, and a NaN must equal itself, or each call would take a new snapshot.
 bool Same(const AttributeMap& a, const AttributeMap& b) {
   return std::equal(a.begin(), a.end(), b.begin(), b.end(), [](const auto& x, const auto& y) {
-    return x == y || (x.first == y.first && x.second.index() == y.second.index() &&
-                      ToString(x.second) == ToString(y.second) && x.second != x.second);
+    return x.first == y.first && BitsOf(x.second) == BitsOf(y.second);
   });
 }
 

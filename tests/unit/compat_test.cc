@@ -136,6 +136,50 @@ TEST_P(Idiom, AMapKeepsItsValueWhileTheOpIsEdited) {
   for (const auto& slot : OpDesc(*op).Outputs()) EXPECT_EQ(slot.second.size(), 1);
 }
 
+TEST_P(Idiom, ALoopThatAsksForTheEndMayEditTheOp) {
+  int turns = 0;
+  for (auto it = op->Inputs().begin(); it != op->Inputs().end(); it++) {
+    ASSERT_LE(++turns, 2);
+    op->RenameInput(it->second[0], it->first);
+  }
+  EXPECT_EQ(op->Inputs(), (VariableNameMap{{"X", {"X"}}, {"Y", {"Y", c}}}));
+  const auto missing = op->GetAttrMap().find("axis"), found = op->GetAttrMap().find("words");
+  op->SetAttr("axis", 1);
+  EXPECT_TRUE(missing == op->GetAttrMap().end());
+  EXPECT_TRUE(found != op->GetAttrMap().cend());
+}
+
+TEST_P(Idiom, ACopyOfAMapIsAnOrdinaryOne) {
+  auto inputs = op->Inputs();
+  inputs.find("X")->second.push_back(b);
+  inputs.erase(std::as_const(inputs).find("Y"));
+  const VariableNameMap plain = {{"X", {a, b}}};
+  EXPECT_EQ(inputs, plain);
+  inputs = plain;
+  inputs = {};
+  EXPECT_TRUE(inputs.begin() == inputs.cend());
+  const VariableNameMap::const_iterator first = op->Inputs().begin();
+  EXPECT_TRUE(first == op->Inputs().find("X"));
+  EXPECT_EQ(std::prev(op->Inputs().end())->first, "Y");
+}
+
+TEST_P(Idiom, AMapShowsTheSignOfZero) {
+  for (const float zero : {0.0f, -0.0f}) {
+    op->SetAttr("bias", zero);
+    EXPECT_EQ(std::signbit(std::get<float>(op->GetAttrMap().at("bias"))), std::signbit(zero));
+  }
+}
+
+TEST_P(Idiom, ATypeOutlastsAMoveAndBeingSetAgain) {
+  const std::string& type = op->Type();
+  const std::string_view text = type;
+  op->SetType(Long("add"));
+  *op = OpDesc(Long("add"));
+  EXPECT_EQ(OpDesc(std::move(*op)).Type(), Long("add"));
+  EXPECT_EQ(type, Long("add"));
+  EXPECT_EQ(text, Long("add"));
+}
+
 TEST_P(Idiom, GettersSeeWritesThroughAKeptMessage) {
   proto::OpDesc* message = op->Proto();
   EXPECT_EQ(op->Input("X"), op->Inputs().at("X"));
@@ -255,6 +299,8 @@ TEST(Compat, AConstBlockGivesMutableOps) {
   EXPECT_EQ(op->Type(), "relu");
   EXPECT_EQ(ops.at(0), op);
   EXPECT_EQ(read_only.at(0), op);
+  EXPECT_TRUE(program.Block(0).AllOps() == read_only);
+  EXPECT_TRUE(program.Block(0).AllOps() == ops);
 }
 
 TEST(Compat, AttributesTellTheirTypesAndValues) {

@@ -3,6 +3,7 @@
 // For code written against Paddle's descriptors: include this in place of Paddle's headers and of
 // any forward declarations. Do not include it beside the real ones.
 
+#include <algorithm>
 #include <any>
 
 #include <glog/logging.h>
@@ -15,6 +16,9 @@ namespace pdesc {
 struct MutableOps : std::vector<OpDesc*> {
   using vector::vector;
   operator std::vector<const OpDesc*>() const { return {begin(), end()}; }
+  bool operator==(const std::same_as<std::vector<const OpDesc*>> auto& other) const {
+    return std::equal(begin(), end(), other.begin(), other.end());
+  }
 };
 OpDesc* AsConstBlockGives(OpDesc*);
 MutableOps AsConstBlockGives(std::vector<OpDesc*>);

@@ -3,10 +3,12 @@
 #include <atomic>
 #include <concepts>
 #include <iosfwd>
+#include <iterator>
 #include <map>
 #include <memory>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include <absl/functional/function_ref.h>
@@ -30,7 +32,34 @@ inline constexpr std::string_view kEmptyVarName = "@EMPTY@";
 // A map as an op held it at one moment.
 template <typename Map>
 struct Snapshot : Map {
+  // The ends of all snapshots are equal, so a loop that asks the op for end() each time may edit
+  // it.
+  class const_iterator : public Map::const_iterator {
+    using Base = typename Map::const_iterator;
+
+   public:
+    const_iterator() = default;
+    const_iterator(Base at) : Base(at) {}
+    const_iterator(typename Map::iterator at) : Base(at) {}
+    const_iterator(Base at, const Map& map) : Base(at), map_(&map) {}
+    const_iterator& operator++() { return Base::operator++(), *this; }
+    const_iterator& operator--() { return Base::operator--(), *this; }
+    const_iterator operator++(int) { return std::exchange(*this, std::next(*this)); }
+    const_iterator operator--(int) { return std::exchange(*this, std::prev(*this)); }
+    bool operator==(const std::same_as<const_iterator> auto& other) const {
+      return base() == other.base() || (AtEnd() && other.AtEnd());
+    }
+
+   private:
+    const Base& base() const { return *this; }
+    bool AtEnd() const { return map_ && base() == map_->end(); }
+
+    const Map* map_ = nullptr;
+  };
+
   using Map::Map;
+  Snapshot() = default;
+  Snapshot(Map map) : Map(std::move(map)) {}
   using Map::operator=;
   using Map::operator[];
   // Empty for a key that is missing.
@@ -38,6 +67,20 @@ struct Snapshot : Map {
     static const typename Map::mapped_type missing;
     return this->contains(key) ? this->find(key)->second : missing;
   }
+
+  const_iterator begin() const { return {Map::begin(), *this}; }
+  const_iterator end() const { return {Map::end(), *this}; }
+  const_iterator cbegin() const { return begin(); }
+  const_iterator cend() const { return end(); }
+  const_iterator find(std::string_view key) const { return {Map::find(key), *this}; }
+  const_iterator lower_bound(std::string_view key) const { return {Map::lower_bound(key), *this}; }
+  const_iterator upper_bound(std::string_view key) const { return {Map::upper_bound(key), *this}; }
+  // A copy is an ordinary map.
+  auto begin() { return Map::begin(); }
+  auto end() { return Map::end(); }
+  auto find(std::string_view key) { return Map::find(key); }
+  auto lower_bound(std::string_view key) { return Map::lower_bound(key); }
+  auto upper_bound(std::string_view key) { return Map::upper_bound(key); }
 };
 
 // How Paddle spells the value of a BLOCK, BLOCKS, VAR or VARS attribute.
