@@ -6,13 +6,11 @@ from typing import Any
 import numpy as np
 import numpy.typing as npt
 
-from pdesc import _core
+from pdesc import _core, _dlpack
+from pdesc._aliases import DTypeLike
 from pdesc._errors import InvalidError
-from pdesc.typing import DTypeLike
-from pdesc.utils import dlpack
-from pdesc.utils._nest import flatten
-from pdesc.utils._shapes import convert_shape_to_list
-from pdesc.utils._small import try_import
+from pdesc._nest import flatten
+from pdesc._small import try_import
 
 Array = npt.NDArray[Any]
 
@@ -27,9 +25,16 @@ def numpy_dtype(name: str) -> np.dtype[Any]:
     return np.dtype("uint64" if name == "size_t" else name)
 
 
+def plain_sizes(shape: Any) -> Any:
+    """Arrays, whole or as items, become Python's integers."""
+    if isinstance(shape, np.ndarray):
+        return shape.astype(int).tolist()
+    return [size.item() if isinstance(size, np.ndarray | np.generic) else size for size in shape]
+
+
 def to_dims(shape: Sequence[int | None] | Array) -> tuple[int, ...]:
     """With -1 for None."""
-    dims = tuple(-1 if dim is None else dim for dim in convert_shape_to_list(shape))
+    dims = tuple(-1 if dim is None else dim for dim in plain_sizes(shape))
     if not all(isinstance(dim, int) for dim in dims):
         raise TypeError(f"a size is an integer, or None for any; {list(dims)} has another")
     return dims
@@ -49,8 +54,8 @@ def is_literal(value: object) -> bool:
 
 def to_array(value: Any, dtype: str | None = None) -> Array:
     """An array keeps its data type. An untyped value gets `dtype`, if that loses nothing."""
-    if dlpack.is_foreign(value):
-        return dlpack.from_dlpack(value)
+    if _dlpack.is_foreign(value):
+        return _dlpack.from_dlpack(value)
     array = np.asarray(value)
     if array.dtype.kind in "OSU":
         raise TypeError(f"expected numbers, not {type(value).__name__}")

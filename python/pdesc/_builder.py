@@ -12,7 +12,8 @@ from typing import Any
 
 import numpy as np
 
-from pdesc import _core, _recording
+from pdesc import _core, _nest, _recording, _shapes, _unique_name, _walk
+from pdesc._aliases import DTypeLike, NestedList, NestedSequence, NestedStructure
 from pdesc._arrays import (
     dtype_name,
     is_literal,
@@ -27,24 +28,11 @@ from pdesc._errors import InvalidError, ModelWarning
 from pdesc._handle import Home
 from pdesc._layers import add_layer, weight_for
 from pdesc._model import Model
+from pdesc._nest_tf import COMPOSITE
 from pdesc._signature import TensorSpec
-from pdesc._variable import Variable, atomic
+from pdesc._variable import Numeric, ShapeLike, TensorLike, TensorOrTensors, Variable, atomic
 from pdesc._views import plain
-from pdesc.typing import (
-    DTypeLike,
-    NestedList,
-    NestedSequence,
-    NestedStructure,
-    Numeric,
-    ParamAttrLike,
-    ShapeLike,
-    TensorLike,
-    TensorOrTensors,
-)
-from pdesc.utils import _nest, _shapes, _walk, unique_name
-from pdesc.utils._nest_tf import (
-    COMPOSITE,
-)
+from pdesc.initializer import ParamAttrLike
 
 # A larger constant becomes a weight, so that the program stays small.
 _MOST_INLINE = 64
@@ -125,7 +113,7 @@ class Builder:
 
     def unique_name(self, key: str) -> str:
         """A name that the program lacks: "fc_0", "fc_1". `unique_name.guard` adds a prefix."""
-        return self._native.unique_name(unique_name.current_prefix() + key)
+        return self._native.unique_name(_unique_name.current_prefix() + key)
 
     def __contains__(self, name: str) -> bool:
         try:
@@ -248,7 +236,7 @@ class Builder:
         listed = {
             key: self._argument(key, value) for key, value in arguments.items() if value is not None
         }
-        if not name and unique_name.current_prefix():
+        if not name and _unique_name.current_prefix():
             name = f"{self.unique_name(type)}.tmp_0"
         return self._results(self._native.op(type, self._descs(flat, dtype), listed, name))
 

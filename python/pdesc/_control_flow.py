@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from pdesc import _core
+from pdesc import _core, _nest
 from pdesc._arrays import to_dims
-from pdesc._variable import Variable
-from pdesc.utils import _nest
-from pdesc.utils._nest_tf import (
+from pdesc._nest_tf import (
     assert_same_nested,
     assert_same_structure_for_data,
     flatten_for_data,
@@ -17,12 +15,10 @@ from pdesc.utils._nest_tf import (
     is_nested_for_data,
     pack_nested_as,
 )
-
-if TYPE_CHECKING:
-    from pdesc._builder import Builder
+from pdesc._variable import Maker, Variable
 
 
-def _condition(b: Builder, value: object) -> _core.VarDesc:
+def _condition(b: Maker, value: object) -> _core.VarDesc:
     """Not a plain bool, which would be the result of a mistake such as `a is b`."""
     if not isinstance(value, Variable):
         raise TypeError(f"a condition is a variable, not a {type(value).__name__}")
@@ -30,7 +26,7 @@ def _condition(b: Builder, value: object) -> _core.VarDesc:
 
 
 def build_cond(
-    b: Builder, condition: Variable, if_true: Callable[[], Any], if_false: Callable[[], Any]
+    b: Maker, condition: Variable, if_true: Callable[[], Any], if_false: Callable[[], Any]
 ) -> Any:
     returned: list[Any] = []
 
@@ -52,7 +48,7 @@ def build_cond(
 
 
 def build_while(
-    b: Builder,
+    b: Maker,
     condition: Callable[..., Variable],
     body: Callable[..., Any],
     state: Sequence[Any],

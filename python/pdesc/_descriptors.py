@@ -7,13 +7,12 @@ from types import MappingProxyType
 from typing import Any, NamedTuple, overload
 
 from pdesc import _core, _recording
+from pdesc._aliases import AttrValue, DTypeLike
 from pdesc._arrays import dtype_name, to_dims
 from pdesc._errors import InvalidError, NotFoundError
 from pdesc._handle import Field, Handle, Home
+from pdesc._op_version import OpLastCheckpointChecker, OpUpdate
 from pdesc._views import Attrs, Slots
-from pdesc.typing import AttrValue, DTypeLike
-from pdesc.utils._shapes import get_inputs_outputs_in_block
-from pdesc.utils.op_version import OpLastCheckpointChecker, OpUpdate
 
 
 class Var(Handle[_core.VarDesc]):
@@ -328,6 +327,13 @@ class Block(Handle[_core.BlockDesc]):
             self.position_of(op)
             self._desc.remove_op(op._desc)
 
+    def _outer_names(self) -> tuple[set[str], set[str]]:
+        """What its own ops read, and write, and it does not declare."""
+        own = set(self.vars)
+        reads = {name for op in self for name in op.input_names}
+        writes = {name for op in self for name in op.output_names}
+        return reads - own, writes - own
+
     def __iter__(self) -> Iterator[Op]:
         return iter(self.ops)
 
@@ -338,7 +344,7 @@ class Block(Handle[_core.BlockDesc]):
         text = f"Block {self.index}: {len(self.ops)} ops, {len(self.vars)} variables"
         if self.parent is None:
             return f"<{text}>"
-        reads, writes = map(sorted, get_inputs_outputs_in_block(self))
+        reads, writes = map(sorted, self._outer_names())
         return f"<{text}; reads {reads} and writes {writes} outside>"
 
 

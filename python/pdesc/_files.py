@@ -3,11 +3,11 @@
 from pathlib import Path
 
 from pdesc import _core
+from pdesc._aliases import PathLike
 from pdesc._limits import Limits as Limits  # Stored pickles name it here.
 from pdesc._limits import to_native
 from pdesc._model import Model
 from pdesc._signature import Signature
-from pdesc.typing import PathLike
 
 
 def load(

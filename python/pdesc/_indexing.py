@@ -1,4 +1,4 @@
-"""`variable[index]`, with the shape and the elements that NumPy would give."""
+"""Planning `variable[index]`, for the shape and the elements that NumPy would give."""
 
 from __future__ import annotations
 
@@ -9,10 +9,9 @@ from typing import Any
 import numpy as np
 
 from pdesc._errors import UnsupportedError
-from pdesc._variable import Variable
-from pdesc.typing import TensorIndex
+from pdesc._symbol import Symbol
 
-_END = 2**31 - 1
+END = 2**31 - 1
 
 
 def _is_new_axis(item: object) -> bool:
@@ -20,14 +19,14 @@ def _is_new_axis(item: object) -> bool:
 
 
 def _is_array(item: object) -> bool:
-    return isinstance(item, np.ndarray) or (isinstance(item, Variable) and item.ndim > 0)
+    return isinstance(item, np.ndarray) or (isinstance(item, Symbol) and item.ndim > 0)
 
 
 def _tidied(item: Any) -> Any:
     """None, `...`, a bool, an int, a slice, an array of some rank, or an integer variable."""
     if item is None or item is Ellipsis or isinstance(item, slice):
         return item
-    if isinstance(item, Variable):
+    if isinstance(item, Symbol):
         if item.dtype == "bool":
             raise UnsupportedError("a mask that is a variable cannot be an index")
         if item.dtype in ("int32", "int64"):
@@ -55,7 +54,7 @@ def _in_range(index: Any, size: int, axis: int) -> Any:
 
 
 @dataclass
-class _Plan:
+class Plan:
     """The steps, in order. `flips` and `cuts` count the input's axes, and the rest their own."""
 
     flips: list[int] = field(default_factory=list)
@@ -64,13 +63,16 @@ class _Plan:
     strides: dict[int, int] = field(default_factory=dict)
     new_axes: list[int] = field(default_factory=list)
     gathers: list[tuple[int, Any]] = field(default_factory=list)
+    leading: tuple[int, int] | None = None  # The first axis to move to the front, and how many.
 
     def add_slice(self, item: slice, axis: int, size: int) -> None:
+        start: Any
+        stop: Any
         start, stop = (
-            bound if bound is None or isinstance(bound, Variable) else operator.index(bound)
+            bound if bound is None or isinstance(bound, Symbol) else operator.index(bound)
             for bound in (item.start, item.stop)
         )
-        if isinstance(item.step, Variable):
+        if isinstance(item.step, Symbol):
             raise UnsupportedError("the step of a slice must be a number")
         step = 1 if item.step is None else operator.index(item.step)
         if step == 0:
@@ -80,17 +82,17 @@ class _Plan:
             self.flips.append(axis)
             start, stop = (None if bound is None else -1 - bound for bound in (start, stop))
         if abs(step) > 1:
-            self.strides[axis - len(self.dropped)] = min(abs(step), _END)
+            self.strides[axis - len(self.dropped)] = min(abs(step), END)
         if start is None and stop is None:
             return
-        if size >= 0 and not isinstance(start, Variable) and not isinstance(stop, Variable):
+        if size >= 0 and not isinstance(start, Symbol) and not isinstance(stop, Symbol):
             start, stop, _ = slice(start, stop).indices(size)
             stop = max(start, stop)
-        self.cuts.append((axis, 0 if start is None else start, _END if stop is None else stop))
+        self.cuts.append((axis, 0 if start is None else start, END if stop is None else stop))
 
 
-def _plan(shape: tuple[int, ...], items: list[Any]) -> _Plan:
-    plan = _Plan()
+def _plan(shape: tuple[int, ...], items: list[Any]) -> Plan:
+    plan = Plan()
     axis = 0
     for item in items:
         position = axis - len(plan.dropped) + len(plan.new_axes)
@@ -106,39 +108,16 @@ def _plan(shape: tuple[int, ...], items: list[Any]) -> _Plan:
             plan.add_slice(item, axis, shape[axis])
         elif isinstance(item, int):
             start = _in_range(item, shape[axis], axis)
-            plan.cuts.append((axis, start, start + 1 or _END))
+            plan.cuts.append((axis, start, start + 1 or END))
             plan.dropped.append(axis)
         else:
-            index = item if isinstance(item, Variable) else _in_range(item, shape[axis], axis)
+            index = item if isinstance(item, Symbol) else _in_range(item, shape[axis], axis)
             plan.gathers.append((position, index))
         axis += 1
     return plan
 
 
-def _gather(x: Variable, axis: int, index: Any) -> Variable:
-    b = x.builder
-    may_be_negative = isinstance(index, Variable) or (index < 0).any()
-    at = index if isinstance(index, Variable) else b.constant(index.astype(np.int64))
-    if may_be_negative:
-        size = x.dim(axis)
-        at = at + (at < 0).astype(at.dtype) * (
-            size if isinstance(size, int) else size.astype(at.dtype)
-        )
-    if at.ndim == 1:
-        return b.op("gather", x, at, axis=axis)
-    # gather_nd indexes the first axis alone, and takes indices of any rank.
-    order = [axis, *(other for other in range(x.ndim) if other != axis)]
-    picked = b.op("gather_nd", x.transpose(order) if axis else x, at[..., None])
-    return _moved(picked, 0, at.ndim, axis)
-
-
-def _moved(x: Variable, start: int, count: int, to: int) -> Variable:
-    order = [axis for axis in range(x.ndim) if not start <= axis < start + count]
-    order[to:to] = range(start, start + count)
-    return x if order == sorted(order) else x.transpose(order)
-
-
-def subscript(x: Variable, index: TensorIndex) -> Variable:
+def plan_for(x: Symbol, index: object) -> Plan:
     items = [_tidied(item) for item in (index if isinstance(index, tuple) else [index])]
     ellipses = sum(item is Ellipsis for item in items)
     if ellipses > 1:
@@ -149,27 +128,10 @@ def subscript(x: Variable, index: TensorIndex) -> Variable:
     if len(arrays) > 1:
         raise UnsupportedError("an index can hold one array or bool; use gather_nd for more")
     plan = _plan(x.shape, items)
-
-    b = x.builder
-    if plan.flips:
-        x = b.op("flip", x, axis=plan.flips)
-    if plan.cuts:
-        axes, starts, ends = zip(*plan.cuts, strict=True)
-        x = b.op("slice", x, axes=axes, starts=starts, ends=ends, decrease_axis=plan.dropped)
-    if count := len(plan.strides):
-        axes, steps = zip(*plan.strides.items(), strict=True)
-        x = b.op(
-            "strided_slice", x, axes=axes, starts=[0] * count, ends=[_END] * count, strides=steps
-        )
-    if plan.new_axes:
-        x = b.op("unsqueeze2", x, axes=plan.new_axes)
-    for axis, at in reversed(plan.gathers):
-        x = _gather(x, axis, at)
-
     # Beside an array, NumPy counts integers as arrays too. If they stand apart, its axes lead.
-    advanced = [i for i, item in enumerate(items) if isinstance(item, int | np.ndarray | Variable)]
-    if not arrays or advanced[-1] - advanced[0] < len(advanced):
-        return x
-    before = next(i for i, (_, at) in enumerate(plan.gathers) if _is_array(at))
-    axis, at = plan.gathers[before]
-    return _moved(x, axis - before, at.ndim, 0)
+    advanced = [i for i, item in enumerate(items) if isinstance(item, int | np.ndarray | Symbol)]
+    if arrays and advanced[-1] - advanced[0] >= len(advanced):
+        before = next(i for i, (_, at) in enumerate(plan.gathers) if _is_array(at))
+        axis, at = plan.gathers[before]
+        plan.leading = axis - before, at.ndim
+    return plan

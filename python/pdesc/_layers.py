@@ -2,23 +2,20 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from pdesc import initializer
+from pdesc._aliases import Initializer, unreached
 from pdesc._arrays import numpy_dtype
 from pdesc._errors import InvalidError
-from pdesc._variable import Variable
-from pdesc.initializer import ParamAttr
-from pdesc.typing import Initializer, ParamAttrLike, unreached
-
-if TYPE_CHECKING:
-    from pdesc._builder import Builder
+from pdesc._variable import Maker, Variable
+from pdesc.initializer import ParamAttr, ParamAttrLike
 
 
 def _made(
-    b: Builder,
+    b: Maker,
     options: ParamAttrLike,
     name: str,
     shape: tuple[int, ...],
@@ -35,7 +32,7 @@ def _made(
 
 
 def weight_for(
-    b: Builder, options: ParamAttrLike, layer: str, shape: tuple[int, ...], x: Variable
+    b: Maker, options: ParamAttrLike, layer: str, shape: tuple[int, ...], x: Variable
 ) -> Variable:
     if "float" not in x.dtype:
         raise InvalidError(f"{layer} takes real numbers, not {x!r}")
@@ -46,7 +43,7 @@ def weight_for(
 
 
 def add_layer(
-    b: Builder,
+    b: Maker,
     layer: str,
     op_type: str,
     x: Variable,

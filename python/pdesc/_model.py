@@ -14,11 +14,13 @@ from pathlib import Path
 from typing import Any, Literal, get_args
 
 from pdesc import _core
+from pdesc._aliases import AttrValue, PathLike
 from pdesc._arrays import to_dims
 from pdesc._descriptors import Op, Program, Var
 from pdesc._errors import InvalidError, ModelWarning, NotFoundError, reworded
 from pdesc._handle import Home
 from pdesc._limits import NO_LIMITS, to_native
+from pdesc._nest import to_sequence
 from pdesc._results import (
     Cost,
     Costs,
@@ -34,8 +36,6 @@ from pdesc._results import (
 from pdesc._signature import Signature, TensorSpec
 from pdesc._views import plain
 from pdesc._weights import Weights
-from pdesc.typing import AttrValue, PathLike
-from pdesc.utils._nest import to_sequence
 
 Format = Literal["binary", "text", "pir"]
 Role = Literal["any", "forward", "backward"]

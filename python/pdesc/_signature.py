@@ -6,12 +6,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from pdesc import _walk
+from pdesc._aliases import DTypeLike, NestedStructure
 from pdesc._arrays import Array, dtype_name, is_literal, to_array, to_dims
 from pdesc._errors import StructureError
-from pdesc.typing import DTypeLike, NestedStructure
-from pdesc.utils import _walk
-from pdesc.utils._nest_tf import COMPOSITE, is_mapping, is_nested_or_composite
-from pdesc.utils._shapes import is_same_shape
+from pdesc._nest_tf import COMPOSITE, is_mapping, is_nested_or_composite
+from pdesc._shapes import is_same_shape
 
 
 @dataclass(frozen=True, init=False)

@@ -4,24 +4,47 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any, NoReturn, TypeVar, cast
+from contextlib import AbstractContextManager
+from types import EllipsisType
+from typing import Any, NoReturn, Protocol, TypeAlias, TypeVar, cast
+
+import numpy as np
+import numpy.typing as npt
 
 from pdesc import _core
+from pdesc._aliases import DTypeLike
 from pdesc._arrays import dtype_name
-from pdesc._descriptors import Op, Var
-from pdesc.typing import DTypeLike, ShapeLike, TensorIndex, TensorLike
-
-if TYPE_CHECKING:
-    from pdesc._builder import Builder
+from pdesc._descriptors import Op, Program, Var
+from pdesc._handle import Home
+from pdesc._indexing import END, Plan, plan_for
+from pdesc._symbol import Symbol
 
 _Method = TypeVar("_Method", bound=Callable[..., Any])
+
+
+class Maker(Protocol):
+    """What variables, layers and loops need of their `Builder`."""
+
+    _native: _core.Builder
+    _home: Home
+    _random: np.random.Generator
+
+    @property
+    def program(self) -> Program: ...
+    def parameter(self, name: str, data: Any) -> Variable: ...
+    def constant(self, value: Any, dtype: DTypeLike | None = None) -> Variable: ...
+    def op(self, type: str, /, *operands: Any, name: str = "", **arguments: Any) -> Variable: ...
+    def _adding(self) -> AbstractContextManager[None]: ...
+    def _tensor(self, value: Any, dtype: str | None = None) -> Variable: ...
+    def _descs(self, values: Sequence[Any], dtype: str | None = None) -> list[_core.VarDesc]: ...
+    def _results(self, descs: Sequence[_core.VarDesc]) -> list[Variable]: ...
 
 
 def atomic(method: _Method) -> _Method:
     """For a method of a builder or a variable: if it raises, it has added nothing."""
 
     @functools.wraps(method)
-    def call(self: Builder | Variable, /, *args: Any, **kwargs: Any) -> Any:
+    def call(self: Maker | Variable, /, *args: Any, **kwargs: Any) -> Any:
         builder = self._builder if isinstance(self, Variable) else self
         results: list[Any] = []
         with builder._adding():
@@ -31,17 +54,18 @@ def atomic(method: _Method) -> _Method:
     return cast(_Method, call)
 
 
-class Variable:
+class Variable(Symbol):
     """Operators and indexing add ops, with the meaning that NumPy gives them. Even `==` does."""
 
-    __slots__ = ("_builder", "_desc")
+    __slots__ = ("_builder",)
     __array_ufunc__ = None  # So that `array + variable` comes here.
 
-    def __init__(self, builder: Builder, desc: _core.VarDesc) -> None:
+    def __init__(self, builder: Maker, desc: _core.VarDesc) -> None:
         self._builder, self._desc = builder, desc
 
     @property
-    def builder(self) -> Builder:
+    def builder(self) -> Any:
+        """The `Builder` that made it."""
         return self._builder
 
     @property
@@ -54,23 +78,6 @@ class Variable:
         """An op that writes it. None for an input or a parameter."""
         ops = (op for block in reversed(self._builder.program.blocks) for op in reversed(block.ops))
         return next((op for op in ops if self.name in op.output_names), None)
-
-    @property
-    def name(self) -> str:
-        return self._desc.name
-
-    @property
-    def dtype(self) -> str:
-        return self._desc.dtype or ""
-
-    @property
-    def shape(self) -> tuple[int, ...]:
-        """With -1 for a size that is known only at run time."""
-        return tuple(self._desc.shape or ())
-
-    @property
-    def ndim(self) -> int:
-        return len(self.shape)
 
     def dim(self, axis: int) -> int | Variable:
         """The size of an axis: a number if it is known now, and otherwise an int32 variable."""
@@ -90,9 +97,7 @@ class Variable:
 
     @atomic
     def __getitem__(self, index: TensorIndex) -> Variable:
-        from pdesc._indexing import subscript  # It needs this class.
-
-        return subscript(self, index)
+        return _indexed(self, plan_for(self, index))
 
     def __iter__(self) -> Iterator[Variable]:
         if not self.shape or self.shape[0] < 0:
@@ -210,5 +215,62 @@ class Variable:
     def __bool__(self) -> NoReturn:
         raise TypeError("a variable has no value yet; use Builder.cond, or compare its name")
 
-    def __repr__(self) -> str:
-        return f"<Variable {self.name}: {self.dtype} {list(self.shape)}>"
+
+Numeric: TypeAlias = int | float | bool | complex | np.number[Any] | Variable
+TensorLike: TypeAlias = Numeric | npt.NDArray[Any]
+TensorOrTensors: TypeAlias = Variable | Sequence[Variable]
+ShapeLike: TypeAlias = Sequence[int | Variable] | Variable
+_Subscript: TypeAlias = (
+    bool
+    | int
+    | np.integer[Any]
+    | slice
+    | EllipsisType
+    | Variable
+    | npt.NDArray[Any]
+    | list[Any]
+    | None
+)
+TensorIndex: TypeAlias = _Subscript | tuple[_Subscript, ...]
+
+
+def _gather(x: Variable, axis: int, index: Any) -> Variable:
+    b = x._builder
+    may_be_negative = isinstance(index, Variable) or (index < 0).any()
+    at = index if isinstance(index, Variable) else b.constant(index.astype(np.int64))
+    if may_be_negative:
+        size = x.dim(axis)
+        at = at + (at < 0).astype(at.dtype) * (
+            size if isinstance(size, int) else size.astype(at.dtype)
+        )
+    if at.ndim == 1:
+        return b.op("gather", x, at, axis=axis)
+    # gather_nd indexes the first axis alone, and takes indices of any rank.
+    order = [axis, *(other for other in range(x.ndim) if other != axis)]
+    picked = b.op("gather_nd", x.transpose(order) if axis else x, at[..., None])
+    return _moved(picked, 0, at.ndim, axis)
+
+
+def _moved(x: Variable, start: int, count: int, to: int) -> Variable:
+    order = [axis for axis in range(x.ndim) if not start <= axis < start + count]
+    order[to:to] = range(start, start + count)
+    return x if order == sorted(order) else x.transpose(order)
+
+
+def _indexed(x: Variable, plan: Plan) -> Variable:
+    b = x._builder
+    if plan.flips:
+        x = b.op("flip", x, axis=plan.flips)
+    if plan.cuts:
+        axes, starts, ends = zip(*plan.cuts, strict=True)
+        x = b.op("slice", x, axes=axes, starts=starts, ends=ends, decrease_axis=plan.dropped)
+    if count := len(plan.strides):
+        axes, steps = zip(*plan.strides.items(), strict=True)
+        x = b.op(
+            "strided_slice", x, axes=axes, starts=[0] * count, ends=[END] * count, strides=steps
+        )
+    if plan.new_axes:
+        x = b.op("unsqueeze2", x, axes=plan.new_axes)
+    for axis, at in reversed(plan.gathers):
+        x = _gather(x, axis, at)
+    return x if plan.leading is None else _moved(x, *plan.leading, 0)

@@ -7,9 +7,9 @@ from typing import Any, NoReturn, TypeVar
 import numpy as np
 
 from pdesc import _core
+from pdesc._aliases import AttrValue
 from pdesc._errors import ReadOnlyError
-from pdesc.typing import AttrValue
-from pdesc.utils._small import strtobool
+from pdesc._small import strtobool
 
 _T = TypeVar("_T")
 

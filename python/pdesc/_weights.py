@@ -4,17 +4,28 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 import numpy as np
 
 from pdesc import _core
+from pdesc._aliases import PathLike
 from pdesc._arrays import Array, numpy_dtype, to_array, to_weight
 from pdesc._errors import ModelWarning
-from pdesc.typing import PathLike
 
-if TYPE_CHECKING:
-    from pdesc._model import Model
+
+class _Holder(Protocol):
+    """What the weights need of their `Model`."""
+
+    _settled: _core.Model
+
+    @property
+    def _native(self) -> _core.Model: ...
+    @property
+    def has_weights(self) -> bool: ...
+    def _weight(self, name: str) -> _core.Weight | None: ...
+    def _declared_dtypes(self) -> Mapping[str, str | None]: ...
+    def _replace_weights(self, records: dict[str, _core.Weight]) -> None: ...
 
 
 class Weights(Mapping[str, Array]):
@@ -23,7 +34,7 @@ class Weights(Mapping[str, Array]):
     For a model whose weights are absent or unusable, reading raises the reason.
     """
 
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: _Holder) -> None:
         self._model = model
 
     def _record(self, name: str) -> _core.Weight:

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 import numpy.typing as npt
 
-from pdesc.typing import Initializer, ParamAttrLike
+from pdesc._aliases import Initializer
 
 __all__ = ["ParamAttr", "constant", "normal", "uniform", "xavier"]
 
@@ -32,6 +33,9 @@ class ParamAttr:
         if callable(value):
             return ParamAttr(initializer=value)
         raise TypeError(f"a parameter's options cannot be a {type(value).__name__}")
+
+
+ParamAttrLike: TypeAlias = ParamAttr | Initializer | str | bool | None
 
 
 def constant(value: npt.ArrayLike = 0.0) -> Initializer:

@@ -114,7 +114,7 @@ def test_run_check_can_fail(monkeypatch, capsys):
     utils.run_check()
     assert "works" in capsys.readouterr().out
     load = pdesc.load
-    monkeypatch.setattr(pdesc, "load", lambda path: load(path).rename({"x": "other"}))
+    monkeypatch.setattr(utils._run_check, "load", lambda path: load(path).rename({"x": "other"}))
     with pytest.raises(pdesc.Error, match="came back changed"):
         utils.run_check()
 

@@ -1,12 +1,6 @@
 """Helpers with the names and the results of `paddle.utils`. docs/python.md lists what differs."""
 
-from pdesc.utils import dlpack, op_version, unique_name
-from pdesc.utils._capture import (
-    Capture,
-    capture_backward_subgraph_guard,
-    capture_forward_subgraph_guard,
-)
-from pdesc.utils._nest import (
+from pdesc._nest import (
     assert_same_structure,
     copy_mutable_vars,
     flatten,
@@ -17,7 +11,7 @@ from pdesc.utils._nest import (
     padding_to_same_structure,
     to_sequence,
 )
-from pdesc.utils._nest_tf import (
+from pdesc._nest_tf import (
     assert_same_nested,
     assert_same_structure_for_data,
     flatten_for_data,
@@ -34,8 +28,7 @@ from pdesc.utils._nest_tf import (
     register_composite,
     same_namedtuples,
 )
-from pdesc.utils._run_check import run_check
-from pdesc.utils._shapes import (
+from pdesc._shapes import (
     NotSupportedTensorArgumentError,
     check_shape,
     convert_shape_to_list,
@@ -46,9 +39,16 @@ from pdesc.utils._shapes import (
     is_same_shape,
     try_get_constant_shape_from_tensor,
 )
-from pdesc.utils._small import strtobool, try_import
+from pdesc._small import strtobool, try_import
+from pdesc._walk import is_attrs, is_namedtuple
+from pdesc.utils import dlpack, op_version, unique_name
+from pdesc.utils._capture import (
+    Capture,
+    capture_backward_subgraph_guard,
+    capture_forward_subgraph_guard,
+)
+from pdesc.utils._run_check import run_check
 from pdesc.utils._versions import VisibleDeprecationWarning, deprecated, require_version
-from pdesc.utils._walk import is_attrs, is_namedtuple
 from pdesc.utils.op_version import OpLastCheckpointChecker, OpUpdateType
 
 __all__ = [

@@ -6,11 +6,11 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-import pdesc
 from pdesc import _core, _recording
-from pdesc._errors import InvalidError, NotFoundError
+from pdesc._aliases import PathLike
+from pdesc._descriptors import Op, Program
+from pdesc._errors import InvalidError, NotFoundError, UnsupportedError
 from pdesc._handle import Home
-from pdesc.typing import PathLike
 
 
 class Capture:
@@ -23,7 +23,7 @@ class Capture:
 
     def _all(self) -> dict[_core.OpDesc, tuple[int, int]]:
         """Each op, by identity, with its place."""
-        blocks = () if self._home is None else pdesc.Program._at(self._home.program, self._home)
+        blocks = () if self._home is None else Program._at(self._home.program, self._home)
         return {op._desc: (block.index, i) for block in blocks for i, op in enumerate(block)}
 
     def _watch(self, home: Home) -> None:
@@ -33,7 +33,7 @@ class Capture:
         elif self._home is not home:
             raise InvalidError("a guard captures the ops of one program, and this is a second")
 
-    def add(self, ops: Iterable[pdesc.Op]) -> None:
+    def add(self, ops: Iterable[Op]) -> None:
         """Counts ops that are already there, such as some of a loaded training program."""
         for op in ops:
             if op.block is not None:
@@ -85,7 +85,7 @@ def capture_backward_subgraph_guard(
     For gradient ops that are added later, call `draw(path, gradients=True)` on what it yields.
     """
     if need_dump_grad_tensors:
-        raise pdesc.UnsupportedError("pdesc runs nothing, so it has no gradient tensors to dump")
+        raise UnsupportedError("pdesc runs nothing, so it has no gradient tensors to dump")
     folder = Path(dump_dir_path)
     if folder.is_file():
         raise NotADirectoryError(f"{folder} is a file")

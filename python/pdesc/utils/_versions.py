@@ -7,13 +7,11 @@ import inspect
 import re
 import warnings
 from collections.abc import Callable
-from typing import TYPE_CHECKING, ParamSpec, TypeVar
+from typing import ParamSpec, TypeVar
 
 from pdesc import _core
 from pdesc._errors import VersionError
-
-if TYPE_CHECKING:
-    from pdesc._model import Model
+from pdesc._model import Model
 
 _P = ParamSpec("_P")
 _R = TypeVar("_R")

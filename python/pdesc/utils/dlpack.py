@@ -6,22 +6,10 @@ from typing import Any
 import numpy as np
 import numpy.typing as npt
 
+from pdesc._dlpack import from_dlpack, is_foreign
 from pdesc.utils._versions import deprecated
 
 __all__ = ["from_dlpack", "is_foreign", "to_dlpack"]
-
-_CPU = (1, 0)
-
-
-def _is_capsule(value: object) -> bool:
-    return type(value).__name__ == "PyCapsule"
-
-
-def is_foreign(value: object) -> bool:
-    """Whether it is another library's tensor, or a capsule."""
-    return _is_capsule(value) or (
-        hasattr(value, "__dlpack__") and not isinstance(value, np.ndarray)
-    )
 
 
 @deprecated(reason="a capsule cannot say that it is read-only; hand over the array itself")
@@ -32,29 +20,3 @@ def to_dlpack(x: npt.NDArray[Any]) -> Any:
     # NumPy puts only a writable array into such a capsule.
     interface = {**x.__array_interface__, "data": (x.ctypes.data, False)}
     return np.asarray(SimpleNamespace(__array_interface__=interface, owner=x)).__dlpack__()
-
-
-def from_dlpack(
-    dlpack: Any, *, device: str | None = None, copy: bool | None = None
-) -> npt.NDArray[Any]:
-    """From a capsule, or from an object with `__dlpack__`. It shares memory unless `copy`."""
-    if device not in (None, "cpu"):
-        raise BufferError(f"arrays live on the CPU, not on {device}")
-    source = dlpack
-    if _is_capsule(dlpack):
-        source = _Capsule(dlpack)
-    elif not hasattr(dlpack, "__dlpack__"):
-        raise TypeError(f"a {type(dlpack).__name__} does not speak DLPack")
-    array = np.from_dlpack(source)
-    return array.copy() if copy else array
-
-
-class _Capsule:
-    def __init__(self, capsule: object) -> None:
-        self._capsule = capsule
-
-    def __dlpack__(self, **_: object) -> object:
-        return self._capsule
-
-    def __dlpack_device__(self) -> tuple[int, int]:
-        return _CPU

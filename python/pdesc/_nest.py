@@ -6,10 +6,10 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeVar
 
+from pdesc import _walk
+from pdesc._aliases import NestedStructure
 from pdesc._errors import StructureError
-from pdesc.typing import NestedStructure
-from pdesc.utils import _walk
-from pdesc.utils._walk import Predicate
+from pdesc._walk import Predicate
 
 _T = TypeVar("_T")
 

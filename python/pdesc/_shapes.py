@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import MutableMapping, Sequence
 from typing import Any, TypeGuard
 
-import numpy as np
-
-import pdesc
-from pdesc.typing import DTypeLike, Numeric, ShapeLike
-from pdesc.utils._nest_tf import is_mutable_mapping
+from pdesc._aliases import DTypeLike
+from pdesc._arrays import plain_sizes
+from pdesc._descriptors import Block
+from pdesc._nest_tf import is_mutable_mapping
+from pdesc._variable import Maker, Numeric, ShapeLike, Variable
 
 
 class NotSupportedTensorArgumentError(TypeError):
@@ -20,11 +20,11 @@ class NotSupportedTensorArgumentError(TypeError):
         self.name = name
 
 
-def _is_variable(value: object) -> TypeGuard[pdesc.Variable]:
-    return isinstance(value, pdesc.Variable)
+def _is_variable(value: object) -> TypeGuard[Variable]:
+    return isinstance(value, Variable)
 
 
-def _require_integers(variable: pdesc.Variable, what: str) -> None:
+def _require_integers(variable: Variable, what: str) -> None:
     if variable.dtype not in ("int32", "int64"):
         raise TypeError(f"{what} must be int32 or int64, not {variable!r}")
 
@@ -69,16 +69,12 @@ def convert_to_list(value: Any, n: int, name: str, dtype: type = int) -> list[An
 
 def convert_shape_to_list(shape: Any) -> Any:
     """Arrays, whole or as items, become Python's integers. A variable has no value, and stays."""
-    if _is_variable(shape):
-        return shape
-    if isinstance(shape, np.ndarray):
-        return shape.astype(int).tolist()
-    return [size.item() if isinstance(size, np.ndarray | np.generic) else size for size in shape]
+    return shape if _is_variable(shape) else plain_sizes(shape)
 
 
 def is_same_shape(shape1: ShapeLike, shape2: ShapeLike) -> bool:
     """Whether they could be the same: -1 and a variable match anything."""
-    if isinstance(shape1, pdesc.Variable) or isinstance(shape2, pdesc.Variable):
+    if isinstance(shape1, Variable) or isinstance(shape2, Variable):
         return True
     return len(shape1) == len(shape2) and all(
         _is_variable(a) or _is_variable(b) or a == b or -1 in (a, b)
@@ -90,10 +86,10 @@ def get_int_tensor_list(
     ele_list: Sequence[Numeric],
     default_dtype: DTypeLike = "int64",
     *,
-    builder: pdesc.Builder | None = None,
-) -> list[pdesc.Variable]:
+    builder: Maker | None = None,
+) -> list[Variable]:
     """Each item as a variable of rank 0. `builder` is needed if no item is a variable."""
-    builder = next((item.builder for item in ele_list if _is_variable(item)), builder)
+    builder = next((item._builder for item in ele_list if _is_variable(item)), builder)
     if builder is None:
         if ele_list:
             raise TypeError("there is no default program: give `builder`")
@@ -137,14 +133,11 @@ def try_get_constant_shape_from_tensor(shape_tensor: object) -> tuple[int, ...] 
     return None if source is None else source.shape
 
 
-def get_inputs_outputs_in_block(block: pdesc.Block) -> tuple[set[str], set[str]]:
+def get_inputs_outputs_in_block(block: Block) -> tuple[set[str], set[str]]:
     """The names that a sub-block's own ops read, and write, and that it does not declare.
 
     `Block.captures` also looks into the blocks inside it.
     """
-    if not isinstance(block, pdesc.Block) or block.parent is None:
+    if not isinstance(block, Block) or block.parent is None:
         raise AssertionError(f"expected a sub-block, not {block!r}")
-    own = set(block.vars)
-    reads = {name for op in block for name in op.input_names}
-    writes = {name for op in block for name in op.output_names}
-    return reads - own, writes - own
+    return block._outer_names()

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable, Mapping, MappingView, MutableMapping, Sequence
 from typing import Any, TypeVar
 
-from pdesc.utils import _walk
-from pdesc.utils._walk import Predicate, is_attrs, is_namedtuple
+from pdesc import _walk
+from pdesc._walk import Predicate, is_attrs, is_namedtuple
 
 _T = TypeVar("_T")
 
