@@ -41,25 +41,31 @@ target_include_directories(pdesc
   PRIVATE src)
 target_include_directories(pdesc SYSTEM
   PUBLIC $<BUILD_INTERFACE:${PDESC_GENERATED}>
-  PRIVATE ${PROTOZERO_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR})
+  PRIVATE ${PROTOZERO_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR} ${UTFCPP_INCLUDE_DIR}
+          ${FP16_INCLUDE_DIR})
 # glog is public for the sake of compat/paddle.h alone.
 target_link_libraries(pdesc
   PUBLIC protobuf::libprotobuf absl::status absl::statusor absl::span absl::function_ref
          absl::hash glog::glog
   PRIVATE absl::strings absl::str_format absl::flat_hash_map absl::flat_hash_set
-          absl::inlined_vector simdjson::simdjson Iconv::Iconv)
+          absl::inlined_vector absl::cord simdjson::simdjson)
 pdesc_enable_warnings(pdesc)
 pdesc_compile_by_layer(pdesc ${library_sources})
 
 if(PDESC_BUILD_CLI)
   find_package(CLI11 CONFIG REQUIRED)
+  find_package(nlohmann_json CONFIG REQUIRED)
+  find_path(UTF8PROC_INCLUDE_DIR utf8proc.h REQUIRED)
+  find_library(UTF8PROC_LIBRARY utf8proc REQUIRED)
   file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.cc)
   add_executable(pdesc_cli ${cli_sources})
   set_target_properties(pdesc_cli PROPERTIES OUTPUT_NAME pdesc)
   target_include_directories(pdesc_cli PRIVATE src)
+  target_include_directories(pdesc_cli SYSTEM PRIVATE ${UTF8PROC_INCLUDE_DIR})
   target_compile_definitions(pdesc_cli PRIVATE PDESC_VERSION="${PROJECT_VERSION}")
   pdesc_prefer_archives(pdesc_cli)
-  target_link_libraries(pdesc_cli PRIVATE pdesc CLI11::CLI11)
+  target_link_libraries(pdesc_cli PRIVATE pdesc CLI11::CLI11 nlohmann_json::nlohmann_json
+                                          ${UTF8PROC_LIBRARY})
   pdesc_enable_warnings(pdesc_cli)
   list(FILTER cli_sources EXCLUDE REGEX "/main.cc$")
   pdesc_compile_by_layer(pdesc_cli ${cli_sources})

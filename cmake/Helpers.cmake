@@ -1,11 +1,21 @@
 find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_reader.hpp REQUIRED)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+find_path(UTFCPP_INCLUDE_DIR utf8.h PATH_SUFFIXES utf8cpp REQUIRED)
+find_path(FP16_INCLUDE_DIR fp16.h REQUIRED)
 
 function(pdesc_enable_warnings target)
+  if(MSVC)
+    # /W4 has shadowing and most narrowing; 4242 and 4254 are the rest.
+    target_compile_options(${target} PRIVATE /W4 /w14242 /w14254
+                           $<$<BOOL:${PDESC_WARNINGS_AS_ERRORS}>:/WX>)
+    return()
+  endif()
+  # Protobuf counts in int, so a change of sign alone is let pass.
   # Designated initializers leave fields out on purpose. GCC 12 sees overlaps in std::string that
   # are not there (its bug 105329), and takes a source file inside a unity unit for a header.
   # The prefix map keeps the checkout's path out of what ships, and out of ccache's keys.
-  target_compile_options(${target} PRIVATE -Wall -Wextra -Wno-missing-field-initializers
+  target_compile_options(${target} PRIVATE -Wall -Wextra -Wconversion -Wshadow
+                         -Wno-sign-conversion -Wno-missing-field-initializers
                          -ffile-prefix-map=${PROJECT_SOURCE_DIR}=.
                          $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict -Wno-subobject-linkage>
                          $<$<BOOL:${PDESC_WARNINGS_AS_ERRORS}>:-Werror>)
@@ -27,12 +37,13 @@ endfunction()
 
 # Parsing protobuf's and Abseil's headers costs more than a typical source file does, so the
 # sources of each layer compile as one unit. Their file-local names must therefore differ.
+# Clang's analyzer follows paths in included files only if the unit's name has "UnifiedSource".
 function(pdesc_compile_by_layer target)
   set_target_properties(${target} PROPERTIES UNITY_BUILD ${PDESC_UNITY_BUILD}
                                              UNITY_BUILD_MODE GROUP)
   foreach(source IN LISTS ARGN)
     file(RELATIVE_PATH path ${PROJECT_SOURCE_DIR} ${source})
     string(REGEX REPLACE "^[^/]*/([^/]*)/.*" "\\1" group ${path})
-    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP UnifiedSource_${group})
   endforeach()
 endfunction()

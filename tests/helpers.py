@@ -40,6 +40,13 @@ def snippets(page, language):
     return re.findall(pattern, (ROOT / page).read_text(), re.DOTALL | re.MULTILINE)
 
 
+def string_literals(file):
+    """Of a C++ file, with adjacent ones joined."""
+    literal = r'"((?:\\.|[^"\\\n])*)"'
+    tokens = re.finditer(rf"//.*|'(?:\\.|[^'\\])'|((?:{literal}\s*)+)", file.read_text())
+    return ["".join(re.findall(literal, token[1])) for token in tokens if token[1]]
+
+
 def install_snippet(start):
     """The block of the installation page that starts so."""
     return next(text for text in snippets("docs/install.md", r"\w+") if text.startswith(start))

@@ -7,6 +7,7 @@
 #include "pdesc/analysis/cost.h"
 #include "pdesc/analysis/diff.h"
 #include "pdesc/analysis/draw.h"
+#include "pdesc/analysis/finding_hint.h"
 #include "pdesc/analysis/summary.h"
 #include "pdesc/analysis/uses.h"
 #include "pdesc/builder/builder.h"
@@ -19,3 +20,4 @@
 #include "pdesc/model/model_io.h"
 #include "pdesc/passes/convert.h"
 #include "pdesc/passes/edit.h"
+#include "pdesc/support/hint.h"

@@ -15,7 +15,8 @@ auto Each(const Items& items, Convert convert) {
 
 auto FindingRow(const Finding& found) {
   return std::tuple(found.severity == Severity::kError, found.code, found.message, found.advice,
-                    found.block, found.op, found.variable, found.count, found.mendable);
+                    HintOf(found), found.block, found.op, found.variable, found.count,
+                    found.mendable);
 }
 
 auto TensorRow(const TensorInfo& info) {

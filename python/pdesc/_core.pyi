@@ -9,6 +9,43 @@ from numpy.typing import NDArray
 
 def version() -> str: ...
 
+class Hint(enum.Enum):
+    overwrite = 0
+
+    split_params = 1
+
+    choose_weights = 2
+
+    custom_ops = 3
+
+    list_ops = 4
+
+    check = 5
+
+    check_for_target = 6
+
+    convert_for_target = 7
+
+    extract = 8
+
+    name_outputs = 9
+
+    rename = 10
+
+    reshape = 11
+
+    strip = 12
+
+    save = 13
+
+    draw = 14
+
+    export_weights = 15
+
+    import_weights = 16
+
+    recover = 17
+
 class VarDesc:
     @overload
     def __init__(self, arg: VarDesc, /) -> None: ...
@@ -247,11 +284,18 @@ def load_custom_ops(arg: str | os.PathLike[str], /) -> dict[str, CustomOp]: ...
 def targets() -> list[str]: ...
 def check(
     arg0: Model, arg1: Mapping[str, CustomOp], /
-) -> list[tuple[bool, str, str, str, int | None, int | None, str | None, int, bool | None]]: ...
+) -> list[
+    tuple[bool, str, str, str, Hint | None, int | None, int | None, str | None, int, bool | None]
+]: ...
 def check_for_target(
     arg0: Model, arg1: str, arg2: Mapping[str, CustomOp], /
 ) -> tuple[
-    int, list[tuple[bool, str, str, str, int | None, int | None, str | None, int, bool | None]]
+    int,
+    list[
+        tuple[
+            bool, str, str, str, Hint | None, int | None, int | None, str | None, int, bool | None
+        ]
+    ],
 ]: ...
 def signature(
     arg: Model, /

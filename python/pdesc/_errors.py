@@ -1,5 +1,11 @@
 """The exceptions. Each is a `pdesc.Error`, and also the built-in one that Python would raise."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from pdesc._core import Hint
+from pdesc._hints import with_hint
+
 
 class Error(Exception):
     """The base of every exception that is pdesc's own."""
@@ -61,8 +67,52 @@ class AccessError(FileError, PermissionError):
     """The file may not be read or written."""
 
 
+# These have no public name: callers catch `Error`, or the built-in class.
+
+
+class WrongTypeError(Error, TypeError):
+    """An argument is of the wrong kind."""
+
+
+class WrongIndexError(Error, IndexError):
+    """An index is out of range, or cannot be one."""
+
+
+class MissingKeyError(NotFoundError, KeyError):
+    """A mapping has no such name."""
+
+
+class NotAFolderError(FileError, NotADirectoryError):
+    """A file is where a folder should be."""
+
+
+class WrongDeviceError(Error, BufferError):
+    """DLPack asks for a BufferError."""
+
+
+class PaddleAssertionError(Error, AssertionError):
+    """Paddle's helper of the same name asserts this."""
+
+
+class PaddleRuntimeError(Error, RuntimeError):
+    """Paddle's helper of the same name raises a RuntimeError."""
+
+
 class ModelWarning(UserWarning):
     """A job was done, with something left out or unchecked."""
+
+
+@contextmanager
+def as_wrong_argument() -> Iterator[None]:
+    """Around a call that hands the caller's value to NumPy or to Python, for them to judge."""
+    try:
+        yield
+    except Error:
+        raise
+    except TypeError as error:
+        raise WrongTypeError(*error.args) from error
+    except ValueError as error:
+        raise InvalidError(*error.args) from error
 
 
 _BY_STATUS: dict[str, type[Error]] = {
@@ -78,25 +128,10 @@ _BY_STATUS: dict[str, type[Error]] = {
     "ABORTED": FileError,
 }
 
-# The library's advice names the command's flags.
-_ARGUMENTS = {
-    "--force": "overwrite=True",
-    "--split-params": "split_params=True",
-    "--custom-ops": "custom_ops",
-    "--params": "params",
-    "--outputs": "outputs",
-}
 
-
-def reworded(message: str) -> str:
-    for flag, argument in _ARGUMENTS.items():
-        message = message.replace(f" {flag}", f" {argument}")
-    return message
-
-
-def for_status(code: str, message: str) -> Error:
+def for_status(code: str, message: str, hint: Hint | None, subject: str) -> Error:
     """Called by the extension module for each failure."""
-    message = reworded(message)
+    message = with_hint(message, hint, subject)
     if code == "NOT_FOUND" and "no such file" in message.lower():
         return MissingFileError(message)
     return _BY_STATUS.get(code, Error)(message)

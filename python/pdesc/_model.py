@@ -17,8 +17,9 @@ from pdesc import _core
 from pdesc._aliases import AttrValue, PathLike
 from pdesc._arrays import to_dims
 from pdesc._descriptors import Op, Program, Var
-from pdesc._errors import InvalidError, ModelWarning, NotFoundError, reworded
+from pdesc._errors import InvalidError, ModelWarning, NotFoundError, as_wrong_argument
 from pdesc._handle import Home
+from pdesc._hints import with_hint
 from pdesc._limits import NO_LIMITS, to_native
 from pdesc._nest import to_sequence
 from pdesc._results import (
@@ -190,15 +191,26 @@ class Model:
 
     def check(self, target: PathLike | None = None, custom_ops: CustomOps = None) -> Findings:
         """Every fault; with `target`, also every obstacle to running it there."""
-        verdict = None
+        verdict, name = None, "" if target is None else os.fspath(target)
         if target is None:
             rows = _core.check(self._native, _custom(custom_ops))
         else:
-            number, rows = _core.check_for_target(
-                self._native, os.fspath(target), _custom(custom_ops)
-            )
+            number, rows = _core.check_for_target(self._native, name, _custom(custom_ops))
             verdict = get_args(Verdict)[number]
-        found = (Finding("error" if row[0] else "warning", *row[1:]) for row in rows)
+        found = (
+            Finding(
+                "error" if error else "warning",
+                code,
+                message,
+                with_hint(advice, hint, name),
+                block,
+                op,
+                variable,
+                count,
+                mendable,
+            )
+            for error, code, message, advice, hint, block, op, variable, count, mendable in rows
+        )
         return Findings(tuple(found), verdict)
 
     def diff(self, other: Model) -> list[Difference]:
@@ -241,7 +253,7 @@ class Model:
     ) -> Model:
         model = Model._of(result[0])
         model._signature = model._signature._nested_as(self._signature, renames or {})
-        model.report = Report(tuple(result[1]), tuple(map(reworded, result[2])))
+        model.report = Report(tuple(result[1]), tuple(result[2]))
         for warning in model.report.warnings:
             warnings.warn(warning, ModelWarning, stacklevel=3)
         return model
@@ -267,7 +279,9 @@ class Model:
 
     def rename(self, renames: Mapping[str, str]) -> Model:
         """Old name to new name, all at once."""
-        return self._edited(_core.rename(self._native, dict(renames)), renames)
+        with as_wrong_argument():
+            renames = dict(renames)
+        return self._edited(_core.rename(self._native, renames), renames)
 
     def set_attrs(self, op_type: str, /, **values: AttrValue) -> Model:
         """With these attributes on each op of the type, and the shapes that follow from them."""

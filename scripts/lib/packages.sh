@@ -6,14 +6,15 @@ build_packages=(
   protobuf-compiler=protoc libprotobuf-dev=google/protobuf/arena.h
   libabsl-dev=absl/status/statusor.h libgoogle-glog-dev=glog/logging.h
   libsimdjson-dev=simdjson.h libprotozero-dev=protozero/pbf_reader.hpp
-  libxxhash-dev=xxhash.h libcli11-dev=CLI/CLI.hpp
+  libxxhash-dev=xxhash.h libcli11-dev=CLI/CLI.hpp libutfcpp-dev=utf8cpp/utf8.h
+  libfp16-dev=fp16.h libutf8proc-dev=utf8proc.h nlohmann-json3-dev=nlohmann/json.hpp
 )
 test_packages=(
   libgtest-dev=gtest/gtest.h libgmock-dev=gmock/gmock.h librapidcheck-dev=rapidcheck.h
-  python3-dev=python3 git=git graphviz=dot zsh=zsh fish=fish
+  python3-dev=python3 git=git graphviz=dot zsh=zsh fish=fish universal-ctags=ctags
 )
 benchmark_packages=(
-  libbenchmark-dev=benchmark/benchmark.h nlohmann-json3-dev=nlohmann/json.hpp time=/usr/bin/time
+  libbenchmark-dev=benchmark/benchmark.h time=/usr/bin/time
 )
 clang_packages=(
   clang-16=clang++-16 clang-tidy-16=clang-tidy-16 clang-format-16=clang-format-16

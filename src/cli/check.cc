@@ -5,9 +5,10 @@
 #include <absl/strings/str_join.h>
 
 #include "cli/files.h"
+#include "cli/hints.h"
+#include "cli/json.h"
 #include "cli/terminal.h"
 #include "pdesc/passes/convert.h"
-#include "support/json_writer.h"
 #include "support/status.h"
 
 namespace pdesc::cli {
@@ -19,27 +20,20 @@ std::string_view NameOf(Severity severity) {
   return severity == Severity::kError ? "error" : "warning";
 }
 
-void WriteFindings(const std::vector<Finding>& findings, JsonWriter& json) {
-  json.Key("findings").Open('[');
+Json FindingsJson(const std::vector<Finding>& findings) {
+  Json list = Json::array();
   for (const Finding& finding : findings) {
-    json.Open('{')
-        .Key("severity")
-        .String(NameOf(finding.severity))
-        .Key("code")
-        .String(finding.code);
-    json.Key("message")
-        .String(finding.message)
-        .Key("advice")
-        .String(finding.advice)
-        .Key("count")
-        .Int(finding.count);
-    if (finding.mendable) json.Key("mendable").Bool(*finding.mendable);
-    if (finding.block) json.Key("block").Int(*finding.block);
-    if (finding.op) json.Key("op").Int(*finding.op);
-    if (finding.variable) json.Key("variable").String(*finding.variable);
-    json.Close('}');
+    Json& json = list.emplace_back(Json{{"severity", NameOf(finding.severity)},
+                                        {"code", finding.code},
+                                        {"message", finding.message},
+                                        {"advice", finding.advice},
+                                        {"count", finding.count}});
+    if (finding.mendable) json["mendable"] = *finding.mendable;
+    if (finding.block) json["block"] = *finding.block;
+    if (finding.op) json["op"] = *finding.op;
+    if (finding.variable) json["variable"] = *finding.variable;
   }
-  json.Close(']');
+  return list;
 }
 
 std::string PlaceOf(const Finding& finding) {
@@ -104,11 +98,11 @@ Outcome RunCheck(const Arguments& arguments) {
               : report.verdict == Verdict::kUnknown    ? "unknown"
                                                        : "no known obstacle";
   }
+  for (Finding& finding : findings) finding.advice = WordedAdvice(finding, arguments.target);
   if (arguments.json) {
-    JsonWriter json;
-    WriteFindings(findings, json.Open('{'));
-    if (!verdict.empty()) json.Key("target").String(target_name).Key("verdict").String(verdict);
-    Print(json.Close('}').text());
+    Json json = {{"findings", FindingsJson(findings)}};
+    if (!verdict.empty()) json.update({{"target", target_name}, {"verdict", verdict}});
+    PrintJson(json);
   } else {
     PrintPlain(model, findings);
     if (!verdict.empty())

@@ -3,9 +3,9 @@
 #include <array>
 
 #include "cli/files.h"
+#include "cli/json.h"
 #include "cli/terminal.h"
 #include "pdesc/passes/convert.h"
-#include "support/json_writer.h"
 #include "support/status.h"
 
 namespace pdesc::cli {
@@ -16,20 +16,14 @@ constexpr std::array kKindKeys = {"interface", "op", "attribute", "shape", "weig
 constexpr std::array kKindTitles = {"Interface", "Ops", "Attributes", "Shapes", "Weights"};
 
 void PrintDiffJson(const std::vector<Difference>& differences, bool weights_compared) {
-  JsonWriter json;
-  json.Open('{').Key("weights_compared").Bool(weights_compared).Key("differences").Open('[');
+  Json list = Json::array();
   for (const Difference& difference : differences) {
-    json.Open('{')
-        .Key("kind")
-        .String(kKindKeys[static_cast<size_t>(difference.kind)])
-        .Key("message")
-        .String(difference.message)
-        .Key("count")
-        .Int(difference.count);
-    if (difference.largest) json.Key("largest").Double(*difference.largest);
-    json.Close('}');
+    Json& json = list.emplace_back(Json{{"kind", kKindKeys[static_cast<size_t>(difference.kind)]},
+                                        {"message", difference.message},
+                                        {"count", difference.count}});
+    if (difference.largest) json["largest"] = *difference.largest;
   }
-  Print(json.Close(']').Close('}').text());
+  PrintJson({{"weights_compared", weights_compared}, {"differences", std::move(list)}});
 }
 
 void PrintDiff(const std::vector<Difference>& differences) {

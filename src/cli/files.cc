@@ -2,6 +2,7 @@
 
 #include <deque>
 
+#include "cli/hints.h"
 #include "cli/terminal.h"
 #include "pdesc/model/model_io.h"
 #include "pdesc/passes/convert.h"
@@ -39,7 +40,7 @@ absl::StatusOr<Model> Open(const Arguments& arguments) {
 absl::StatusOr<Model> OpenToEdit(const Arguments& arguments) {
   ASSIGN_OR_RETURN(Model model, Open(arguments));
   if (!model.HasUnusableWeights()) return model;
-  return Invalid(MessageOf(model.weights().status()), " (--no-params takes the program alone)");
+  return Invalid(Worded(model.weights().status()), " (--no-params takes the program alone)");
 }
 
 absl::StatusOr<CustomOps> OpenCustomOps(const Arguments& arguments) {

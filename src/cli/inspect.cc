@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cli/files.h"
+#include "cli/hints.h"
 #include "cli/terminal.h"
 #include "desc/var_type.h"
 #include "io/file.h"
@@ -133,7 +134,7 @@ Outcome RunInspect(const Arguments& arguments) {
   }
   const absl::Status trouble =
       model.HasUnusableWeights() ? model.weights().status() : CheckWeightsFit(model);
-  if (!trouble.ok()) Complain("note", MessageOf(trouble));
+  if (!trouble.ok()) Complain("note", Worded(trouble));
   return 0;
 }
 

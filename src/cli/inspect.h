@@ -4,7 +4,6 @@
 #include "pdesc/analysis/cost.h"
 #include "pdesc/analysis/summary.h"
 #include "pdesc/model/model.h"
-#include "support/json_writer.h"
 
 namespace pdesc::cli {
 
@@ -12,7 +11,5 @@ void PrintInspectionJson(const Model& model, const Summary& summary, const Costs
                          const Arguments& arguments);
 
 void PrintCosts(const Costs& costs);
-void WriteCounts(const std::map<std::string, int64_t>& counts, JsonWriter& json);
-void WriteCosts(const Costs& costs, JsonWriter& json);
 
 }  // namespace pdesc::cli

@@ -30,12 +30,6 @@ std::string Tally(const std::map<std::string, int64_t>& counts) {
 
 }  // namespace
 
-void WriteCounts(const std::map<std::string, int64_t>& counts, JsonWriter& json) {
-  json.Open('{');
-  for (const auto& [type, count] : counts) json.Key(type).Int(count);
-  json.Close('}');
-}
-
 void PrintCosts(const Costs& costs) {
   std::vector<std::pair<std::string, Cost>> types(costs.by_op_type.begin(), costs.by_op_type.end());
   if (types.empty() && costs.of_unknown_size.empty() && costs.without_rule.empty()) return;
@@ -66,27 +60,6 @@ void PrintCosts(const Costs& costs) {
     Print("  Not counted until `pdesc reshape` fixes their sizes: " + Tally(costs.of_unknown_size));
   if (!costs.without_rule.empty())
     Print("  Not counted, for want of a rule: " + Tally(costs.without_rule));
-}
-
-void WriteCosts(const Costs& costs, JsonWriter& json) {
-  json.Open('{')
-      .Key("multiply_accumulates")
-      .Unsigned(costs.multiply_accumulates)
-      .Key("assumes_batch_of_one")
-      .Bool(costs.assumes_batch_of_one);
-  json.Key("by_op_type").Open('{');
-  for (const auto& [type, cost] : costs.by_op_type) {
-    json.Key(type)
-        .Open('{')
-        .Key("parameters")
-        .Unsigned(cost.parameters)
-        .Key("weight_bytes")
-        .Unsigned(cost.weight_bytes);
-    json.Key("multiply_accumulates").Unsigned(cost.multiply_accumulates).Close('}');
-  }
-  WriteCounts(costs.of_unknown_size, json.Close('}').Key("of_unknown_size"));
-  WriteCounts(costs.without_rule, json.Key("without_rule"));
-  json.Close('}');
 }
 
 }  // namespace pdesc::cli

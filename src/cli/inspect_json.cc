@@ -1,113 +1,113 @@
+#include "cli/hints.h"
 #include "cli/inspect.h"
-#include "cli/terminal.h"
+#include "cli/json.h"
 #include "desc/attribute_storage.h"
 #include "desc/slots.h"
-#include "support/json_writer.h"
-#include "support/status.h"
 
 namespace pdesc::cli {
 namespace {
 
-void WriteTensors(const std::vector<TensorInfo>& tensors, JsonWriter& json) {
-  json.Open('[');
+Json TensorsJson(const std::vector<TensorInfo>& tensors) {
+  Json list = Json::array();
   for (const TensorInfo& tensor : tensors) {
-    json.Open('{').Key("name").String(tensor.name).Key("dtype");
-    tensor.type ? json.String(DataTypeName(*tensor.type)) : json.Raw("null");
-    json.Key("shape");
-    tensor.shape ? json.Ints(tensor.shape->dims()) : json.Raw("null");
-    json.Close('}');
+    list.push_back({{"name", tensor.name},
+                    {"dtype", tensor.type ? Json(DataTypeName(*tensor.type)) : Json()},
+                    {"shape", tensor.shape ? Json(tensor.shape->dims()) : Json()}});
   }
-  json.Close(']');
+  return list;
 }
 
-void WriteVariables(const ProgramDesc& program, JsonWriter& json) {
-  json.Open('[');
+Json VariablesJson(const ProgramDesc& program) {
+  Json list = Json::array();
   for (const BlockDesc& block : program.Blocks()) {
     for (const VarDesc& var : block.Vars()) {
-      json.Open('{').Key("name").String(var.Name()).Key("block").Int(block.ID());
-      json.Key("kind")
-          .String(proto::VarType::Type_Name(var.GetType()))
-          .Key("persistable")
-          .Bool(var.Persistable());
+      Json::object_t json;
+      json.reserve(7);
+      json["name"] = var.Name();
+      json["block"] = block.ID();
+      json["kind"] = proto::VarType::Type_Name(var.GetType());
+      json["persistable"] = var.Persistable();
       if (const auto type = var.TryGetDataType()) {
-        json.Key("dtype").String(DataTypeName(*type)).Key("shape").Ints(var.Dims());
-        json.Key("lod_level").Int(var.TryGetLoDLevel().value_or(0));
+        json["dtype"] = DataTypeName(*type);
+        json["shape"] = var.Dims();
+        json["lod_level"] = var.TryGetLoDLevel().value_or(0);
       }
-      json.Close('}');
+      list.emplace_back(std::move(json));
     }
   }
-  json.Close(']');
+  return list;
 }
 
 // JSON has no infinity or NaN, so those are written as strings.
-struct ValueWriter {
-  JsonWriter& json;
-
-  void operator()(std::monostate) const { json.Raw("null"); }
-  void operator()(bool value) const { json.Bool(value); }
-  void operator()(int32_t value) const { json.Int(value); }
-  void operator()(int64_t value) const { json.Int(value); }
-  void operator()(double value) const {
-    std::isfinite(value) ? json.Double(value) : json.String(ToString(value));
+struct ValueJson {
+  Json operator()(std::monostate) const { return nullptr; }
+  Json operator()(bool value) const { return value; }
+  Json operator()(int32_t value) const { return value; }
+  Json operator()(int64_t value) const { return value; }
+  Json operator()(double value) const {
+    return std::isfinite(value) ? Json(value) : Json(ToString(value));
   }
-  void operator()(const std::string& value) const { json.String(value); }
-  void operator()(BlockRef value) const { json.Int(value.index); }
-  void operator()(const VarRef& value) const { json.String(value.name); }
-  void operator()(const Scalar& value) const { std::visit(*this, value.value); }
-  void operator()(std::complex<double> value) const {
-    (*this)(std::vector<double>{value.real(), value.imag()});
+  Json operator()(const std::string& value) const { return value; }
+  Json operator()(BlockRef value) const { return value.index; }
+  Json operator()(const VarRef& value) const { return value.name; }
+  Json operator()(const Scalar& value) const { return std::visit(*this, value.value); }
+  Json operator()(std::complex<double> value) const {
+    return (*this)(std::vector<double>{value.real(), value.imag()});
   }
   template <typename T>
-  void operator()(const std::vector<T>& values) const {
-    json.Open('[');
-    for (const T& value : values) (*this)(value);
-    json.Close(']');
+  Json operator()(const std::vector<T>& values) const {
+    Json::array_t list;
+    list.reserve(values.size());
+    for (const T& value : values) list.push_back((*this)(value));
+    return list;
   }
 };
 
-void WriteSlots(const VariableNameMap& slots, JsonWriter& json) {
-  json.Open('{');
-  for (const auto& [slot, names] : slots) ValueWriter{json.Key(slot)}(names);
-  json.Close('}');
-}
-
-void WriteOps(const ProgramDesc& program, JsonWriter& json) {
-  json.Open('[');
+Json OpsJson(const ProgramDesc& program) {
+  Json list = Json::array();
   for (const BlockDesc& block : program.Blocks()) {
     int index = 0;
     for (const OpDesc& op : block.Ops()) {
-      json.Open('{')
-          .Key("block")
-          .Int(block.ID())
-          .Key("index")
-          .Int(index++)
-          .Key("type")
-          .String(op.Type());
-      WriteSlots(SlotMapOf(op.Proto()->inputs()), json.Key("inputs"));
-      WriteSlots(SlotMapOf(op.Proto()->outputs()), json.Key("outputs"));
-      json.Key("attrs").Open('{');
-      for (const auto& [name, value] : AttrMapOf(*op.Proto())) {
-        if (name != "op_callstack") std::visit(ValueWriter{json.Key(name)}, value);
-      }
-      json.Close('}').Close('}');
+      auto attrs = AttrMapOf(*op.Proto());
+      attrs.erase("op_callstack");
+      Json::object_t json;
+      json.reserve(6);
+      json["block"] = block.ID();
+      json["index"] = index++;
+      json["type"] = op.Type();
+      json["inputs"] = JsonObject(SlotMapOf(op.Proto()->inputs()), ValueJson());
+      json["outputs"] = JsonObject(SlotMapOf(op.Proto()->outputs()), ValueJson());
+      json["attrs"] =
+          JsonObject(attrs, [](const Attribute& value) { return std::visit(ValueJson(), value); });
+      list.emplace_back(std::move(json));
     }
   }
-  json.Close(']');
+  return list;
 }
 
-void WriteWeights(const Model& model, const Summary& summary, JsonWriter& json) {
-  json.Open('{').Key("state").String(model.weights().ok()         ? "ok"
-                                     : model.HasUnusableWeights() ? "unusable"
-                                                                  : "absent");
-  if (!model.origin().weights.empty()) json.Key("path").String(model.origin().weights.native());
-  if (model.HasUnusableWeights()) json.Key("problem").String(MessageOf(model.weights().status()));
-  json.Key("tensors")
-      .Int(summary.weights)
-      .Key("elements")
-      .Unsigned(summary.parameters)
-      .Key("bytes")
-      .Unsigned(summary.weight_bytes);
-  json.Close('}');
+Json WeightsJson(const Model& model, const Summary& summary) {
+  Json json = {{"state", model.weights().ok()         ? "ok"
+                         : model.HasUnusableWeights() ? "unusable"
+                                                      : "absent"}};
+  if (!model.origin().weights.empty()) json["path"] = model.origin().weights.native();
+  if (model.HasUnusableWeights()) json["problem"] = Worded(model.weights().status());
+  json["tensors"] = summary.weights;
+  json["elements"] = summary.parameters;
+  json["bytes"] = summary.weight_bytes;
+  return json;
+}
+
+Json CostsJson(const Costs& costs) {
+  const auto cost_json = [](const Cost& cost) {
+    return Json{{"parameters", cost.parameters},
+                {"weight_bytes", cost.weight_bytes},
+                {"multiply_accumulates", cost.multiply_accumulates}};
+  };
+  return {{"multiply_accumulates", costs.multiply_accumulates},
+          {"assumes_batch_of_one", costs.assumes_batch_of_one},
+          {"by_op_type", JsonObject(costs.by_op_type, cost_json)},
+          {"of_unknown_size", costs.of_unknown_size},
+          {"without_rule", costs.without_rule}};
 }
 
 }  // namespace
@@ -115,25 +115,22 @@ void WriteWeights(const Model& model, const Summary& summary, JsonWriter& json) 
 void PrintInspectionJson(const Model& model, const Summary& summary, const Costs& costs,
                          const Arguments& arguments) {
   const ProgramDesc& program = model.program();
-  JsonWriter json;
-  json.Open('{').Key("path").String(model.origin().program.native());
-  json.Key("format").String(program.IsPir() ? "pir" : "programdesc");
-  json.Key("version").Int(program.IsPir() ? program.Proto()->pir().version() : program.Version());
-  WriteTensors(summary.signature.inputs, json.Key("inputs"));
-  WriteTensors(summary.signature.outputs, json.Key("outputs"));
-  WriteCounts(summary.op_types, json.Key("blocks").Unsigned(program.Size()).Key("op_types"));
-  WriteWeights(model, summary, json.Key("weights"));
-  json.Key("bytes")
-      .Open('{')
-      .Key("program")
-      .Unsigned(model.origin().program_bytes)
-      .Key("call_stacks")
-      .Unsigned(summary.call_stack_bytes)
-      .Close('}');
-  WriteCosts(costs, json.Key("cost"));
-  if (arguments.vars) WriteVariables(program, json.Key("variables"));
-  if (arguments.ops) WriteOps(program, json.Key("ops"));
-  Print(json.Close('}').text());
+  // Never freed: the process ends soon, and that is faster.
+  static Json& json = *new Json;
+  json = {{"path", model.origin().program.native()},
+          {"format", program.IsPir() ? "pir" : "programdesc"},
+          {"version", program.IsPir() ? program.Proto()->pir().version() : program.Version()},
+          {"inputs", TensorsJson(summary.signature.inputs)},
+          {"outputs", TensorsJson(summary.signature.outputs)},
+          {"blocks", program.Size()},
+          {"op_types", summary.op_types},
+          {"weights", WeightsJson(model, summary)},
+          {"bytes",
+           {{"program", model.origin().program_bytes}, {"call_stacks", summary.call_stack_bytes}}},
+          {"cost", CostsJson(costs)}};
+  if (arguments.vars) json["variables"] = VariablesJson(program);
+  if (arguments.ops) json["ops"] = OpsJson(program);
+  PrintJson(json);
 }
 
 }  // namespace pdesc::cli

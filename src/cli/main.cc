@@ -7,6 +7,7 @@
 #include <CLI/CLI.hpp>
 
 #include "cli/commands.h"
+#include "cli/hints.h"
 #include "cli/terminal.h"
 #include "pdesc/analysis/target.h"
 #include "support/status.h"
@@ -282,6 +283,6 @@ Outcome Main(int argc, char** argv) {
 
 int main(int argc, char** argv) {
   const pdesc::cli::Outcome outcome = pdesc::cli::Main(argc, argv);
-  if (!outcome.ok()) pdesc::cli::Complain("error", pdesc::MessageOf(outcome.status()));
+  if (!outcome.ok()) pdesc::cli::Complain("error", pdesc::cli::Worded(outcome.status()));
   return outcome.value_or(pdesc::cli::kCouldNotBeDone);
 }

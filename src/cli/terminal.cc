@@ -1,11 +1,12 @@
 #include "cli/terminal.h"
 
-#include <unistd.h>
+#include <utf8proc.h>
 
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
 
+#include "io/file.h"
 #include "support/strings.h"
 
 namespace pdesc::cli {
@@ -19,8 +20,8 @@ std::string_view Environment(const char* name) {
   return value ? value : "";
 }
 
-std::string StyledFor(int stream, Style style, std::string_view text) {
-  if (!isatty(stream) || !Environment("NO_COLOR").empty() || Environment("TERM") == "dumb")
+std::string StyledFor(std::FILE* stream, Style style, std::string_view text) {
+  if (!IsTerminal(stream) || !Environment("NO_COLOR").empty() || Environment("TERM") == "dumb")
     return std::string(text);
   return Cat("\x1b[", static_cast<int>(style), "m", text, "\x1b[0m");
 }
@@ -29,18 +30,22 @@ void Write(std::FILE* stream, std::string_view text) {
   std::fwrite(text.data(), 1, text.size(), stream);
 }
 
-// Characters of three bytes or more are mostly CJK, which take two columns.
+// In columns, as far as padding goes. A stray byte takes one.
 size_t Width(std::string_view text) {
   size_t width = 0;
-  for (const char c : text) width += (c & 0xc0) == 0x80 ? 0 : (c & 0xff) >= 0xe3 ? 2 : 1;
-  return width;
+  while (!text.empty() && width < kWidestPadding) {
+    utf8proc_int32_t code = 0;
+    const auto length = utf8proc_iterate(reinterpret_cast<const utf8proc_uint8_t*>(text.data()),
+                                         std::ssize(text), &code);
+    width += length > 0 ? utf8proc_charwidth(code) : 1;
+    text.remove_prefix(length > 0 ? length : 1);
+  }
+  return std::min(width, kWidestPadding);
 }
 
 }  // namespace
 
-std::string Styled(Style style, std::string_view text) {
-  return StyledFor(STDOUT_FILENO, style, text);
-}
+std::string Styled(Style style, std::string_view text) { return StyledFor(stdout, style, text); }
 
 void Print(std::string_view line) { Write(stdout, Cat(line, "\n")); }
 
@@ -50,21 +55,24 @@ void Say(std::string_view line) {
 }
 
 void Complain(std::string_view kind, std::string_view message) {
-  Say(Cat("pdesc: ",
-          StyledFor(STDERR_FILENO, kind == "error" ? Style::kRed : Style::kYellow, Cat(kind, ":")),
-          " ", message));
+  Say(Cat(
+      "pdesc: ", StyledFor(stderr, kind == "error" ? Style::kRed : Style::kYellow, Cat(kind, ":")),
+      " ", message));
 }
 
 void PrintTable(const std::vector<Row>& rows, std::string_view alignment, std::string_view indent) {
+  // Text in the last column needs no padding, and is often the longest.
+  const auto width_at = [&](const Row& row, size_t i) {
+    return i + 1 == alignment.size() && alignment[i] == 'l' ? 0 : Width(row[i]);
+  };
   std::vector<size_t> widths(alignment.size());
   for (const Row& row : rows) {
-    for (size_t i = 0; i < row.size(); ++i)
-      widths[i] = std::max(widths[i], std::min(Width(row[i]), kWidestPadding));
+    for (size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], width_at(row, i));
   }
   for (const Row& row : rows) {
     std::string line(indent);
     for (size_t i = 0; i < row.size(); ++i) {
-      const std::string padding(widths[i] - std::min(widths[i], Width(row[i])), ' ');
+      const std::string padding(widths[i] - width_at(row, i), ' ');
       line += (alignment[i] == 'r' ? padding + row[i] : row[i] + padding) + "  ";
     }
     Print(line.substr(0, line.find_last_not_of(' ') + 1));
@@ -72,7 +80,7 @@ void PrintTable(const std::vector<Row>& rows, std::string_view alignment, std::s
 }
 
 std::function<void(uint64_t, uint64_t)> ProgressBar() {
-  if (!isatty(STDERR_FILENO)) return {};
+  if (!IsTerminal(stderr)) return {};
   return [shown = uint64_t{101}](uint64_t done, uint64_t total) mutable {
     if (total < kLongCopyBytes || shown == done * 100 / total) return;
     shown = done * 100 / total;

@@ -1,8 +1,8 @@
 #include "cli/files.h"
+#include "cli/json.h"
 #include "cli/terminal.h"
 #include "model/weight_fit.h"
 #include "pdesc/model/model_io.h"
-#include "support/json_writer.h"
 #include "support/status.h"
 
 namespace pdesc::cli {
@@ -17,15 +17,15 @@ absl::StatusOr<Model> OpenWithWeights(const Arguments& arguments) {
 }
 
 void PrintListJson(const Weights& weights) {
-  JsonWriter json;
-  json.Open('{').Key("weights").Open('[');
+  Json list = Json::array();
   for (const auto& [name, weight] : weights) {
-    json.Open('{').Key("name").String(name).Key("kind").String(
-        proto::VarType::Type_Name(weight.kind()));
-    json.Key("dtype").String(DataTypeName(weight.type())).Key("shape").Ints(weight.shape().dims());
-    json.Key("bytes").Unsigned(weight.data().size()).Close('}');
+    list.push_back({{"name", name},
+                    {"kind", proto::VarType::Type_Name(weight.kind())},
+                    {"dtype", DataTypeName(weight.type())},
+                    {"shape", weight.shape().dims()},
+                    {"bytes", weight.data().size()}});
   }
-  Print(json.Close(']').Close('}').text());
+  PrintJson({{"weights", std::move(list)}});
 }
 
 void PrintList(const Weights& weights) {

@@ -14,18 +14,18 @@ struct Promise {
   std::string_view endings;  // Each followed by a space.
   std::string_view format;
   std::string_view way;
+  std::optional<Hint> hint = {};
   std::optional<Content> content = {};  // If pdesc writes it under a name of the user's choice.
 };
 
 constexpr auto kPromises = std::to_array<Promise>({
-    {".pdmodel .json .pbtxt ", "a program", "`pdesc convert MODEL -o OUT` writes one",
+    {".pdmodel .json .pbtxt ", "a program", "saving the model writes one", Hint::kSave,
      Content::kProgram},
-    {".safetensors ", "a safetensors file",
-     "`pdesc weights export MODEL -o OUT.safetensors` writes that", Content::kSafetensors},
+    {".safetensors ", "a safetensors file", "exporting the weights writes that",
+     Hint::kExportWeights, Content::kSafetensors},
     {".pdiparams ", "a weights file",
-     "name the program to write, as in `pdesc convert MODEL -o STEM.pdmodel`, and the weights go "
-     "beside it"},
-    {".dot .svg .png ", "a drawing", "`pdesc draw MODEL -o OUT` writes one"},
+     "name the program to write, STEM.pdmodel, and the weights go beside it", Hint::kSave},
+    {".dot .svg .png ", "a drawing", "drawing the model writes one", Hint::kDraw},
     {".onnx ", "an ONNX model",
      "save a Paddle model, then run `paddle2onnx --model_dir FOLDER --model_filename PROGRAM "
      "--params_filename WEIGHTS --save_file OUT.onnx`"},
@@ -98,9 +98,10 @@ absl::Status CheckEnding(Content content, const Path& path) {
   const Promise* promise = PromiseOf(path);
   if (!promise || promise->content == content) return absl::OkStatus();
   return At(path.native(),
-            Invalid("that is the name of ", promise->format, ", but this would write ",
-                    content == Content::kProgram ? "a Paddle program" : "safetensors", "; ",
-                    promise->way));
+            Hinted(Invalid("that is the name of ", promise->format, ", but this would write ",
+                           content == Content::kProgram ? "a Paddle program" : "safetensors", "; ",
+                           promise->way),
+                   promise->hint));
 }
 
 }  // namespace pdesc

@@ -117,6 +117,13 @@ Path Absolute(const Path& path) {
   return path.empty() ? path : std::filesystem::absolute(path, ignored);
 }
 
+Path Resolved(const Path& path) {
+  std::error_code ignored;
+  return std::filesystem::weakly_canonical(path, ignored);
+}
+
+bool IsTerminal(std::FILE* stream) { return isatty(fileno(stream)) != 0; }
+
 absl::Status CheckReachable(const Path& path) {
   struct stat info {};
   const bool known = stat(path.c_str(), &info) == 0 || errno == ENOENT || errno == ENOTDIR;

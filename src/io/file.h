@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <cstdio>
 #include <filesystem>
 #include <optional>
 #include <string_view>
@@ -60,6 +61,11 @@ Path FolderOf(const Path& path);
 
 // Empty for an empty path.
 Path Absolute(const Path& path);
+
+// With the links followed, as far as it exists. Empty if that fails.
+Path Resolved(const Path& path);
+
+bool IsTerminal(std::FILE* stream);
 
 // Fails if it cannot be told whether `path` exists, as inside a closed folder.
 absl::Status CheckReachable(const Path& path);

@@ -145,7 +145,7 @@ Wording WordingOf(FileKind kind) {
           "a Python pickle (a training checkpoint such as .pdparams, or a model from 2017)",
           "export an inference model from it with paddle.jit.save or your toolkit's export script"};
     case FileKind::kSafetensors:
-      return {"a safetensors file", "put it into a model with `pdesc weights import`"};
+      return {"a safetensors file", "import it into a model as weights"};
     case FileKind::kGitLfsPointer:
       return {"a Git LFS pointer", "run `git lfs pull` to fetch the real file"};
     case FileKind::kLinkText:

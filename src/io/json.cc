@@ -35,7 +35,7 @@ class FaultFinder {
   bool TakeAtom() {
     size_t end = at_ + 1;
     if (Peek() == '"') {
-      for (end = at_ + 1; end < text_.size() && text_[end] != '"'; ++end) end += text_[end] == '\\';
+      for (; end < text_.size() && text_[end] != '"'; ++end) end += text_[end] == '\\';
       ++end;
     } else {
       end = std::min(text_.find_first_of(",:[]{}\" \t\r\n", at_), text_.size());

@@ -50,8 +50,8 @@ absl::Status FillFile(const FileDescriptor& file, const Path& target,
   const auto flush = [&] {
     const size_t count = std::exchange(filled, 0);
     RETURN_IF_ERROR(WriteAll(file.get(), {buffer.data(), count}, target));
-    sync_file_range(file.get(), std::exchange(written, written + count), count,
-                    SYNC_FILE_RANGE_WRITE);
+    sync_file_range(file.get(), written, static_cast<off_t>(count), SYNC_FILE_RANGE_WRITE);
+    written += static_cast<off_t>(count);
     wrote(count);
     return DeferredSignals::CheckNoneCame(target);
   };
@@ -105,7 +105,9 @@ std::vector<Path> RemoveStaleTemporaries(const Path& folder) {
 }
 
 absl::Status AlreadyThere(const Path& path) {
-  return At(path.native(), absl::AlreadyExistsError("the file exists; use --force to replace it"));
+  return At(path.native(),
+            Hinted(absl::AlreadyExistsError("the file exists; allow overwriting to replace it"),
+                   Hint::kOverwrite));
 }
 
 absl::Status CheckReplaceable(const Path& path) {

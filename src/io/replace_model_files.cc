@@ -135,10 +135,11 @@ absl::Status RestoreOld(const Staging& staging) {
   return RenameFile(staging.Old(staging.program_name), staging.folder / staging.program_name);
 }
 
-std::string WayBack(const Path& program) {
-  return Cat("run `pdesc recover ", Printable(program.native()),
-             "` to get back what was there before, which is kept in ",
-             Printable(Staging(program).root.native()));
+absl::Status WithWayBack(const absl::Status& status, const Path& program) {
+  return Hinted(WithMessage(status, Cat(MessageOf(status), "; what was there before is kept in ",
+                                        Printable(Staging(program).root.native()),
+                                        ", and recovering puts it back")),
+                Hint::kRecover, program.native());
 }
 
 }  // namespace
@@ -159,9 +160,10 @@ absl::Status CheckNotInterrupted(const Path& program) {
   const Staging staging(program);
   if (!staging.InFlight() || (Exists(program) && !Exists(staging.Old(staging.program_name))))
     return absl::OkStatus();
-  return At(program.native(),
-            absl::AbortedError("a save of this model was interrupted, or is still running; " +
-                               WayBack(program)));
+  return At(
+      program.native(),
+      WithWayBack(absl::AbortedError("a save of this model was interrupted, or is still running"),
+                  program));
 }
 
 std::vector<Path> StagedPrograms(const Path& folder) {
@@ -202,9 +204,8 @@ absl::Status ReplaceModelFiles(const Path& program, const Blob& content,
     return status;
   }
   RollBack(program).IgnoreError();
-  const bool undone = CheckNotInterrupted(program).ok();
-  return {status.code(),
-          Cat(MessageOf(status), "; ", undone ? "nothing was changed" : WayBack(program))};
+  if (!CheckNotInterrupted(program).ok()) return WithWayBack(status, program);
+  return WithMessage(status, Cat(MessageOf(status), "; nothing was changed"));
 }
 
 }  // namespace pdesc

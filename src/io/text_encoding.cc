@@ -1,6 +1,6 @@
 #include "io/text_encoding.h"
 
-#include <iconv.h>
+#include <utf8.h>
 
 #include <algorithm>
 
@@ -15,17 +15,18 @@ std::string_view Decode(std::string_view& bytes, std::string& storage) {
     if (bytes.starts_with("\xef\xbb\xbf")) bytes.remove_prefix(3);
     return std::exchange(bytes, {});
   }
-  iconv_t converter = iconv_open("UTF-8", "UTF-16");
-  if (reinterpret_cast<intptr_t>(converter) == -1) return {};
-  storage.resize(bytes.size() / 2 * 3);
-  char* in = const_cast<char*>(bytes.data());
-  char* out = storage.data();
-  size_t in_left = bytes.size();
-  size_t out_left = storage.size();
-  iconv(converter, &in, &in_left, &out, &out_left);
-  iconv_close(converter);
-  bytes = {in, in_left};
-  storage.resize(storage.size() - out_left);
+  const size_t high = bytes.starts_with("\xff\xfe") ? 1 : 0;
+  std::u16string units;
+  for (size_t at = 2; at + 1 < bytes.size(); at += 2) {
+    units += static_cast<char16_t>((bytes[at + high] & 0xff) << 8 | (bytes[at + 1 - high] & 0xff));
+  }
+  storage.clear();
+  try {
+    utf8::utf16to8(units.begin(), units.end(), std::back_inserter(storage));
+  } catch (const utf8::invalid_utf16&) {
+    units = utf8::utf8to16(storage);
+  }
+  bytes.remove_prefix(2 + 2 * units.size());
   return storage;
 }
 

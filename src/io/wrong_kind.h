@@ -7,8 +7,10 @@ namespace pdesc {
 
 // "the file is a zip archive, not a program; unpack it with `unzip`".
 inline absl::Status WrongKind(FileKind found, std::string_view wanted) {
-  return Invalid("the file is ", Describe(found), ", not ", wanted,
-                 Advice(found).empty() ? "" : "; ", Advice(found));
+  return Hinted(
+      Invalid("the file is ", Describe(found), ", not ", wanted, Advice(found).empty() ? "" : "; ",
+              Advice(found)),
+      found == FileKind::kSafetensors ? std::optional(Hint::kImportWeights) : std::nullopt);
 }
 
 }  // namespace pdesc

@@ -167,7 +167,9 @@ Path InfoFileOf(const Path& program) { return WithEnding(program, kInfoEnding); 
 
 std::optional<Path> FindInfoFile(const Path& program) {
   for (Path file : CombinedCandidates(program)) {
-    if (file.extension() == ".pdiparams" && IsFile(file += ".info")) return file;
+    if (file.extension() != ".pdiparams") continue;
+    file += ".info";
+    if (IsFile(file)) return file;
   }
   return std::nullopt;
 }

@@ -142,11 +142,9 @@ class Planner {
 
   // The name of the changed file that `file` is, or links to; empty if none.
   std::string ChangedAs(const Path& file) const {
-    std::error_code ignored;
-    const Path folder = std::filesystem::weakly_canonical(FolderOf(path_), ignored);
+    const Path folder = Resolved(FolderOf(path_));
     for (const Path& name :
-         {file.lexically_relative(FolderOf(path_)),
-          std::filesystem::weakly_canonical(file, ignored).lexically_relative(folder)}) {
+         {file.lexically_relative(FolderOf(path_)), Resolved(file).lexically_relative(folder)}) {
       if (changed_.contains(name)) return name;
     }
     return "";
@@ -177,7 +175,7 @@ class Planner {
     return WouldChange(*victim, neighbour, has_weights ? " uses" : " would then use");
   }
 
-  // Its weights may be linked to from another folder, or have been named with --params.
+  // Its weights may be linked to from another folder, or have been named on loading.
   absl::Status SpareSource() const {
     if (!IsFile(source_.program) || SameFile(source_.program, path_) || source_.weights.empty() ||
         RepairsSwap() ||
@@ -203,8 +201,9 @@ class Planner {
       if (wanted_.contains(name)) return AlreadyThere(Beside(name));
       return At(
           Beside(name).native(),
-          absl::AlreadyExistsError(
-              "the file would be taken for the new model's weights; use --force to remove it"));
+          Hinted(absl::AlreadyExistsError("the file would be taken for the new model's weights; "
+                                          "allow overwriting to remove it"),
+                 Hint::kOverwrite));
     }
     return absl::OkStatus();
   }
@@ -268,9 +267,10 @@ absl::StatusOr<std::vector<Blob>> CombinedPieces(const Weights& weights) {
   for (const auto& [name, weight] : weights) {
     if (weight.kind() == proto::VarType::SELECTED_ROWS ||
         weight.kind() != weights.begin()->second.kind()) {
-      return Refused("Paddle cannot read the ", proto::VarType::Type_Name(weight.kind()),
-                     " weight ", Quote(name),
-                     " from a combined file with the others; use --split-params");
+      return Hinted(
+          Refused("Paddle cannot read the ", proto::VarType::Type_Name(weight.kind()), " weight ",
+                  Quote(name), " from a combined file with the others; write one file per weight"),
+          Hint::kSplitParams);
     }
     pieces.push_back(weight.header());
     pieces.push_back(weight.data());

@@ -1,5 +1,7 @@
 #include "support/lists.h"
 
+#include <utf8.h>
+
 #include <algorithm>
 
 #include <absl/strings/ascii.h>
@@ -40,7 +42,7 @@ std::string WithAsciiPunctuation(std::string_view text) {
   // U+FF01 to U+FF5E are the forms of '!' to '~', in that order.
   for (size_t at = 0; (at = ascii.find('\xef', at)) != std::string::npos; ++at) {
     if (Utf8Length(std::string_view(ascii).substr(at)) != 3) continue;
-    const int code = 0xf000 | (ascii[at + 1] & 0x3f) << 6 | (ascii[at + 2] & 0x3f);
+    const uint32_t code = utf8::unchecked::peek_next(&ascii[at]);
     if (code >= 0xff01 && code <= 0xff5e)
       ascii.replace(at, 3, 1, static_cast<char>(code - 0xff01 + '!'));
   }

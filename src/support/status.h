@@ -6,6 +6,7 @@
 #include <absl/status/status.h>
 #include <absl/status/statusor.h>
 
+#include "pdesc/support/hint.h"
 #include "support/strings.h"
 
 #define RETURN_IF_ERROR(expression)                                         \
@@ -54,10 +55,16 @@ inline std::string_view MessageOf(const absl::Status& status) {
   return {status.message().data(), status.message().size()};
 }
 
+// Gives a failure the code of the advice that its message ends with. Front ends append their words.
+absl::Status Hinted(absl::Status status, std::optional<Hint> hint, std::string_view subject = {});
+
+// The same code and hint.
+absl::Status WithMessage(const absl::Status& status, std::string_view message);
+
 // Puts "place: " before the message of a failure.
 inline absl::Status At(std::string_view place, const absl::Status& status) {
   if (status.ok()) return status;
-  return {status.code(), Cat(Printable(place), ": ", MessageOf(status))};
+  return WithMessage(status, Cat(Printable(place), ": ", MessageOf(status)));
 }
 
 template <typename T>

@@ -1,5 +1,7 @@
 #include "support/strings.h"
 
+#include <utf8.h>
+
 #include <algorithm>
 #include <array>
 #include <numeric>
@@ -13,16 +15,10 @@ namespace {
 
 constexpr size_t kLongestShownName = 300;
 
-bool DrivesTerminal(std::string_view character) {
-  if (character.size() == 1) return character[0] < 0x20 || character[0] == 0x7f;
-  const auto within = [&](std::string_view low, std::string_view high) {
-    return low <= character && character <= high;
-  };
-  // C1 controls, then the two ranges that reorder text.
-  constexpr std::array<char, 12> kEdges = {'\xe2', '\x80', '\xa8', '\xe2', '\x80', '\xae',
-                                           '\xe2', '\x81', '\xa6', '\xe2', '\x81', '\xa9'};
-  return within("\xc2\x80", "\xc2\x9f") || within({kEdges.data(), 3}, {&kEdges[3], 3}) ||
-         within({&kEdges[6], 3}, {&kEdges[9], 3});
+// The controls, then the two ranges that reorder text.
+bool DrivesTerminal(uint32_t code) {
+  return code < 0x20 || (code >= 0x7f && code <= 0x9f) || (code >= 0x2028 && code <= 0x202e) ||
+         (code >= 0x2066 && code <= 0x2069);
 }
 
 size_t EditDistance(std::string_view a, std::string_view b) {
@@ -50,37 +46,27 @@ bool AreAlike(std::string_view typed, std::string_view known, size_t distance) {
 }  // namespace
 
 size_t Utf8Length(std::string_view text) {
-  const auto byte = [&](size_t i) { return i < text.size() ? static_cast<uint8_t>(text[i]) : 0; };
-  const int lead = byte(0);
-  if (lead < 0x80) return text.empty() ? 0 : 1;
-  if (lead < 0xc2 || lead > 0xf4) return 0;
-  // The second byte's range excludes overlong forms, surrogates and values past U+10FFFF.
-  const int low = lead == 0xe0 ? 0xa0 : lead == 0xf0 ? 0x90 : 0x80;
-  const int high = lead == 0xed ? 0x9f : lead == 0xf4 ? 0x8f : 0xbf;
-  if (byte(1) < low || byte(1) > high) return 0;
-  const size_t length = lead < 0xe0 ? 2 : lead < 0xf0 ? 3 : 4;
-  for (size_t i = 2; i < length; ++i) {
-    if ((byte(i) & 0xc0) != 0x80) return 0;
-  }
-  return length;
+  text = text.substr(0, 4);
+  auto end = text.begin();
+  if (utf8::find_invalid(text.begin(), text.end()) != end) utf8::unchecked::next(end);
+  return static_cast<size_t>(end - text.begin());
 }
 
-bool IsUtf8(std::string_view text) {
-  while (const size_t length = Utf8Length(text)) text.remove_prefix(length);
-  return text.empty();
-}
+bool IsUtf8(std::string_view text) { return utf8::is_valid(text.begin(), text.end()); }
 
 std::string Printable(std::string_view text) {
   std::string out;
-  while (!text.empty()) {
-    const size_t length = Utf8Length(text);
-    const std::string_view character = text.substr(0, std::max<size_t>(length, 1));
-    if (length == 0 || DrivesTerminal(character)) {
-      for (const char c : character) absl::StrAppendFormat(&out, "\\x%02x", c & 0xff);
-    } else {
-      out += character;
+  const auto spell = [&](char byte) { absl::StrAppendFormat(&out, "\\x%02x", byte & 0xff); };
+  for (auto at = text.begin(); at != text.end();) {
+    for (const auto stray = utf8::find_invalid(at, text.end()); at != stray;) {
+      const auto start = at;
+      if (DrivesTerminal(utf8::unchecked::next(at))) {
+        std::for_each(start, at, spell);
+      } else {
+        out.append(start, at);
+      }
     }
-    text.remove_prefix(character.size());
+    if (at != text.end()) spell(*at++);
   }
   return out;
 }

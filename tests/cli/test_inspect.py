@@ -5,7 +5,17 @@ from pathlib import Path
 
 import pytest
 
-from helpers import CASES, PDESC, pdesc, pdesc_json, program, refused, unary, var
+from helpers import (
+    CASES,
+    PDESC,
+    pdesc,
+    pdesc_json,
+    program,
+    quoted,
+    refused,
+    unary,
+    var,
+)
 
 TWO_LAYERS = CASES / "two-layers"
 
@@ -76,3 +86,22 @@ def test_text_as_editors_save_it(encoding, newline):
     Path("saved.txt").write_bytes(text.replace("\n", newline).encode(encoding))
     pdesc("convert", "saved.txt", "-o", "back.pdmodel")
     assert Path("back.pdmodel").read_bytes() == (TWO_LAYERS / "model.pdmodel").read_bytes()
+
+
+def test_columns_line_up_whatever_the_script():
+    widths = {"abcd": 4, "\u56fe\u50cf": 4, "e\u0301": 1, "\u1100": 2, "\uff71": 1}
+    model = program(*map(var, widths), inputs=list(widths), outputs=["abcd"])
+    lines = pdesc("inspect", model).stdout.splitlines()
+    for name, width in widths.items():
+        assert f"  {name}{' ' * (4 - width)}  float32  [1]" in lines
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_utf16_pairs_and_broken_ones(encoding):
+    model = program(var("x"), var("y"), unary("relu", "x", "y"))
+    text = "\ufeff" + model.read_text().replace(quoted("x"), '"\U0001f600"')
+    model.write_bytes(text.encode(encoding))
+    assert pdesc_json("inspect", model)["inputs"][0]["name"] == "\U0001f600"
+    for tail in ("\ud800", "\ud800a", "\udc00"):
+        model.write_bytes((text + tail).encode(encoding, "surrogatepass"))
+        assert f"broken UTF-16 at byte {len(text.encode(encoding))}" in refused("inspect", model)

@@ -88,7 +88,7 @@ def test_custom_ops_come_as_a_dict():
     b = pdesc.Builder()
     op = pdesc.Op("gap", {"X": b.input("x", [-1, 3]).name}, {"Out": "y"})
     model = b.finish(b.append(op, pdesc.Var("y", [-1, 3])))
-    with pytest.warns(pdesc.ModelWarning, match="custom_ops can declare"):
+    with pytest.warns(pdesc.ModelWarning, match="there is no shape rule for"):
         model.reshape({"x": [2, 3]})
     declared = {"gap": {"inputs": ["X"], "outputs": {"Out": "X"}}}
     assert model.reshape({"x": [2, 3]}, declared).outputs[0].shape == (2, 3)

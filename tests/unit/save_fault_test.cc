@@ -7,6 +7,7 @@
 #include <csignal>
 
 #include "pdesc/model/model_io.h"
+#include "pdesc/support/hint.h"
 #include "unit/testing.h"
 
 namespace {
@@ -58,8 +59,9 @@ Model Version(int number) {
 int64_t VersionAt(const fs::path& path) {
   const absl::StatusOr<Model> model = LoadModel(path);
   if (!model.ok()) {
-    EXPECT_FAILS(model, "pdesc recover");
-    EXPECT_FAILS(LoadModel(path.parent_path()), "pdesc recover");
+    EXPECT_EQ(HintOf(model.status()), Hint::kRecover);
+    EXPECT_EQ(HintSubjectOf(model.status()), path);
+    EXPECT_EQ(HintOf(LoadModel(path.parent_path()).status()), Hint::kRecover);
     return 0;
   }
   const int64_t number = model->program().Version();
@@ -101,7 +103,7 @@ TEST_P(SaveFault, NeverLeavesAMixedPair) {
     const int64_t outcome = VersionAt(path);
     outcomes.insert(outcome);
     if (outcome == 0) {
-      EXPECT_FAILS(SaveModel(Version(2), path, options), "pdesc recover");
+      EXPECT_EQ(HintOf(SaveModel(Version(2), path, options).status()), Hint::kRecover);
       // Recovery can be interrupted too.
       for (int again = 0;
            RunWithFault(again, [&] { RecoverModel(path).IgnoreError(); }) && VersionAt(path) == 0;)
@@ -121,7 +123,7 @@ INSTANTIATE_TEST_SUITE_P(EveryLayout, SaveFault,
                                                           std::pair(Fault::kFailOnce, ENOSPC),
                                                           std::pair(Fault::kFailFromThen, EROFS)),
                                           testing::Bool(), testing::Bool()),
-                         [](const auto& info) { return std::to_string(info.index); });
+                         [](const auto& test) { return std::to_string(test.index); });
 
 }  // namespace
 }  // namespace pdesc
