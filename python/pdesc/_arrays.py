@@ -8,7 +8,7 @@ import numpy.typing as npt
 
 from pdesc import _core, _dlpack
 from pdesc._aliases import DTypeLike
-from pdesc._errors import InvalidError
+from pdesc._errors import InvalidError, WrongTypeError, as_wrong_argument
 from pdesc._nest import flatten
 from pdesc._small import try_import
 
@@ -16,15 +16,20 @@ Array = npt.NDArray[Any]
 
 
 def dtype_name(dtype: DTypeLike) -> str:
-    return dtype if isinstance(dtype, str) else np.dtype(dtype).name
+    if isinstance(dtype, str):
+        return dtype
+    with as_wrong_argument():
+        return np.dtype(dtype).name
 
 
 def numpy_dtype(name: str) -> np.dtype[Any]:
     if name.startswith(("bfloat", "float8")):
         try_import("ml_dtypes")  # It teaches NumPy these names.
-    return np.dtype("uint64" if name == "size_t" else name)
+    with as_wrong_argument():
+        return np.dtype("uint64" if name == "size_t" else name)
 
 
+@as_wrong_argument()
 def plain_sizes(shape: Any) -> Any:
     """Arrays, whole or as items, become Python's integers."""
     if isinstance(shape, np.ndarray):
@@ -36,7 +41,7 @@ def to_dims(shape: Sequence[int | None] | Array) -> tuple[int, ...]:
     """With -1 for None."""
     dims = tuple(-1 if dim is None else dim for dim in plain_sizes(shape))
     if not all(isinstance(dim, int) for dim in dims):
-        raise TypeError(f"a size is an integer, or None for any; {list(dims)} has another")
+        raise WrongTypeError(f"a size is an integer, or None for any; {list(dims)} has another")
     return dims
 
 
@@ -56,9 +61,10 @@ def to_array(value: Any, dtype: str | None = None) -> Array:
     """An array keeps its data type. An untyped value gets `dtype`, if that loses nothing."""
     if _dlpack.is_foreign(value):
         return _dlpack.from_dlpack(value)
-    array = np.asarray(value)
+    with as_wrong_argument():
+        array = np.asarray(value)
     if array.dtype.kind in "OSU":
-        raise TypeError(f"expected numbers, not {type(value).__name__}")
+        raise WrongTypeError(f"expected numbers, not {type(value).__name__}")
     if not is_untyped(value) or dtype is None:
         return array
     wanted = numpy_dtype(dtype)

@@ -24,7 +24,7 @@ from pdesc._arrays import (
 )
 from pdesc._control_flow import build_cond, build_while
 from pdesc._descriptors import Op, Program, Var
-from pdesc._errors import InvalidError, ModelWarning
+from pdesc._errors import InvalidError, ModelWarning, WrongTypeError, as_wrong_argument
 from pdesc._handle import Home
 from pdesc._layers import add_layer, weight_for
 from pdesc._model import Model
@@ -55,7 +55,8 @@ class Builder:
     def __init__(self, model: Model | None = None, *, seed: int = 0) -> None:
         self._native = _core.Builder() if model is None else _core.Builder(model._native)
         self._home = Home(self._native.program(), self._native)
-        self._random = np.random.default_rng(seed)
+        with as_wrong_argument():
+            self._random = np.random.default_rng(seed)
         self._lock = threading.RLock()
         self._output_nest: Any = None if model is None else model.signature._output_nest
         self._arguments: list[Any] = self._variables(self._native.inputs())
@@ -245,7 +246,7 @@ class Builder:
         items = []
         for item in _nest.to_sequence(value):
             if not isinstance(item, Variable | str | int | float):
-                raise TypeError(f"{key} cannot hold a {type(item).__name__}")
+                raise WrongTypeError(f"{key} cannot hold a {type(item).__name__}")
             number = float(item) if isinstance(item, int) else item
             items.append(self._tensor(item)._desc if isinstance(item, Variable) else number)
         return items, _nest.is_sequence(value)

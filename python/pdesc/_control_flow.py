@@ -7,6 +7,7 @@ from typing import Any
 
 from pdesc import _core, _nest
 from pdesc._arrays import to_dims
+from pdesc._errors import WrongTypeError
 from pdesc._nest_tf import (
     assert_same_nested,
     assert_same_structure_for_data,
@@ -21,7 +22,7 @@ from pdesc._variable import Maker, Variable
 def _condition(b: Maker, value: object) -> _core.VarDesc:
     """Not a plain bool, which would be the result of a mistake such as `a is b`."""
     if not isinstance(value, Variable):
-        raise TypeError(f"a condition is a variable, not a {type(value).__name__}")
+        raise WrongTypeError(f"a condition is a variable, not a {type(value).__name__}")
     return b._tensor(value)._desc
 
 
@@ -76,7 +77,7 @@ def build_while(
     listed = []
     if shapes is not None:
         if not is_nested_for_data(shapes):
-            raise TypeError("shapes is a tuple, since each list in it is one shape")
+            raise WrongTypeError("shapes is a tuple, since each list in it is one shape")
         assert_same_structure_for_data(tuple(template), shapes)
         listed = flatten_for_data(shapes)
     dims = [to_dims(shape) for shape in listed]

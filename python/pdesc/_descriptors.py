@@ -9,7 +9,14 @@ from typing import Any, NamedTuple, overload
 from pdesc import _core, _recording
 from pdesc._aliases import AttrValue, DTypeLike
 from pdesc._arrays import dtype_name, to_dims
-from pdesc._errors import InvalidError, NotFoundError
+from pdesc._errors import (
+    InvalidError,
+    MissingKeyError,
+    NotFoundError,
+    WrongIndexError,
+    WrongTypeError,
+    as_wrong_argument,
+)
 from pdesc._handle import Field, Handle, Home
 from pdesc._op_version import OpLastCheckpointChecker, OpUpdate
 from pdesc._views import Attrs, Slots
@@ -210,6 +217,8 @@ class Ops(Sequence[Op]):
     def __getitem__(self, index: int | slice) -> Op | list[Op]:
         if isinstance(index, slice):
             return list(self)[index]
+        if not -len(self) <= index < len(self):
+            raise WrongIndexError(f"block {self._block.index} has no op {index}")
         return Op._at(self._block._desc.op(range(len(self))[index]), self._block._home)
 
     def __repr__(self) -> str:
@@ -225,7 +234,7 @@ class Vars(Mapping[str, Var]):
     def __getitem__(self, name: str) -> Var:
         desc = self._block._desc.find_var(name) if isinstance(name, str) else None
         if desc is None:
-            raise KeyError(name)
+            raise MissingKeyError(name)
         return Var._at(desc, self._block._home)
 
     def __iter__(self) -> Iterator[str]:
@@ -245,7 +254,7 @@ class Block(Handle[_core.BlockDesc]):
     _home: Home
 
     def __init__(self) -> None:
-        raise TypeError("only a program makes a block: use Program.append_block")
+        raise WrongTypeError("only a program makes a block: use Program.append_block")
 
     @property
     def index(self) -> int:
@@ -382,7 +391,8 @@ class Program(Handle[_core.ProgramDesc]):
     @op_versions.setter
     def op_versions(self, versions: Mapping[str, int]) -> None:
         self._will_edit()
-        self._desc.op_versions = dict(versions)
+        with as_wrong_argument():
+            self._desc.op_versions = dict(versions)
 
     @property
     def input_names(self) -> list[str]:

@@ -5,6 +5,8 @@ from typing import Any
 import numpy as np
 import numpy.typing as npt
 
+from pdesc._errors import WrongDeviceError, WrongTypeError
+
 _CPU = (1, 0)
 
 
@@ -24,12 +26,12 @@ def from_dlpack(
 ) -> npt.NDArray[Any]:
     """From a capsule, or from an object with `__dlpack__`. It shares memory unless `copy`."""
     if device not in (None, "cpu"):
-        raise BufferError(f"arrays live on the CPU, not on {device}")
+        raise WrongDeviceError(f"arrays live on the CPU, not on {device}")
     source = dlpack
     if _is_capsule(dlpack):
         source = _Capsule(dlpack)
     elif not hasattr(dlpack, "__dlpack__"):
-        raise TypeError(f"a {type(dlpack).__name__} does not speak DLPack")
+        raise WrongTypeError(f"a {type(dlpack).__name__} does not speak DLPack")
     array = np.from_dlpack(source)
     return array.copy() if copy else array
 

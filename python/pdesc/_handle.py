@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import Any, Generic, TypeVar, overload
 
 from pdesc import _core
-from pdesc._errors import ReadOnlyError
+from pdesc._errors import ReadOnlyError, WrongTypeError
 from pdesc._views import Copied
 
 _Desc = TypeVar("_Desc", _core.VarDesc, _core.OpDesc, _core.BlockDesc, _core.ProgramDesc)
@@ -70,7 +70,7 @@ class Handle(Generic[_Desc]):
 
     def _hash_of(self, key: object) -> int:
         if self._home is None or self._home.editable:
-            raise TypeError(f"a {type(self).__name__} that can be edited has no hash")
+            raise WrongTypeError(f"a {type(self).__name__} that can be edited has no hash")
         return hash(key)
 
     def __eq__(self, other: object) -> bool:

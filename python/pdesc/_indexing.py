@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from pdesc._errors import UnsupportedError
+from pdesc._errors import InvalidError, UnsupportedError, WrongIndexError, as_wrong_argument
 from pdesc._symbol import Symbol
 
 END = 2**31 - 1
@@ -35,7 +35,7 @@ def _tidied(item: Any) -> Any:
         array = np.asarray(item, np.int64 if isinstance(item, list) and not item else None)
         if array.dtype.kind in "biu":
             return array if array.ndim else array.item()
-    raise IndexError(f"{item!r} cannot be an index")
+    raise WrongIndexError(f"{item!r} cannot be an index")
 
 
 def _in_range(index: Any, size: int, axis: int) -> Any:
@@ -44,12 +44,12 @@ def _in_range(index: Any, size: int, axis: int) -> Any:
         if index.ndim > 1:
             raise UnsupportedError("a mask must have one dimension")
         if size not in (-1, len(index)):
-            raise IndexError(f"a mask of {len(index)} does not fit axis {axis} of size {size}")
+            raise WrongIndexError(f"a mask of {len(index)} does not fit axis {axis} of size {size}")
         return np.flatnonzero(index)
     if size < 0:
         return index
     if np.any((index < -size) | (index >= size)):
-        raise IndexError(f"index {index} is out of range for axis {axis} of size {size}")
+        raise WrongIndexError(f"index {index} is out of range for axis {axis} of size {size}")
     return index % max(size, 1)
 
 
@@ -76,7 +76,7 @@ class Plan:
             raise UnsupportedError("the step of a slice must be a number")
         step = 1 if item.step is None else operator.index(item.step)
         if step == 0:
-            raise ValueError("slice step cannot be zero")
+            raise InvalidError("slice step cannot be zero")
         if step < 0:
             # Paddle's own backward slices differ from NumPy's at the ends.
             self.flips.append(axis)
@@ -117,13 +117,14 @@ def _plan(shape: tuple[int, ...], items: list[Any]) -> Plan:
     return plan
 
 
+@as_wrong_argument()
 def plan_for(x: Symbol, index: object) -> Plan:
     items = [_tidied(item) for item in (index if isinstance(index, tuple) else [index])]
     ellipses = sum(item is Ellipsis for item in items)
     if ellipses > 1:
-        raise IndexError("an index can have only one ellipsis")
+        raise WrongIndexError("an index can have only one ellipsis")
     if sum(not _is_new_axis(item) for item in items) - ellipses > x.ndim:
-        raise IndexError(f"too many indices for {x!r}")
+        raise WrongIndexError(f"too many indices for {x!r}")
     arrays = [item for item in items if _is_array(item) or isinstance(item, bool)]
     if len(arrays) > 1:
         raise UnsupportedError("an index can hold one array or bool; use gather_nd for more")

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from pdesc import _walk
 from pdesc._aliases import NestedStructure
-from pdesc._errors import StructureError
+from pdesc._errors import StructureError, WrongTypeError
 from pdesc._walk import Predicate
 
 _T = TypeVar("_T")
@@ -37,7 +37,9 @@ def pack_sequence_as(
 ) -> Any:
     """The inverse of `flatten`. A dict keeps the order of its keys."""
     if not is_sequence(flat_sequence):
-        raise TypeError(f"the leaves must come in a sequence, not a {type(flat_sequence).__name__}")
+        raise WrongTypeError(
+            f"the leaves must come in a sequence, not a {type(flat_sequence).__name__}"
+        )
     items = flat_sequence.values() if isinstance(flat_sequence, dict) else flat_sequence
     return _walk.pack(structure, items, _PADDLE.stopping_at(is_leaf))
 

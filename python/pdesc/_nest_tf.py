@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, MappingView, MutableMap
 from typing import Any, TypeVar
 
 from pdesc import _walk
+from pdesc._errors import PaddleRuntimeError, WrongTypeError
 from pdesc._walk import Predicate, is_attrs, is_namedtuple
 
 _T = TypeVar("_T")
@@ -24,7 +25,7 @@ def is_mapping_view(value: object) -> bool:
 def same_namedtuples(a: Any, b: Any) -> bool:
     """The same fields, and classes of the same name."""
     if not (hasattr(a, "_fields") and hasattr(b, "_fields")):
-        raise RuntimeError("both must be named tuples")
+        raise PaddleRuntimeError("both must be named tuples")
     return bool(a._fields == b._fields) and type(a).__name__ == type(b).__name__
 
 
@@ -39,7 +40,7 @@ def register_composite(
     `join` must take parts of any type, since they may be specs, variables or arrays.
     """
     if not isinstance(cls, type) or cls in _walk.composites:
-        raise TypeError(f"{cls!r} is not a class, or is registered already")
+        raise WrongTypeError(f"{cls!r} is not a class, or is registered already")
     _walk.composites[cls] = _walk.Composite(split, join)
 
 

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, overload
 
+from pdesc._errors import WrongIndexError
+
 Verdict = Literal["incompatible", "no known obstacle", "unknown"]
 DifferenceKind = Literal["interface", "op", "attribute", "shape", "weight"]
 
@@ -48,6 +50,8 @@ class Findings(Sequence[Finding]):
     @overload
     def __getitem__(self, index: slice) -> Sequence[Finding]: ...
     def __getitem__(self, index: int | slice) -> Finding | Sequence[Finding]:
+        if isinstance(index, int) and not -len(self) <= index < len(self):
+            raise WrongIndexError(f"there is no finding {index}")
         return self.all[index]
 
     def __iter__(self) -> Iterator[Finding]:

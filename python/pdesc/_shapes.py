@@ -8,11 +8,12 @@ from typing import Any, TypeGuard
 from pdesc._aliases import DTypeLike
 from pdesc._arrays import plain_sizes
 from pdesc._descriptors import Block
+from pdesc._errors import InvalidError, PaddleAssertionError, WrongTypeError
 from pdesc._nest_tf import is_mutable_mapping
 from pdesc._variable import Maker, Numeric, ShapeLike, Variable
 
 
-class NotSupportedTensorArgumentError(TypeError):
+class NotSupportedTensorArgumentError(WrongTypeError):
     """A variable was given where a number must be known now."""
 
     def __init__(self, message: str, name: str = "") -> None:
@@ -26,7 +27,7 @@ def _is_variable(value: object) -> TypeGuard[Variable]:
 
 def _require_integers(variable: Variable, what: str) -> None:
     if variable.dtype not in ("int32", "int64"):
-        raise TypeError(f"{what} must be int32 or int64, not {variable!r}")
+        raise WrongTypeError(f"{what} must be int32 or int64, not {variable!r}")
 
 
 def check_shape(shape: ShapeLike) -> None:
@@ -38,16 +39,16 @@ def check_shape(shape: ShapeLike) -> None:
         if _is_variable(size):
             _require_integers(size, "a size")
         elif size < 0:
-            raise ValueError(f"a size cannot be negative, as {size} is")
+            raise InvalidError(f"a size cannot be negative, as {size} is")
         elif not isinstance(size, int):
-            raise TypeError(f"a size must be an int, not a {type(size).__name__}")
+            raise WrongTypeError(f"a size must be an int, not a {type(size).__name__}")
 
 
 def convert_to_list(value: Any, n: int, name: str, dtype: type = int) -> list[Any]:
     """One `dtype` repeated `n` times, or `n` items that could be one. They are not converted."""
     if isinstance(value, dtype):
         return [value] * n
-    wrong = ValueError(f"{name} must be one {dtype.__name__} or {n} of them, not {value!r}")
+    wrong = InvalidError(f"{name} must be one {dtype.__name__} or {n} of them, not {value!r}")
     unknown = NotSupportedTensorArgumentError(f"{name} cannot be a variable", name)
     if _is_variable(value):
         raise unknown
@@ -92,7 +93,7 @@ def get_int_tensor_list(
     builder = next((item._builder for item in ele_list if _is_variable(item)), builder)
     if builder is None:
         if ele_list:
-            raise TypeError("there is no default program: give `builder`")
+            raise WrongTypeError("there is no default program: give `builder`")
         return []
     tensors = [
         item.astype(default_dtype) if _is_variable(item) else builder.constant(item, default_dtype)
@@ -109,13 +110,15 @@ def get_shape_tensor_inputs(
 ) -> None:
     """Puts `shape` into the inputs and the attributes of an op such as fill_constant."""
     if not is_mutable_mapping(inputs) or not is_mutable_mapping(attrs):
-        raise TypeError("inputs and attrs are filled in, so they must be mutable mappings")
+        raise WrongTypeError("inputs and attrs are filled in, so they must be mutable mappings")
     if _is_variable(shape):
         _require_integers(shape, f"the shape of {op_type}")
         inputs["ShapeTensor"] = shape.astype("int32")
         return
     if not isinstance(shape, list | tuple):
-        raise TypeError(f"a shape is a list, a tuple or a variable, not a {type(shape).__name__}")
+        raise WrongTypeError(
+            f"a shape is a list, a tuple or a variable, not a {type(shape).__name__}"
+        )
     attrs["shape"] = [-1 if _is_variable(size) else size for size in shape]
     variables = [size for size in shape if _is_variable(size)]
     for size in variables:
@@ -139,5 +142,5 @@ def get_inputs_outputs_in_block(block: Block) -> tuple[set[str], set[str]]:
     `Block.captures` also looks into the blocks inside it.
     """
     if not isinstance(block, Block) or block.parent is None:
-        raise AssertionError(f"expected a sub-block, not {block!r}")
+        raise PaddleAssertionError(f"expected a sub-block, not {block!r}")
     return block._outer_names()

@@ -3,6 +3,8 @@
 import importlib
 from types import ModuleType
 
+from pdesc._errors import InvalidError
+
 
 def strtobool(val: str) -> bool:
     """y, yes, t, true, on and 1, or their opposites, in any case."""
@@ -10,7 +12,7 @@ def strtobool(val: str) -> bool:
         return True
     if val.lower() in ("n", "no", "f", "false", "off", "0"):
         return False
-    raise ValueError(f"{val!r} is neither true nor false")
+    raise InvalidError(f"{val!r} is neither true nor false")
 
 
 def try_import(module_name: str, err_msg: str | None = None) -> ModuleType:

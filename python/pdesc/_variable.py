@@ -15,6 +15,7 @@ from pdesc import _core
 from pdesc._aliases import DTypeLike
 from pdesc._arrays import dtype_name
 from pdesc._descriptors import Op, Program, Var
+from pdesc._errors import WrongIndexError, WrongTypeError
 from pdesc._handle import Home
 from pdesc._indexing import END, Plan, plan_for
 from pdesc._symbol import Symbol
@@ -81,6 +82,8 @@ class Variable(Symbol):
 
     def dim(self, axis: int) -> int | Variable:
         """The size of an axis: a number if it is known now, and otherwise an int32 variable."""
+        if not -self.ndim <= axis < self.ndim:
+            raise WrongIndexError(f"{self!r} has no axis {axis}")
         size = self.shape[axis]
         return size if size >= 0 else self._builder.op("shape", self)[axis]
 
@@ -101,7 +104,7 @@ class Variable(Symbol):
 
     def __iter__(self) -> Iterator[Variable]:
         if not self.shape or self.shape[0] < 0:
-            raise TypeError(f"{self!r} has no first dimension of known size to iterate over")
+            raise WrongTypeError(f"{self!r} has no first dimension of known size to iterate over")
         return (self[i] for i in range(self.shape[0]))
 
     def _like(self, other: TensorLike) -> Variable:
@@ -156,7 +159,7 @@ class Variable(Symbol):
 
     def _truth(self) -> Variable:
         if self.dtype != "bool":
-            raise TypeError(f"&, | and ~ are for bool variables, not {self!r}")
+            raise WrongTypeError(f"&, | and ~ are for bool variables, not {self!r}")
         return self
 
     __radd__, __rmul__, __rand__, __ror__ = __add__, __mul__, __and__, __or__
@@ -213,7 +216,7 @@ class Variable(Symbol):
     __hash__ = object.__hash__
 
     def __bool__(self) -> NoReturn:
-        raise TypeError("a variable has no value yet; use Builder.cond, or compare its name")
+        raise WrongTypeError("a variable has no value yet; use Builder.cond, or compare its name")
 
 
 Numeric: TypeAlias = int | float | bool | complex | np.number[Any] | Variable

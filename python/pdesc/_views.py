@@ -1,5 +1,6 @@
 """The mappings through which a descriptor's slots and attributes are read and written."""
 
+from abc import abstractmethod
 from collections.abc import Callable, Iterator, MutableMapping, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, NoReturn, TypeVar
@@ -8,7 +9,7 @@ import numpy as np
 
 from pdesc import _core
 from pdesc._aliases import AttrValue
-from pdesc._errors import ReadOnlyError
+from pdesc._errors import MissingKeyError, ReadOnlyError
 from pdesc._small import strtobool
 
 _T = TypeVar("_T")
@@ -35,12 +36,12 @@ class Copied(list[_T]):
 
 
 class _View(MutableMapping[str, _T]):
-    def _names(self) -> list[str]:
-        raise NotImplementedError
+    @abstractmethod
+    def _names(self) -> list[str]: ...
 
     def _require(self, name: object) -> None:
         if name not in self._names():
-            raise KeyError(name)
+            raise MissingKeyError(name)
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._names())

@@ -10,7 +10,7 @@ from typing import Any
 
 import optree
 
-from pdesc._errors import StructureError
+from pdesc._errors import StructureError, WrongTypeError
 
 Predicate = Callable[[Any], bool]
 
@@ -69,7 +69,7 @@ class Rules:
             try:
                 keys = sorted(value)
             except TypeError as error:
-                raise TypeError(f"the keys of a dict must be sortable: {error}") from None
+                raise WrongTypeError(f"the keys of a dict must be sortable: {error}") from None
             return {key: value[key] for key in keys}
         if is_attrs(value) and not isinstance(value, Sequence):
             return {field.name: getattr(value, field.name) for field in value.__attrs_attrs__}
@@ -179,7 +179,7 @@ def require_same(
         if not rules.is_container(a):
             return False
         if same_type is not None and not same_type(a, b):
-            raise TypeError(f"{place.name(name)} {kinds}")
+            raise WrongTypeError(f"{place.name(name)} {kinds}")
         if same_type is not None and isinstance(a, Mapping) and set(a) != set(b):
             raise place.misfit(name, f"has the keys {list(a)} in one and {list(b)} in the other")
         counts = [len(rules.children(side)) for side in (a, b)]

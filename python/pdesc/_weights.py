@@ -11,7 +11,7 @@ import numpy as np
 from pdesc import _core
 from pdesc._aliases import PathLike
 from pdesc._arrays import Array, numpy_dtype, to_array, to_weight
-from pdesc._errors import ModelWarning
+from pdesc._errors import MissingKeyError, ModelWarning, WrongTypeError
 
 
 class _Holder(Protocol):
@@ -40,7 +40,7 @@ class Weights(Mapping[str, Array]):
     def _record(self, name: str) -> _core.Weight:
         record = self._model._weight(name) if isinstance(name, str) else None
         if record is None:
-            raise KeyError(name)
+            raise MissingKeyError(name)
         return record
 
     def __getitem__(self, name: str) -> Array:
@@ -57,6 +57,8 @@ class Weights(Mapping[str, Array]):
 
     def update(self, values: Mapping[str, Any]) -> None:
         """Replaces all of these or none. A model without weights needs all of its own at once."""
+        if not all(isinstance(name, str) for name in values):
+            raise WrongTypeError("weights come in a mapping from names to arrays")
         declared = self._model._declared_dtypes()
         self._model._replace_weights(
             {

@@ -10,6 +10,7 @@ import numpy as np
 import numpy.typing as npt
 
 from pdesc._aliases import Initializer
+from pdesc._errors import WrongTypeError
 
 __all__ = ["ParamAttr", "constant", "normal", "uniform", "xavier"]
 
@@ -32,7 +33,7 @@ class ParamAttr:
             return ParamAttr(name=value)
         if callable(value):
             return ParamAttr(initializer=value)
-        raise TypeError(f"a parameter's options cannot be a {type(value).__name__}")
+        raise WrongTypeError(f"a parameter's options cannot be a {type(value).__name__}")
 
 
 ParamAttrLike: TypeAlias = ParamAttr | Initializer | str | bool | None

@@ -9,7 +9,7 @@ from pathlib import Path
 from pdesc import _core, _recording
 from pdesc._aliases import PathLike
 from pdesc._descriptors import Op, Program
-from pdesc._errors import InvalidError, NotFoundError, UnsupportedError
+from pdesc._errors import InvalidError, NotAFolderError, NotFoundError, UnsupportedError
 from pdesc._handle import Home
 
 
@@ -88,7 +88,7 @@ def capture_backward_subgraph_guard(
         raise UnsupportedError("pdesc runs nothing, so it has no gradient tensors to dump")
     folder = Path(dump_dir_path)
     if folder.is_file():
-        raise NotADirectoryError(f"{folder} is a file")
+        raise NotAFolderError(f"{folder} is a file")
     folder.mkdir(parents=True, exist_ok=True)
     with capture_forward_subgraph_guard(folder / "forward.dot") as capture:
         yield capture

@@ -10,7 +10,13 @@ from collections.abc import Callable
 from typing import ParamSpec, TypeVar
 
 from pdesc import _core
-from pdesc._errors import VersionError
+from pdesc._errors import (
+    InvalidError,
+    PaddleAssertionError,
+    PaddleRuntimeError,
+    VersionError,
+    WrongTypeError,
+)
 from pdesc._model import Model
 
 _P = ParamSpec("_P")
@@ -35,9 +41,9 @@ def require_version(
     """
     bounds = [min_version] if max_version is None else [min_version, max_version]
     if not all(isinstance(bound, str) for bound in bounds):
-        raise TypeError(f"a version is a string, and these are {bounds}")
+        raise WrongTypeError(f"a version is a string, and these are {bounds}")
     if not all(re.fullmatch(r"\d+(\.\d+){0,3}", bound) for bound in bounds):
-        raise ValueError(f"a version is one to four numbers with dots, and these are {bounds}")
+        raise InvalidError(f"a version is one to four numbers with dots, and these are {bounds}")
     version = _core.version() if model is None else model.program.version or "0"
     found = _numbers(version)
     wanted = f"{min_version} or later" if max_version is None else f"{min_version} to {max_version}"
@@ -58,9 +64,9 @@ def deprecated(
 
     def decorate(function: Callable[_P, _R]) -> Callable[_P, _R]:
         if not all(isinstance(text, str) for text in (update_to, since, reason)):
-            raise AssertionError("update_to, since and reason must be strings")
+            raise PaddleAssertionError("update_to, since and reason must be strings")
         if not isinstance(level, int) or level not in (0, 1, 2):
-            raise AssertionError(f"level must be 0, 1 or 2, not {level!r}")
+            raise PaddleAssertionError(f"level must be 0, 1 or 2, not {level!r}")
         notice = f'API "{function.__module__}.{function.__name__}" is deprecated'
         notice += f" since {since.strip()}" if since.strip() else ""
         notice += ", and will be removed in future versions."
@@ -72,7 +78,7 @@ def deprecated(
         @functools.wraps(function)
         def guarded(*args: _P.args, **kwargs: _P.kwargs) -> _R:
             if level == 2:
-                raise RuntimeError(notice)
+                raise PaddleRuntimeError(notice)
             if _numbers(_core.version()) >= _numbers(since):
                 warnings.warn(notice, VisibleDeprecationWarning, stacklevel=2)
             return function(*args, **kwargs)

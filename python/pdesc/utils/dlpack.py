@@ -7,6 +7,7 @@ import numpy as np
 import numpy.typing as npt
 
 from pdesc._dlpack import from_dlpack, is_foreign
+from pdesc._errors import WrongTypeError
 from pdesc.utils._versions import deprecated
 
 __all__ = ["from_dlpack", "is_foreign", "to_dlpack"]
@@ -16,7 +17,7 @@ __all__ = ["from_dlpack", "is_foreign", "to_dlpack"]
 def to_dlpack(x: npt.NDArray[Any]) -> Any:
     """A capsule named "dltensor" that shares the array's memory, for one use."""
     if not isinstance(x, np.ndarray):
-        raise TypeError(f"expected an array, not a {type(x).__name__}")
+        raise WrongTypeError(f"expected an array, not a {type(x).__name__}")
     # NumPy puts only a writable array into such a capsule.
     interface = {**x.__array_interface__, "data": (x.ctypes.data, False)}
     return np.asarray(SimpleNamespace(__array_interface__=interface, owner=x)).__dlpack__()
