@@ -44,15 +44,23 @@ def test_python(page):
     assert result.attempted > 0 and result.failed == 0
 
 
+def status_shown(command, shown):
+    """The exit status that goes with the output on the page."""
+    if re.search(r"^pdesc: error: ", shown, re.MULTILINE):
+        return 2
+    if command.startswith("pdesc diff "):
+        return int("no differences" not in shown)
+    return int(bool(re.search(r"^error \[", shown, re.MULTILINE)))
+
+
 @pytest.mark.parametrize("page", pages_with("console"))
 def test_commands(page):
     environment = {**os.environ, "PATH": f"{BUILD}:{os.environ['PATH']}"}
     for step in re.split(r"^\$ ", "".join(snippets(page, "console")), flags=re.MULTILINE)[1:]:
         command, shown = step.split("\n", 1)
+        status = status_shown(command, shown)
         # By the line, as on a terminal, so that results and messages keep their order.
-        found = run(
-            "stdbuf", "-oL", "sh", "-c", f"{command} 2>&1", env=environment, status=(0, 1, 2)
-        )
+        found = run("stdbuf", "-oL", "sh", "-c", f"{command} 2>&1", env=environment, status=status)
         assert doctest.OutputChecker().check_output(shown, found, doctest.ELLIPSIS), found
 
 

@@ -1,12 +1,16 @@
 """What docs/compatibility.md promises. Lines are only ever added to promised.txt."""
 
 import inspect
+import json
 import pickle
+import re
 import shutil
 from pathlib import Path
 
 import pdesc
-from helpers import CASES, PDESC, run, snapshot
+from helpers import CASES, PDESC, ROOT, pdesc_json, refused, run, snapshot, string_literals
+
+STORED = ROOT / "tests/released/stored"
 
 
 def python_names(name, thing):
@@ -36,14 +40,89 @@ def command_words(*command):
         yield from command_words(*command, word)
 
 
+def cpp_names():
+    """What the public headers declare, but for what is private or inside something private."""
+    options = ["--language-force=C++", "--kinds-C++=+px-n", "--fields=+a", "--output-format=json"]
+    listing = run("ctags", "--options=NONE", *options, "--recurse", ROOT / "include/pdesc")
+    access = {}
+    for tag in map(json.loads, listing.splitlines()):
+        name = "::".join(filter(None, [tag.get("scope"), tag["name"]]))
+        access.setdefault(name, set()).add(tag.get("access"))
+    hidden = [
+        name for name, kinds in access.items() if "private" in kinds and "public" not in kinds
+    ]
+    inside = tuple(f"{name}::" for name in hidden)
+    for name in access.keys() - set(hidden):
+        if not name.startswith(inside) and "__anon" not in name:
+            yield f"c++ {name}"
+
+
+def key_paths(path, value):
+    """With * for the keys that are names from a model."""
+    by_name = r"\.(op_types|by_op_type|of_unknown_size|without_rule|attrs|lowering|ops\.\w+puts)$"
+    if isinstance(value, list):
+        for item in value:
+            yield from key_paths(path, item)
+    elif isinstance(value, dict):
+        for key, item in value.items():
+            inner = f"{path}.{'*' if re.search(by_name, path) else key}"
+            if not inner.endswith("*"):
+                yield inner
+            yield from key_paths(inner, item)
+
+
+def json_keys():
+    """Between them, these runs show each key that is not always there."""
+    tuned = pdesc.load(CASES / "two-layers")
+    tuned.weights["w_2"] = tuned.weights["w_2"] + 1
+    tuned.save("tuned/", overwrite=True)
+    for command, *arguments, status in [
+        ("inspect", CASES / "two-layers", "--ops", "--vars", 0),
+        ("inspect", CASES / "weights-cut-short", 0),
+        ("check", CASES / "wrong-weight-shape", 1),
+        ("check", CASES / "swish-without-beta", "--target=paddle-lite", 1),
+        ("diff", CASES / "two-layers", "tuned", 1),
+        ("weights", "list", CASES / "two-layers", 0),
+        ("ops", 0),
+    ]:
+        yield from key_paths(f"json {command}", pdesc_json(command, *arguments, status=status))
+
+
+def finding_codes():
+    """Those that the manual has, and that the library still spells, in whichever file."""
+    listed = re.findall(r"`(\w+-[\w-]+)`", (ROOT / "docs/check.md").read_text())
+    library = [file for file in ROOT.glob("src/*/**/*.*") if file.parent.name != "cli"]
+    for text in {text for file in library for text in string_literals(file)}:
+        if text in listed or re.fullmatch(r"target-[\w-]+", text):
+            yield f"finding {text}"
+
+
 def offered():
-    return {*python_names("pdesc", pdesc), *command_words()}
+    return {
+        *python_names("pdesc", pdesc),
+        *command_words(),
+        *cpp_names(),
+        *json_keys(),
+        *finding_codes(),
+    }
 
 
 def test_every_promised_name_is_there():
     promised = set(Path(__file__).with_name("promised.txt").read_text().splitlines())
     assert sorted(promised - offered()) == []
     assert sorted(offered() - promised) == [], "new, and to be added to promised.txt"
+
+
+def test_a_target_may_name_each_released_rewrite():
+    def check_with(rewrites):
+        Path("target.json").write_text(json.dumps({**target, "rewrites": rewrites}))
+        return "check", CASES / "two-layers", "--target", "target.json"
+
+    target = json.loads((STORED / "target.json").read_text())
+    assert len(set(target["rewrites"])) == 27
+    assert "verdict" in pdesc_json(*check_with(target["rewrites"]), status=(0, 1))
+    # So a name that was lost would not pass unseen.
+    assert "no-such-rewrite" in refused(*check_with(["no-such-rewrite"]))
 
 
 def test_a_pickle_in_the_first_format():

@@ -2,6 +2,7 @@
 
 import contextlib
 import gc
+import inspect
 import json
 import os
 import random
@@ -77,6 +78,14 @@ def public_calls(thing):
             yield name
 
 
+def needs_arguments(function):
+    try:
+        inspect.signature(function).bind()
+    except TypeError:
+        return callable(function)
+    return False
+
+
 @pytest.mark.parametrize("seed", range(ROUNDS))
 def test_any_call_with_any_arguments(seed):
     """Calls whatever is public on whatever earlier calls gave."""
@@ -113,6 +122,7 @@ def test_any_call_with_any_arguments(seed):
         {},
         b"",
     ]
+    given = with_arguments = refusals = 0
     for step in range(600):
         thing = pick.choice(things)
         name = pick.choice(list(public_calls(thing)))
@@ -120,21 +130,36 @@ def test_any_call_with_any_arguments(seed):
         arguments = [pick.choice(pick.choice(pools)) for _ in range(pick.randrange(4))]
         if name in ("fc", "conv2d") and 2**31 in [a for a in arguments if isinstance(a, int)]:
             continue  # It would fill the memory with a parameter.
-        with contextlib.suppress(Exception), warnings.catch_warnings(action="ignore"):
-            result = getattr(thing, name)
-            if callable(result):
-                result = result(*arguments)
-            elif arguments and pick.random() < 0.5:
-                setattr(thing, name, arguments[0])
-            if type(result).__module__.startswith("pdesc"):
-                things.append(result)
+        with warnings.catch_warnings(action="ignore"):
+            try:
+                result = getattr(thing, name)
+                if callable(result):
+                    result = result(*arguments)
+                    with_arguments += bool(arguments)
+                elif arguments and pick.random() < 0.5:
+                    setattr(thing, name, arguments[0])
+            except pdesc.Error:
+                refusals += 1
+            except (TypeError, AttributeError):
+                # How Python refuses arguments that are too few, too many or of another type.
+                if not arguments and not needs_arguments(getattr(thing, name)):
+                    raise
+            except (LookupError, ValueError):
+                # Only from a method that Python's own containers supply, such as `index`.
+                owner = next(base for base in type(thing).__mro__ if name in vars(base))
+                if owner.__module__.startswith("pdesc"):
+                    raise
+            else:
+                if type(result).__module__.startswith("pdesc"):
+                    things.append(result)
+                    given += 1
         if step % 60 == 59:
             for job in ("check", "costs", "strip", "lower", "to_dot", "to_bytes", "summary"):
                 with contextlib.suppress(pdesc.Error), warnings.catch_warnings(action="ignore"):
                     things.append(edited := pdesc.Model(program))
                     getattr(edited, job)()
                     edited.diff(model), edited.check("openvino"), edited.reshape({})
-    assert len(things) > 60
+    assert given > 20 and with_arguments > 3 and refusals > 10
 
 
 @pytest.mark.parametrize("seed", range(ROUNDS))
