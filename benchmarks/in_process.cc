@@ -33,6 +33,7 @@ size_t Walk(protozero::pbf_reader message, Part part) {
   return fields;
 }
 
+// NOLINTBEGIN(clang-analyzer-cplusplus.NewDeleteLeaks): the library owns what it registers.
 // `job` tells whether it succeeded.
 void Add(const std::string& name, const std::string& path, const std::function<bool()>& job) {
   benchmark::RegisterBenchmark((name + " " + path).c_str(),
@@ -69,3 +70,4 @@ int main(int argc, char** argv) {
   for (int i = 1; i < argc; ++i) AddProgram(argv[i]);
   return benchmark::RunSpecifiedBenchmarks() > 0 ? 0 : 2;
 }
+// NOLINTEND(clang-analyzer-cplusplus.NewDeleteLeaks)
