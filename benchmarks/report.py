@@ -36,12 +36,8 @@ def number(value: float) -> str:
     return f"{value:,.0f}" if value >= 100 else f"{value:#.3g}"
 
 
-def judged(ratio: float, least: float) -> Row:
-    return [number(ratio), f"{least:g}" + (", missed" if ratio < least else "")]
-
-
 def parsing(models: Sequence[pdesc.Model], _: argparse.Namespace) -> Iterator[Row]:
-    yield ["Model", "Job", "ms", "Beside", "ms", "Times as fast", "Goal"]
+    yield ["Model", "Job", "ms", "Beside", "ms", "Times as fast"]
     flags = ["format=json", "repetitions=5", "min_time=0.1", "enable_random_interleaving=true"]
     for model in models:
         path = path_of(model)
@@ -58,42 +54,23 @@ def parsing(models: Sequence[pdesc.Model], _: argparse.Namespace) -> Iterator[Ro
         }
         times |= json_of([*in_paddle(3), "time", path])
         pir = [
-            ("`ParseProgram`", "parse", "`nlohmann::json::parse`", "nlohmann", 4),
-            ("`LoadProgram`", "load", "Paddle's loader", "paddle", 4),
+            ("`ParseProgram`", "parse", "`nlohmann::json::parse`", "nlohmann"),
+            ("`LoadProgram`", "load", "Paddle's loader", "paddle"),
         ]
         legacy = [
-            ("`ParseProgram`", "parse", "libprotobuf", "stock", 1.25),
-            ("`ParseProgram`", "parse", "Paddle's `ProgramDesc`", "paddle", 3),
-            ("without call stacks", "trimmed", "libprotobuf", "stock", 0),
-            ("`ReadSignature`", "signature", "upb", "upb", 2),
-            ("`ReadSignature`", "signature", "a bare walk", "walk", 0),
+            ("`ParseProgram`", "parse", "libprotobuf", "stock"),
+            ("`ParseProgram`", "parse", "Paddle's `ProgramDesc`", "paddle"),
+            ("without call stacks", "trimmed", "libprotobuf", "stock"),
+            ("`ReadSignature`", "signature", "upb", "upb"),
+            ("`ReadSignature`", "signature", "a bare walk", "walk"),
         ]
-        for job, ours, peer, theirs, goal in pir if model.program.is_pir else legacy:
-            ratio, verdict = judged(times[theirs] / times[ours], goal)
-            yield [
-                path.parent.name,
-                job,
-                number(times[ours]),
-                peer,
-                number(times[theirs]),
-                ratio,
-                verdict if goal else "",
-            ]
+        for job, ours, peer, theirs in pir if model.program.is_pir else legacy:
+            ratio = number(times[theirs] / times[ours])
+            yield [path.parent.name, job, number(times[ours]), peer, number(times[theirs]), ratio]
 
 
 def commands(models: Sequence[pdesc.Model], options: argparse.Namespace) -> Iterator[Row]:
-    yield [
-        "Model",
-        "Command",
-        "ms",
-        "MiB",
-        "Paddle ms",
-        "MiB",
-        "Times as fast",
-        "Goal",
-        "Times as small",
-        "Goal",
-    ]
+    yield ["Model", "Command", "ms", "MiB", "Paddle ms", "MiB", "Times as fast", "Times as small"]
     for model in models:
         path = path_of(model)
         out = OUT / ("m.json" if model.program.is_pir else "m.pdmodel")
@@ -118,13 +95,13 @@ def commands(models: Sequence[pdesc.Model], options: argparse.Namespace) -> Iter
                     number,
                     (ours.milliseconds, ours.mebibytes, theirs.milliseconds, theirs.mebibytes),
                 ),
-                *judged(theirs.milliseconds / ours.milliseconds, 50),
-                *judged(theirs.mebibytes / ours.mebibytes, 10),
+                number(theirs.milliseconds / ours.milliseconds),
+                number(theirs.mebibytes / ours.mebibytes),
             ]
 
 
 def weights(_: Sequence[pdesc.Model], options: argparse.Namespace) -> Iterator[Row]:
-    yield ["Job", "ms", "MiB", "`cp` and `sync` ms", "Times as long", "Goal"]
+    yield ["Job", "ms", "MiB", "`cp` and `sync` ms", "Times as long"]
     subjects.save_weights(Path("large/m.pdmodel"), 64, options.mebibytes * 2**20 // 64 // 4)
     jobs: dict[str, Command] = {
         "Rewrite, after a rename": ["rename", "large", "w0=z", "-o", OUT / "m.pdmodel"],
@@ -138,7 +115,6 @@ def weights(_: Sequence[pdesc.Model], options: argparse.Namespace) -> Iterator[R
         yield [
             f"{job}: {options.mebibytes:,} MiB",
             *map(number, (cost.milliseconds, cost.mebibytes, peer.milliseconds, ratio)),
-            "1.25 in 64 MiB" + (", missed" if ratio > 1.25 or cost.mebibytes > 64 else ""),
         ]
 
 
@@ -156,8 +132,7 @@ def growth(
             for unit in ("milliseconds", "mebibytes")
             for i in range(len(costs) - 1)
         ]
-        verdict = "13" + (", missed" if max(steps) > 13 else "")
-        yield [label, job, number(costs[-1].milliseconds), *map(number, steps), verdict]
+        yield [label, job, number(costs[-1].milliseconds), *map(number, steps)]
 
 
 def scaling(models: Sequence[pdesc.Model], options: argparse.Namespace) -> Iterator[Row]:
@@ -169,7 +144,6 @@ def scaling(models: Sequence[pdesc.Model], options: argparse.Namespace) -> Itera
         "10 to 100",
         "Memory, 1 to 10",
         "10 to 100",
-        "Goal",
     ]
     # The first of each format that can be repeated.
     chosen = {m.program.is_pir: m for m in reversed(models) if len(m.program.blocks) == 1}
