@@ -12,7 +12,8 @@ from typing import Any
 
 import numpy as np
 
-from pdesc import _core, _recording
+from pdesc import _core, _nest, _recording, _shapes, _unique_name, _walk
+from pdesc._aliases import DTypeLike, NestedList, NestedSequence, NestedStructure
 from pdesc._arrays import (
     dtype_name,
     is_literal,
@@ -23,28 +24,15 @@ from pdesc._arrays import (
 )
 from pdesc._control_flow import build_cond, build_while
 from pdesc._descriptors import Op, Program, Var
-from pdesc._errors import InvalidError, ModelWarning
+from pdesc._errors import InvalidError, ModelWarning, WrongTypeError, as_wrong_argument
 from pdesc._handle import Home
 from pdesc._layers import add_layer, weight_for
 from pdesc._model import Model
+from pdesc._nest_tf import COMPOSITE
 from pdesc._signature import TensorSpec
-from pdesc._variable import Variable, atomic
+from pdesc._variable import Numeric, ShapeLike, TensorLike, TensorOrTensors, Variable, atomic
 from pdesc._views import plain
-from pdesc.typing import (
-    DTypeLike,
-    NestedList,
-    NestedSequence,
-    NestedStructure,
-    Numeric,
-    ParamAttrLike,
-    ShapeLike,
-    TensorLike,
-    TensorOrTensors,
-)
-from pdesc.utils import _nest, _shapes, _walk, unique_name
-from pdesc.utils._nest_tf import (
-    COMPOSITE,
-)
+from pdesc.initializer import ParamAttrLike
 
 # A larger constant becomes a weight, so that the program stays small.
 _MOST_INLINE = 64
@@ -67,7 +55,8 @@ class Builder:
     def __init__(self, model: Model | None = None, *, seed: int = 0) -> None:
         self._native = _core.Builder() if model is None else _core.Builder(model._native)
         self._home = Home(self._native.program(), self._native)
-        self._random = np.random.default_rng(seed)
+        with as_wrong_argument():
+            self._random = np.random.default_rng(seed)
         self._lock = threading.RLock()
         self._output_nest: Any = None if model is None else model.signature._output_nest
         self._arguments: list[Any] = self._variables(self._native.inputs())
@@ -125,7 +114,7 @@ class Builder:
 
     def unique_name(self, key: str) -> str:
         """A name that the program lacks: "fc_0", "fc_1". `unique_name.guard` adds a prefix."""
-        return self._native.unique_name(unique_name.current_prefix() + key)
+        return self._native.unique_name(_unique_name.current_prefix() + key)
 
     def __contains__(self, name: str) -> bool:
         try:
@@ -248,7 +237,7 @@ class Builder:
         listed = {
             key: self._argument(key, value) for key, value in arguments.items() if value is not None
         }
-        if not name and unique_name.current_prefix():
+        if not name and _unique_name.current_prefix():
             name = f"{self.unique_name(type)}.tmp_0"
         return self._results(self._native.op(type, self._descs(flat, dtype), listed, name))
 
@@ -257,7 +246,7 @@ class Builder:
         items = []
         for item in _nest.to_sequence(value):
             if not isinstance(item, Variable | str | int | float):
-                raise TypeError(f"{key} cannot hold a {type(item).__name__}")
+                raise WrongTypeError(f"{key} cannot hold a {type(item).__name__}")
             number = float(item) if isinstance(item, int) else item
             items.append(self._tensor(item)._desc if isinstance(item, Variable) else number)
         return items, _nest.is_sequence(value)

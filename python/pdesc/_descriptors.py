@@ -7,13 +7,19 @@ from types import MappingProxyType
 from typing import Any, NamedTuple, overload
 
 from pdesc import _core, _recording
+from pdesc._aliases import AttrValue, DTypeLike
 from pdesc._arrays import dtype_name, to_dims
-from pdesc._errors import InvalidError, NotFoundError
+from pdesc._errors import (
+    InvalidError,
+    MissingKeyError,
+    NotFoundError,
+    WrongIndexError,
+    WrongTypeError,
+    as_wrong_argument,
+)
 from pdesc._handle import Field, Handle, Home
+from pdesc._op_version import OpLastCheckpointChecker, OpUpdate
 from pdesc._views import Attrs, Slots
-from pdesc.typing import AttrValue, DTypeLike
-from pdesc.utils._shapes import get_inputs_outputs_in_block
-from pdesc.utils.op_version import OpLastCheckpointChecker, OpUpdate
 
 
 class Var(Handle[_core.VarDesc]):
@@ -211,6 +217,8 @@ class Ops(Sequence[Op]):
     def __getitem__(self, index: int | slice) -> Op | list[Op]:
         if isinstance(index, slice):
             return list(self)[index]
+        if not -len(self) <= index < len(self):
+            raise WrongIndexError(f"block {self._block.index} has no op {index}")
         return Op._at(self._block._desc.op(range(len(self))[index]), self._block._home)
 
     def __repr__(self) -> str:
@@ -226,7 +234,7 @@ class Vars(Mapping[str, Var]):
     def __getitem__(self, name: str) -> Var:
         desc = self._block._desc.find_var(name) if isinstance(name, str) else None
         if desc is None:
-            raise KeyError(name)
+            raise MissingKeyError(name)
         return Var._at(desc, self._block._home)
 
     def __iter__(self) -> Iterator[str]:
@@ -246,7 +254,7 @@ class Block(Handle[_core.BlockDesc]):
     _home: Home
 
     def __init__(self) -> None:
-        raise TypeError("only a program makes a block: use Program.append_block")
+        raise WrongTypeError("only a program makes a block: use Program.append_block")
 
     @property
     def index(self) -> int:
@@ -328,6 +336,13 @@ class Block(Handle[_core.BlockDesc]):
             self.position_of(op)
             self._desc.remove_op(op._desc)
 
+    def _outer_names(self) -> tuple[set[str], set[str]]:
+        """What its own ops read, and write, and it does not declare."""
+        own = set(self.vars)
+        reads = {name for op in self for name in op.input_names}
+        writes = {name for op in self for name in op.output_names}
+        return reads - own, writes - own
+
     def __iter__(self) -> Iterator[Op]:
         return iter(self.ops)
 
@@ -338,7 +353,7 @@ class Block(Handle[_core.BlockDesc]):
         text = f"Block {self.index}: {len(self.ops)} ops, {len(self.vars)} variables"
         if self.parent is None:
             return f"<{text}>"
-        reads, writes = map(sorted, get_inputs_outputs_in_block(self))
+        reads, writes = map(sorted, self._outer_names())
         return f"<{text}; reads {reads} and writes {writes} outside>"
 
 
@@ -376,7 +391,8 @@ class Program(Handle[_core.ProgramDesc]):
     @op_versions.setter
     def op_versions(self, versions: Mapping[str, int]) -> None:
         self._will_edit()
-        self._desc.op_versions = dict(versions)
+        with as_wrong_argument():
+            self._desc.op_versions = dict(versions)
 
     @property
     def input_names(self) -> list[str]:

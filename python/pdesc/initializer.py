@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 import numpy.typing as npt
 
-from pdesc.typing import Initializer, ParamAttrLike
+from pdesc._aliases import Initializer
+from pdesc._errors import WrongTypeError
 
 __all__ = ["ParamAttr", "constant", "normal", "uniform", "xavier"]
 
@@ -31,7 +33,10 @@ class ParamAttr:
             return ParamAttr(name=value)
         if callable(value):
             return ParamAttr(initializer=value)
-        raise TypeError(f"a parameter's options cannot be a {type(value).__name__}")
+        raise WrongTypeError(f"a parameter's options cannot be a {type(value).__name__}")
+
+
+ParamAttrLike: TypeAlias = ParamAttr | Initializer | str | bool | None
 
 
 def constant(value: npt.ArrayLike = 0.0) -> Initializer:
