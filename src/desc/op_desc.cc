@@ -90,10 +90,7 @@ OpDesc& OpDesc::operator=(OpDesc&& other) noexcept {
   if (!owned_ || !other.owned_ || this == &other) return *this = std::as_const(other);
   SetType(other.Type());
   if (!other.message_->has_type()) message_->clear_type();
-  message_->Swap(other.message_);
-  // Each op keeps the string that its Type() has referred to.
-  static const std::vector type = {proto::OpDesc::descriptor()->FindFieldByName("type")};
-  proto::OpDesc::GetReflection()->SwapFields(message_, other.message_, type);
+  SwapAllBut("type", *message_, *other.message_);
   Edited();
   other.Edited();
   return *this;

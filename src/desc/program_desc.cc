@@ -201,6 +201,7 @@ int32_t ProgramDesc::OpVersion(std::string_view op_type) const {
 
 std::string ProgramDesc::CachedHashString() const {
   const std::string bytes = message_->SerializePartialAsString();
+  // NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): data() is never null.
   return std::to_string(XXH64(bytes.data(), bytes.size(), 1));
 }
 

@@ -3,6 +3,7 @@
 #include <forward_list>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include <google/protobuf/descriptor.h>
 #include <google/protobuf/message.h>
@@ -20,6 +21,15 @@ inline void Retire(google::protobuf::Message& message, const std::string& value,
   if (!message.GetArena()) retired.emplace_front(holder);
   message.GetReflection()->SwapFields(&message, holder,
                                       {message.GetDescriptor()->FindFieldByName(field)});
+}
+
+// Each message keeps the very string that is its `field`, since a getter may have referred to it.
+// A type of message is always given the same field.
+template <typename Message>
+void SwapAllBut(const char* field, Message& a, Message& b) {
+  static const std::vector kept = {Message::descriptor()->FindFieldByName(field)};
+  a.Swap(&b);
+  Message::GetReflection()->SwapFields(&a, &b, kept);
 }
 
 }  // namespace pdesc

@@ -72,12 +72,10 @@ VarDesc& VarDesc::operator=(const VarDesc& other) {
 }
 
 VarDesc& VarDesc::operator=(VarDesc&& other) noexcept {
-  if (owned_ && other.owned_) {
-    Retire(*message_, Name(), "name", old_names_);
-    message_->Swap(other.message_);
-  } else {
-    *this = std::as_const(other);
-  }
+  if (!owned_ || !other.owned_ || this == &other) return *this = std::as_const(other);
+  SetName(other.Name());
+  if (!other.message_->has_name()) message_->clear_name();
+  SwapAllBut("name", *message_, *other.message_);
   return *this;
 }
 
@@ -87,9 +85,10 @@ proto::VarDesc* VarDesc::Proto() {
 }
 
 void VarDesc::SetName(std::string name) {
+  if (message_->has_name() && name == Name()) return;
   NameIndex* index = index_;
   if (index) index->Erase(this);
-  if (name != Name()) Retire(*message_, Name(), "name", old_names_);
+  Retire(*message_, Name(), "name", old_names_);
   message_->set_name(std::move(name));
   if (index) index->Insert(this);
 }

@@ -119,6 +119,16 @@ TEST(DataType, SizesAreChecked) {
   EXPECT_EQ(ElementSize(VarType::PSTRING), std::nullopt);
 }
 
+TEST(VarDesc, AHeldNameOutlivesAMoveAndASetToItself) {
+  const std::string name(40, 'n');
+  VarDesc var(name);
+  const char* held = var.Name().c_str();
+  var.SetName(name);
+  EXPECT_EQ(var.Name().c_str(), held);
+  EXPECT_EQ(VarDesc(std::move(var)).Name(), name);
+  EXPECT_EQ(held, name);
+}
+
 TEST(Shape, EqualCompatibleAndMergeDiffer) {
   const Shape batch{-1, 3};
   EXPECT_NE(batch, (Shape{8, 3}));
