@@ -26,6 +26,8 @@ constexpr auto kPromises = std::to_array<Promise>({
     {".pdiparams ", "a weights file",
      "name the program to write, STEM.pdmodel, and the weights go beside it", Hint::kSave},
     {".dot .svg .png ", "a drawing", "drawing the model writes one", Hint::kDraw},
+    {".yml .yaml .info ", "a side file", "name the program to write, and those go beside it",
+     Hint::kSave},
     {".onnx ", "an ONNX model",
      "save a Paddle model, then run `paddle2onnx --model_dir FOLDER --model_filename PROGRAM "
      "--params_filename WEIGHTS --save_file OUT.onnx`"},

@@ -45,6 +45,7 @@ def laid_out(program_name, weights_name):
         ("m.ONNX", "paddle2onnx"),
         ("m.nb", "paddle_lite_opt"),
         ("m.xml", "ovc"),
+        ("inference.yml", "side file"),
         ("m.tflite", "onnx2tf"),
         ("m.rknn", "export_rknn"),
         ("m.pdparams", "paddle.save"),
@@ -150,10 +151,11 @@ def test_files_in_use_are_not_replaced(command):
     shutil.copy("m/__params__", "apart")
     for source in ([combined], [combined, "--no-params"], [TWO_LAYERS]):
         if command == ["convert"] or "--no-params" not in source:
-            for name in ("m/__params__", "m/inference.yml", "split/w_2"):
+            for name in ("m/__params__", "split/w_2"):
                 assert "a part of the model __model__" in refused(
                     *command, *source, "-o", name, "--force"
                 )
+            assert "a side file" in refused(*command, *source, "-o", "m/inference.yml", "--force")
     assert "a part of the model" in refused(
         *command, split, "--params", "apart", "-o", "apart", "-f"
     )
