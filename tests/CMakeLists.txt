@@ -40,6 +40,15 @@ set_source_files_properties(unit/compat_test.cc PROPERTIES SKIP_UNITY_BUILD_INCL
 gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
                      PROPERTIES ENVIRONMENT "RC_PARAMS=seed=2018 max_success=200")
 
+# These see the private headers.
+file(GLOB internal_sources CONFIGURE_DEPENDS internal/*.cc)
+add_executable(internal_tests ${internal_sources})
+target_include_directories(internal_tests PRIVATE ../src)
+target_link_libraries(internal_tests PRIVATE pdesc absl::flat_hash_map GTest::gtest_main)
+pdesc_enable_warnings(internal_tests)
+pdesc_compile_by_layer(internal_tests ${internal_sources})
+gtest_discover_tests(internal_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
+
 # Built always, so that it cannot rot; it is a fuzzer only when linked with libFuzzer.
 add_library(fuzz_entry OBJECT fuzz/entry.cc)
 target_link_libraries(fuzz_entry PUBLIC fuzz_targets)

@@ -111,11 +111,13 @@ void BindAnalyses(nb::module_& module) {
       WithoutGil());
   module.def(
       "check_for_target",
-      [](const Model& model, const std::string& target, const CustomOps& custom_ops) {
+      [](const Model& model, const std::string& target, const CustomOps& custom_ops,
+         std::optional<Format> format) {
         const TargetReport report =
-            CheckForTarget(model, OrRaise(Target::Find(target)), custom_ops);
+            CheckForTarget(model, OrRaise(Target::Find(target)), custom_ops, format);
         return std::pair(static_cast<int>(report.verdict), Each(report.findings, FindingRow));
       },
+      nb::arg("model"), nb::arg("target"), nb::arg("custom_ops"), nb::arg("format").none(),
       WithoutGil());
   module.def("signature",
              [](const Model& model) { return SignatureRows(SignatureOf(model.program())); });

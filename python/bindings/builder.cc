@@ -7,7 +7,7 @@ namespace {
 
 // Python holds a variable as its descriptor.
 using Descs = std::vector<const VarDesc*>;
-using Item = std::variant<double, std::string, const VarDesc*>;
+using Item = std::variant<int64_t, double, std::string, const VarDesc*>;
 // Each with whether it was a list.
 using Listed = std::map<std::string, std::pair<std::vector<Item>, bool>>;
 
@@ -34,6 +34,7 @@ Arguments ArgumentsOf(const Listed& listed) {
     Argument& argument = arguments[name];
     argument.is_list = given.second;
     for (const Item& item : given.first) {
+      if (const auto* whole = std::get_if<int64_t>(&item)) argument.items.emplace_back(*whole);
       if (const auto* number = std::get_if<double>(&item)) argument.items.emplace_back(*number);
       if (const auto* word = std::get_if<std::string>(&item)) argument.items.emplace_back(*word);
       if (const auto* desc = std::get_if<const VarDesc*>(&item))

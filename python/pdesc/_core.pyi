@@ -288,7 +288,7 @@ def check(
     tuple[bool, str, str, str, Hint | None, int | None, int | None, str | None, int, bool | None]
 ]: ...
 def check_for_target(
-    arg0: Model, arg1: str, arg2: Mapping[str, CustomOp], /
+    model: Model, target: str, custom_ops: Mapping[str, CustomOp], format: Format | None
 ) -> tuple[
     int,
     list[
@@ -375,7 +375,7 @@ class Builder:
         self,
         arg0: str,
         arg1: Sequence[VarDesc],
-        arg2: Mapping[str, tuple[Sequence[float | str | VarDesc], bool]],
+        arg2: Mapping[str, tuple[Sequence[int | float | str | VarDesc], bool]],
         arg3: str,
         /,
     ) -> list[VarDesc]: ...

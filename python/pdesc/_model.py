@@ -93,6 +93,7 @@ class Model:
         self._weight_editor: _core.WeightEditor | None = None
         self._home = Home(native.program(), native)
         self._dtypes: dict[str, str | None] | None = None
+        self._weight_count: int | None = None
         self._signature = Signature._of(_core.signature(native))
 
     @property
@@ -189,13 +190,23 @@ class Model:
         by_type, *rest = _core.count_costs(self._native, _custom(custom_ops))
         return Costs({name: Cost(*cost) for name, cost in by_type.items()}, *rest)  # type: ignore[arg-type]
 
-    def check(self, target: PathLike | None = None, custom_ops: CustomOps = None) -> Findings:
-        """Every fault; with `target`, also every obstacle to running it there."""
+    def check(
+        self,
+        target: PathLike | None = None,
+        custom_ops: CustomOps = None,
+        *,
+        format: Format | None = None,
+    ) -> Findings:
+        """Every fault; with `target`, also every obstacle to running it there, saved in `format`.
+
+        That is the model's own by default, if the target reads it.
+        """
         verdict, name = None, "" if target is None else os.fspath(target)
         if target is None:
             rows = _core.check(self._native, _custom(custom_ops))
         else:
-            number, rows = _core.check_for_target(self._native, name, _custom(custom_ops))
+            saved_as = None if format is None else _member(_core.Format, format)
+            number, rows = _core.check_for_target(self._native, name, _custom(custom_ops), saved_as)
             verdict = get_args(Verdict)[number]
         found = (
             Finding(
@@ -215,10 +226,8 @@ class Model:
 
     def diff(self, other: Model) -> list[Difference]:
         """Empty if the two compute the same in the same way, whatever their temporary names."""
-        a, b = self._native, other._native
-        if self.program.is_pir != other.program.is_pir:
-            a, b = _core.lower(a)[0], _core.lower(b)[0]
-        return [Difference(get_args(DifferenceKind)[row[0]], *row[1:]) for row in _core.diff(a, b)]
+        rows = _core.diff(self._native, other._native)
+        return [Difference(get_args(DifferenceKind)[row[0]], *row[1:]) for row in rows]
 
     def to_dot(
         self,

@@ -18,6 +18,7 @@ class _Holder(Protocol):
     """What the weights need of their `Model`."""
 
     _settled: _core.Model
+    _weight_count: int | None
 
     @property
     def _native(self) -> _core.Model: ...
@@ -107,7 +108,9 @@ class Weights(Mapping[str, Array]):
         return iter(self._model._settled.weight_names())
 
     def __len__(self) -> int:
-        return len(self._model._settled.weight_names())
+        if self._model._weight_count is None:
+            self._model._weight_count = len(self._model._settled.weight_names())
+        return self._model._weight_count
 
     def __eq__(self, other: object) -> bool:
         """Byte for byte, so a NaN equals itself."""

@@ -2,7 +2,7 @@
 
     python -m targets.regenerate openvino     (from the scripts folder)
 
-Keys that no runtime can be asked for, such as "rewrites" and "defaults", are kept as they are.
+Keys that no runtime can be asked for, such as "quirks" and "defaults", are kept as they are.
 """
 
 import importlib

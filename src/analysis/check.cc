@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/findings.h"
+#include "analysis/sound.h"
 #include "desc/missing_fields.h"
 #include "io/weight_files.h"
 #include "model/weight_fit.h"
@@ -22,19 +23,28 @@ void CheckRequiredFields(const ProgramDesc& program, Findings& findings) {
   }
 }
 
-void CheckProgram(const ProgramDesc& program, const CustomOps& custom_ops, Findings& findings) {
+void CheckSoundness(const Graph& graph, Findings& findings) {
+  const ProgramDesc& program = graph.program();
   CheckRequiredFields(program, findings);
   CheckBlocks(program, findings);
   CheckDeclarations(program, findings);
   CheckOps(program, findings);
-  CheckOpTypes(program, custom_ops, findings);
-  CheckDataFlow(program, findings);
+  CheckDialects(graph, findings);
+  if (!graph.cut_short()) return CheckDataFlow(graph, findings);
+  if (!findings.HasErrors())
+    findings.Warn("block-link", PlaceOf(*graph.cut_short()), kCutShort, kExportAgain);
+}
+
+void CheckProgram(Graph& graph, const CustomOps& custom_ops, Findings& findings) {
+  CheckSoundness(graph, findings);
+  CheckOpTypes(graph, custom_ops, findings);
+  CheckCalls(graph, custom_ops, findings);
 }
 
 void CheckWeights(const Model& model, Findings& findings) {
   if (model.HasUnusableWeights()) {
     findings.Error("unusable-weights", {}, std::string(MessageOf(model.weights().status())),
-                   "name the right weights with --params, or ignore them with --no-params");
+                   "name the right weights, or ignore them");
   }
   if (!model.weights().ok()) return;
   for (const auto& [name, var] : DeclaredWeights(model.program())) {
@@ -56,16 +66,29 @@ void CheckWeights(const Model& model, Findings& findings) {
 }  // namespace
 
 std::vector<Finding> Check(const ProgramDesc& program, const CustomOps& custom_ops) {
+  Graph graph(program);
   Findings findings;
-  CheckProgram(program, custom_ops, findings);
+  CheckProgram(graph, custom_ops, findings);
   return std::move(findings).Take();
 }
 
 std::vector<Finding> Check(const Model& model, const CustomOps& custom_ops) {
+  Graph graph(model.program());
+  return CheckWith(graph, model, custom_ops);
+}
+
+std::vector<Finding> CheckWith(Graph& graph, const Model& model, const CustomOps& custom_ops) {
   Findings findings;
   CheckWeights(model, findings);
-  CheckProgram(model.program(), custom_ops, findings);
+  CheckProgram(graph, custom_ops, findings);
   return std::move(findings).Take();
+}
+
+absl::Status RequireSound(const Graph& graph, std::string_view what) {
+  Findings findings;
+  CheckSoundness(graph, findings);
+  if (findings.HasErrors()) return Faulty(what, std::move(findings).Take()[0]);
+  return graph.cut_short() ? Refused(what, ": ", kCutShort) : absl::OkStatus();
 }
 
 bool HasErrors(const std::vector<Finding>& findings) {

@@ -66,7 +66,7 @@ void CheckBlocks(const ProgramDesc& program, Findings& findings) {
                      kExportAgain);
     if (id != 0 && !is_run[id])
       findings.Warn("unused-block", {.block = id}, Cat("no op runs block ", id),
-                    "`pdesc strip` removes it");
+                    "stripping removes it");
   }
 }
 

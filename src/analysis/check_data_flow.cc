@@ -4,7 +4,6 @@
 #include <absl/container/flat_hash_set.h>
 
 #include "analysis/findings.h"
-#include "desc/ports.h"
 #include "io/weight_files.h"
 #include "support/strings.h"
 
@@ -13,103 +12,96 @@ namespace {
 
 class DataFlowCheck {
  public:
-  DataFlowCheck(const ProgramDesc& program, Findings& findings)
-      : program_(program),
-        findings_(findings),
-        has_inputs_(!Ports(program, Side::kInput).empty()),
-        has_outputs_(!Ports(program, Side::kOutput).empty()) {}
+  DataFlowCheck(const Graph& graph, Findings& findings) : graph_(graph), findings_(findings) {
+    for (const Node* node : graph.root().nodes) {
+      has_inputs_ |= node->role == Role::kInput;
+      has_outputs_ |= node->role == Role::kOutput;
+    }
+  }
 
   void Run() {
-    for (const BlockDesc& block : program_.Blocks()) {
-      for (const auto* arguments :
-           {&block.Proto()->pir_arguments(), &block.Proto()->pir_keyword_arguments()}) {
-        for (const auto& argument : *arguments) first_write_[block.FindVar(argument.name())] = -1;
+    absl::flat_hash_set<std::string_view> read_weights;
+    for (const Value& value : graph_.values()) {
+      if (value.var && value.var->Persistable() && !value.users.empty())
+        read_weights.insert(value.var->Name());
+    }
+    for (const Region& region : graph_.regions()) {
+      for (const Node* node : region.nodes) {
+        for (const Use& use : node->results) CheckDeclared(*node, use);
+        for (const Use& use : node->operands)
+          use.value ? CheckRead(*node, use) : CheckDeclared(*node, use);
       }
-      int index = 0;
-      for (const OpDesc& op : block.Ops()) NoteWrites(block, op, index++);
-    }
-    for (const BlockDesc& block : program_.Blocks()) {
-      int index = 0;
-      for (const OpDesc& op : block.Ops()) CheckReads(block, op, index++);
-    }
-    for (const auto& [name, var] : DeclaredWeights(program_)) {
-      if (read_.contains(var->Name()) || !has_outputs_) continue;
-      findings_.Warn("unused-weight", {.variable = name}, Cat("no op reads weight ", Quote(name)),
-                     "`pdesc strip` removes it");
     }
     if (!has_outputs_) {
-      findings_.Warn("no-outputs", {},
-                     "the program has no outputs, so it is for training, not inference",
-                     "`pdesc extract --outputs` makes an inference model of it");
+      return findings_.Warn("no-outputs", {},
+                            "the program has no outputs, so it is for training, not inference",
+                            "extracting some outputs makes an inference model of it");
+    }
+    for (const auto& [name, var] : DeclaredWeights(graph_.program())) {
+      if (read_weights.contains(var->Name())) continue;
+      findings_.Warn("unused-weight", {.variable = name}, Cat("no op reads weight ", Quote(name)),
+                     "stripping removes it");
     }
   }
 
  private:
+  void Add(bool is_error, const char* code, const Node& node, const Use& use, std::string_view what,
+           const char* advice) {
+    Place place = PlaceOf(node);
+    place.variable = use.name;
+    findings_.Add(is_error ? Severity::kError : Severity::kWarning, code, place,
+                  Cat("variable ", Quote(use.name), " ", what), advice);
+  }
+
   // A training program is fed by name, and may use variables that another program declares.
-  Severity ForInference() const {
-    return has_outputs_ && has_inputs_ ? Severity::kError : Severity::kWarning;
+  void CheckDeclared(const Node& node, const Use& use) {
+    // `recurrent` names variables of its own block.
+    if (use.value || use.name == kEmptyVarName || use.slot.ends_with("states")) return;
+    Add(has_outputs_, "undeclared-variable", node, use,
+        Cat("is used by ", Quote(node.op->Type()), " but not declared"),
+        "declare it in this block or one around it");
   }
 
-  const VarDesc* Resolve(const BlockDesc& block, const OpDesc& op, int index,
-                         const std::string& name) {
-    const VarDesc* var = block.FindVarRecursive(name);
-    if (!var && name != kEmptyVarName) {
-      findings_.Add(
-          has_outputs_ ? Severity::kError : Severity::kWarning, "undeclared-variable",
-          {block.ID(), index, name},
-          Cat("variable ", Quote(name), " is used by ", Quote(op.Type()), " but not declared"),
-          "declare it in this block or one around it");
-    }
-    return var;
-  }
-
-  void NoteWrites(const BlockDesc& block, const OpDesc& op, int index) {
-    for (const std::string& name : op.OutputArgumentNames()) {
-      // A sub-block may run at any point of block 0.
-      const int when = block.ID() == 0 ? index : -1;
-      const auto [entry, fresh] = first_write_.try_emplace(Resolve(block, op, index, name), when);
-      entry->second = std::min(entry->second, when);
-    }
-  }
-
-  void CheckReads(const BlockDesc& block, const OpDesc& op, int index) {
-    for (const std::string& name : op.InputArgumentNames(true)) {
-      const VarDesc* var = Resolve(block, op, index, name);
-      if (!var) continue;
-      read_.insert(var->Name());
-      // Control-flow ops list what their blocks may use, and fill the blocks' own variables.
-      if (var->Persistable() || var->GetType() != proto::VarType::LOD_TENSOR ||
-          !op.SubBlockIds().empty())
-        continue;
-      const auto write = first_write_.find(var);
-      if (write == first_write_.end()) {
-        if (!has_outputs_) continue;
-        findings_.Add(
-            program_.Block(0).FindVar(name) == var ? ForInference() : Severity::kWarning,
-            "never-written", {block.ID(), index, name},
-            Cat("variable ", Quote(name), " is read by ", Quote(op.Type()), " but never written"),
-            "make it an input or a weight");
-      } else if (block.ID() == 0 && write->second >= index && has_outputs_) {
-        findings_.Add(ForInference(), "read-before-write", {0, index, name},
-                      Cat("variable ", Quote(name), " is read by ", Quote(op.Type()), " before op ",
-                          write->second, " writes it"),
-                      "put the ops in the order that they must run");
+  // Of each variable, one inside a block if there is one: that may run at any point of block 0.
+  const Value* FirstWrite(const VarDesc& var) {
+    if (!std::exchange(has_first_writes_, true)) {
+      for (const Value& value : graph_.values()) {
+        if (value.kind == Value::kOutside) continue;
+        const Value*& first = first_writes_[value.var];
+        if (!first || value.region != &graph_.root()) first = &value;
       }
     }
+    return first_writes_[&var];
   }
 
-  const ProgramDesc& program_;
+  // Control-flow ops list what their blocks may use, and fill the blocks' own variables.
+  void CheckRead(const Node& node, const Use& use) {
+    const VarDesc& var = *use.value->var;
+    if (!has_outputs_ || !use.value->is_undefined() ||
+        var.GetType() != proto::VarType::LOD_TENSOR || node.role >= Role::kBranch)
+      return;
+    const Value* write = FirstWrite(var);
+    const std::string read = Cat("is read by ", Quote(node.op->Type()));
+    if (!write) {
+      Add(has_inputs_ && graph_.root().block->FindVar(var.Name()) == &var, "never-written", node,
+          use, read + " but never written", "make it an input or a weight");
+    } else if (node.region == &graph_.root() && write->region == node.region && write->producer) {
+      Add(has_inputs_, "read-before-write", node, use,
+          Cat(read, " before op ", write->producer->position, " writes it"),
+          "put the ops in the order that they must run");
+    }
+  }
+
+  const Graph& graph_;
   Findings& findings_;
-  bool has_inputs_;
-  bool has_outputs_;
-  absl::flat_hash_map<const VarDesc*, int> first_write_;
-  absl::flat_hash_set<std::string_view> read_;
+  bool has_inputs_ = false;
+  bool has_outputs_ = false;
+  bool has_first_writes_ = false;
+  absl::flat_hash_map<const VarDesc*, const Value*> first_writes_;
 };
 
 }  // namespace
 
-void CheckDataFlow(const ProgramDesc& program, Findings& findings) {
-  DataFlowCheck(program, findings).Run();
-}
+void CheckDataFlow(const Graph& graph, Findings& findings) { DataFlowCheck(graph, findings).Run(); }
 
 }  // namespace pdesc

@@ -4,7 +4,6 @@
 #include <set>
 
 #include "analysis/findings.h"
-#include "desc/pir_names.h"
 #include "desc/ports.h"
 #include "desc/var_type.h"
 #include "support/strings.h"
@@ -42,7 +41,7 @@ void CheckTensor(const VarDesc& var, bool is_input, const Place& place, Findings
         severity, "impossible-shape", place,
         Cat("variable ", Quote(var.Name()), " has the impossible shape ", shape.ToString()),
         severity == Severity::kError ? kExportAgain
-                                     : "Paddle ignores it; `pdesc reshape` works it out again");
+                                     : "Paddle ignores it; reshaping works it out again");
   }
 }
 
@@ -58,7 +57,7 @@ void CheckColumns(const ProgramDesc& program, Side side, Findings& findings) {
     const proto::OpDesc::Attr* col = op.FindAttr("col");
     if (port.variable.empty()) {
       findings.Error(code, place, Cat("an ", noun, " names no variable"), kExportAgain);
-    } else if (op.Type() != kPirData && (!col || col->type() != proto::INT)) {
+    } else if (HasColumn(op) && (!col || col->type() != proto::INT)) {
       findings.Error(code, place, Cat(noun, " ", Quote(port.name), " has no INT attribute `col`"),
                      advice);
     } else if (port.column < expected) {

@@ -2,9 +2,10 @@
 
 #include <array>
 
+#include "analysis/data_files.h"
 #include "analysis/findings.h"
 #include "analysis/target_facts.h"
-#include "ops/op_spec.h"
+#include "desc/slots.h"
 #include "support/strings.h"
 
 namespace pdesc {
@@ -34,18 +35,16 @@ constexpr auto kSuperseded = std::to_array<std::pair<std::string_view, std::stri
     {"unsqueeze", "unsqueeze2"},
 });
 
-bool IsPaddlesOwn(const std::string& type) {
-  if (type == "feed" || type == "fetch" || type == "while" || type == "conditional_block" ||
-      ops::FindOp(type))
-    return true;
-  for (const char* dialect : {"pd_op.", "builtin.", "cf."}) {
-    if (type.starts_with(dialect)) return true;
-  }
-  // A target takes a millisecond or two to read, so each is asked only if it must be.
-  const auto has = [&](const char* target) {
-    return FactsOf(*Target::Find(target)).ops.contains(type);
-  };
-  return has("paddle-2.6") || has("paddle-3.0");
+// The list takes a millisecond to read, so it is asked only if it must be.
+bool IsPaddlesOwn(const Node& node) {
+  if (node.def || (node.role != Role::kCompute && node.role != Role::kUnknownRegions)) return true;
+  static const auto* const all = [] {
+    auto* types = new TargetFacts::NameSet;
+    ReadBuiltInOps("paddle_ops.json", [&](Json ops) { return FromJson(ops, *types); });
+    return types;
+  }();
+  const std::string& type = node.op->Type();
+  return all->contains(type) || type.starts_with("builtin.") || type.starts_with("cf.");
 }
 
 void CheckCustom(const OpDesc& op, const CustomOp& declared, const Place& place,
@@ -60,7 +59,7 @@ void CheckCustom(const OpDesc& op, const CustomOp& declared, const Place& place,
   for (const auto& [slot, output] : declared.outputs) {
     if (!op.HasOutput(slot)) mismatch("lacks the output " + Quote(slot));
   }
-  for (const auto& [slot, names] : op.Inputs()) {
+  for (const auto& [slot, names] : SlotMapOf(op.Proto()->inputs())) {
     if (!names.empty() &&
         std::find(declared.inputs.begin(), declared.inputs.end(), slot) == declared.inputs.end())
       mismatch("has the undeclared input " + Quote(slot));
@@ -76,27 +75,31 @@ void CheckCustom(const OpDesc& op, const CustomOp& declared, const Place& place,
 
 }  // namespace
 
-void CheckOpTypes(const ProgramDesc& program, const CustomOps& custom_ops, Findings& findings) {
-  for (const BlockDesc& block : program.Blocks()) {
-    int index = 0;
-    for (const OpDesc& op : block.Ops()) {
-      const Place place{block.ID(), index++};
-      if (program.IsPir() && op.Type().find('.') == std::string::npos) {
-        findings.Error("no-dialect", place, Cat("the PIR op ", Quote(op.Type()), " has no dialect"),
-                       "Paddle's own ops start with \"pd_op.\"");
-      } else if (const CustomOp* declared = FindCustomOp(custom_ops, op.Type())) {
-        CheckCustom(op, *declared, place, findings);
-      } else if (!IsPaddlesOwn(op.Type())) {
-        findings.Warn("unknown-op", place,
-                      Cat("neither Paddle 2.6 nor 3.0 has an op ", Quote(op.Type())),
-                      "if it is a custom op, declare it with --custom-ops");
-      }
-      for (const auto& [old_type, new_type] : kSuperseded) {
-        if (op.Type() != old_type) continue;
-        findings.Warn("superseded-op", place,
-                      Cat(Quote(old_type), " is superseded by ", Quote(new_type)),
-                      "newer runtimes may lack it; `pdesc check --target` tells");
-      }
+void CheckDialects(const Graph& graph, Findings& findings) {
+  for (const Node* node : graph.nodes()) {
+    if (!graph.program().IsPir() || node->op->Type().find('.') != std::string::npos) continue;
+    findings.Error("no-dialect", PlaceOf(*node),
+                   Cat("the PIR op ", Quote(node->op->Type()), " has no dialect"),
+                   "Paddle's own ops start with \"pd_op.\"");
+  }
+}
+
+void CheckOpTypes(const Graph& graph, const CustomOps& custom_ops, Findings& findings) {
+  for (const Node* node : graph.nodes()) {
+    const std::string& type = node->op->Type();
+    const Place place = PlaceOf(*node);
+    if (graph.program().IsPir() && type.find('.') == std::string::npos) continue;
+    if (const CustomOp* declared = FindCustomOp(custom_ops, type)) {
+      CheckCustom(*node->op, *declared, place, findings);
+    } else if (!IsPaddlesOwn(*node)) {
+      findings.Warn("unknown-op", place, Cat("no Paddle from 2.6 to 3.3 has an op ", Quote(type)),
+                    "if it is a custom op, declare it");
+    }
+    for (const auto& [old_type, new_type] : kSuperseded) {
+      if (type != old_type) continue;
+      findings.Warn("superseded-op", place,
+                    Cat(Quote(old_type), " is superseded by ", Quote(new_type)),
+                    "newer runtimes may lack it; a check for a target tells");
     }
   }
 }

@@ -93,7 +93,7 @@ void CheckOp(const OpDesc& op, const Place& place, absl::flat_hash_set<std::stri
     if (attr.name() == "op_callstack" && NamesFiles(attr)) {
       findings.Warn("call-stack-paths", place,
                     "call stacks hold the author's file paths and source lines",
-                    "`pdesc strip` removes them");
+                    "stripping removes them");
     }
   }
 }

@@ -1,46 +1,53 @@
 #include "pdesc/analysis/cost.h"
 
-#include "analysis/graph.h"
-#include "analysis/shape_inference.h"
-#include "desc/pir_names.h"
-#include "desc/ports.h"
+#include "analysis/shapes.h"
 #include "io/weight_files.h"
 
 namespace pdesc {
+namespace {
+
+// A legacy loop lists what its body reads. In PIR a weight may reach its op through a vector, or a
+// reshape that lines a bias up.
+const Node& ReaderOf(const Value& weight) {
+  const auto inner = std::ranges::find_if(weight.users, [](auto* n) { return n->regions.empty(); });
+  const Node& first = inner == weight.users.end() ? *weight.users[0] : **inner;
+  const bool passes_on =
+      first.role == Role::kPack || (first.spelling && first.def->name == "reshape2");
+  const Value* result = passes_on && !first.results.empty() ? first.results[0].value : nullptr;
+  return result && !result->users.empty() ? *result->users[0] : first;
+}
+
+}  // namespace
 
 Costs CountCosts(const ProgramDesc& program, const CustomOps& custom_ops) {
   Costs costs;
-  const Uses uses(program);
+  Graph graph(program);
+  absl::flat_hash_map<const VarDesc*, const Value*> first_read;
+  absl::flat_hash_map<const VarDesc*, Ints> inputs;
+  for (const Value& value : graph.values()) {
+    if (!value.var) continue;
+    if (value.var->Persistable() && !value.users.empty()) first_read.try_emplace(value.var, &value);
+    const absl::Span<const int64_t> dims = value.var->Dims();
+    if (value.producer && value.producer->role == Role::kInput && !dims.empty() && dims[0] < 0)
+      (inputs[value.var] = {dims.begin(), dims.end()})[0] = 1;
+  }
   for (const auto& [name, var] : DeclaredWeights(program)) {
-    if (uses.Readers(*var).empty()) continue;
-    // In PIR a weight may reach its op through a vector, or a reshape that lines a bias up.
-    const OpDesc* reader = uses.Readers(*var)[0];
-    if (reader->Type() == kPirCombine || reader->Type() == "pd_op.reshape") {
-      const std::vector<const VarDesc*> results = OwnAccessesOf(*reader).writes;
-      if (!results.empty() && !uses.Readers(*results[0]).empty())
-        reader = uses.Readers(*results[0])[0];
-    }
-    Cost& cost = costs.by_op_type[reader->Type()];
+    const auto read = first_read.find(var);
+    if (read == first_read.end()) continue;
+    Cost& cost = costs.by_op_type[ReaderOf(*read->second).op->Type()];
     cost.parameters += static_cast<uint64_t>(ElementCount(var->Dims()).value_or(0));
     cost.weight_bytes += static_cast<uint64_t>(var->ByteSize().value_or(0));
   }
 
-  absl::flat_hash_map<const VarDesc*, ops::Dims> inputs;
-  for (const Port& port : Ports(program, Side::kInput)) {
-    const VarDesc* var = program.Block(0).FindVar(port.variable);
-    if (!var || var->Dims().empty() || var->Dims()[0] >= 0) continue;
-    for (const int64_t dim : var->Dims())
-      inputs[var].push_back(
-          inputs[var].empty() ? 1 : std::clamp<int64_t>(dim, ops::kUnknown, INT32_MAX));
-  }
-  Inference inference = InferShapes(program, inputs, custom_ops);
   costs.assumes_batch_of_one = !inputs.empty();
-  costs.without_rule = std::move(inference.ops_without_rule);
-  for (const auto& [op, count] : inference.costs) {
-    if (count == ops::kUnknown) {
-      ++costs.of_unknown_size[op->Type()];
+  costs.without_rule = InferShapes(graph, custom_ops, std::move(inputs)).ops_without_rule;
+  for (const Node* node : graph.nodes()) {
+    if (!node->cost) continue;
+    const int64_t count = node->cost->declared();
+    if (count < 0) {
+      ++costs.of_unknown_size[node->op->Type()];
     } else {
-      costs.by_op_type[op->Type()].multiply_accumulates += static_cast<uint64_t>(count);
+      costs.by_op_type[node->op->Type()].multiply_accumulates += static_cast<uint64_t>(count);
       costs.multiply_accumulates += static_cast<uint64_t>(count);
     }
   }

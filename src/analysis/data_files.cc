@@ -3,19 +3,46 @@
 #include <glog/logging.h>
 
 #include "analysis/embedded_data.h"
-#include "ops/numbers.h"
+#include "tensor/number.h"
 
 namespace pdesc {
 
-void ReadBuiltInOps(std::string_view path, const std::function<absl::Status(Json)>& read) {
+void ReadBuiltIn(std::string_view path, absl::FunctionRef<absl::Status(Json)> read) {
   for (const auto& [name, content] : EmbeddedData()) {
     if (name != path) continue;
-    std::string runtime;
-    const absl::Status status = ReadJsonData(content, [&](Json root) {
-      return JsonFields().Add("runtime", runtime).AddReader("ops", read).Read(root);
-    });
+    const absl::Status status = ReadJsonData(content, read);
     CHECK(status.ok()) << status;
   }
+}
+
+void ReadBuiltInOps(std::string_view path, const std::function<absl::Status(Json)>& read) {
+  std::string runtime;
+  ReadBuiltIn(path, [&](Json root) {
+    return JsonFields().Add("runtime", runtime).AddReader("ops", read).Read(root);
+  });
+}
+
+absl::Status FromJson(Json json, Numbers& out) {
+  for (const Json item : OneOrMany(json)) {
+    if (bool flag = false; !item.get(flag)) {
+      out.emplace_back(flag);
+    } else if (int64_t integer = 0; !item.get(integer)) {
+      out.emplace_back(integer);
+    } else {
+      double real = 0;
+      RETURN_IF_ERROR(FromJson(item, real));
+      out.emplace_back(real);
+    }
+  }
+  return absl::OkStatus();
+}
+
+std::vector<Json> OneOrMany(Json json) {
+  simdjson::dom::array items;
+  if (json.get(items)) return {json};
+  std::vector<Json> all;
+  for (const Json item : items) all.push_back(item);
+  return all;
 }
 
 absl::StatusOr<Attribute> TypedValue(Json json) {
@@ -26,14 +53,11 @@ absl::StatusOr<Attribute> TypedValue(Json json) {
   proto::AttrType type = proto::INT;
   RETURN_IF_ERROR(FromJson(type_name, type));
   if (std::string text; type == proto::STRING && FromJson(value, text).ok()) return Attribute(text);
-  if (bool flag = false; type == proto::BOOLEAN && FromJson(value, flag).ok())
-    return Attribute(flag);
   if (std::vector<std::string> texts; type == proto::STRINGS && FromJson(value, texts).ok())
     return Attribute(texts);
-  ops::Numbers numbers;
-  RETURN_IF_ERROR(value.is_array() ? FromJson(value, numbers)
-                                   : FromJson(value, numbers.emplace_back()));
-  const std::optional<Attribute> attribute = ops::AttributeOf(numbers, type);
+  Numbers numbers;
+  RETURN_IF_ERROR(FromJson(value, numbers));
+  const std::optional<Attribute> attribute = AttributeOf(numbers, type);
   if (!attribute) return Invalid("the value does not fit its type");
   return *attribute;
 }

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "graph/graph.h"
 #include "pdesc/analysis/check.h"
 
 namespace pdesc {
@@ -13,6 +14,8 @@ struct Place {
   std::optional<int> op = {};
   std::optional<std::string> variable = {};
 };
+
+inline Place PlaceOf(const Node& node) { return {node.region->block->ID(), node.position}; }
 
 // Collects findings. One with the code and the message of an earlier one only adds to its count.
 class Findings {
@@ -27,6 +30,7 @@ class Findings {
         std::move(advice));
   }
 
+  bool HasErrors() const { return pdesc::HasErrors(findings_); }
   // Errors first.
   std::vector<Finding> Take() &&;
 
@@ -41,7 +45,10 @@ inline constexpr const char* kExportAgain = "export the model again";
 void CheckBlocks(const ProgramDesc& program, Findings& findings);
 void CheckDeclarations(const ProgramDesc& program, Findings& findings);
 void CheckOps(const ProgramDesc& program, Findings& findings);
-void CheckOpTypes(const ProgramDesc& program, const CustomOps& custom_ops, Findings& findings);
-void CheckDataFlow(const ProgramDesc& program, Findings& findings);
+void CheckDataFlow(const Graph& graph, Findings& findings);
+void CheckDialects(const Graph& graph, Findings& findings);
+// These two find nothing that stops a pass.
+void CheckOpTypes(const Graph& graph, const CustomOps& custom_ops, Findings& findings);
+void CheckCalls(Graph& graph, const CustomOps& custom_ops, Findings& findings);
 
 }  // namespace pdesc

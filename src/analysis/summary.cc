@@ -1,7 +1,7 @@
 #include "pdesc/analysis/summary.h"
 
-#include "desc/pir_names.h"
 #include "desc/ports.h"
+#include "graph/dialect.h"
 #include "io/weight_files.h"
 
 namespace pdesc {
@@ -32,7 +32,7 @@ Summary Summarize(const ProgramDesc& program) {
       summary.variable_bytes += var.Proto()->ByteSizeLong();
     }
     for (const OpDesc& op : block.Ops()) {
-      if (op.Type() == kPirParameter) continue;
+      if (RoleOf(op) == Role::kWeight) continue;
       ++summary.ops;
       ++summary.op_types[op.Type()];
       const proto::OpDesc::Attr* call_stack = op.FindAttr("op_callstack");

@@ -10,7 +10,6 @@
 #include "analysis/target_facts.h"
 #include "io/file.h"
 #include "io/json_data.h"
-#include "ops/rewrites/rewrite.h"
 #include "support/lists.h"
 
 namespace pdesc {
@@ -41,8 +40,9 @@ absl::Status ReadFacts(Json root, TargetFacts& facts) {
       .Add("lost_weight_endings", facts.lost_weight_endings);
   fields.Add("ops", facts.ops)
       .Add("lists_every_op", facts.lists_every_op)
-      .Add("required", facts.required)
-      .Add("rewrites", facts.rewrites);
+      .Add("required", facts.required);
+  for (const char* key : {"quirks", "rewrites"})
+    fields.AddReader(key, [&](Json json) { return ReadQuirks(json, facts.quirks); });
   fields.Add("pir_ops", facts.pir_ops)
       .Add("pir_attributes", facts.pir_attributes)
       .Add("pir_lacks", facts.pir_lacks);
@@ -53,9 +53,6 @@ absl::Status ReadFacts(Json root, TargetFacts& facts) {
   if (facts.runtime.empty() || facts.ops.empty())
     return Invalid("a target needs \"runtime\" and \"ops\"");
   facts.runtime = Printable(facts.runtime);
-  for (const std::string& name : facts.rewrites) {
-    if (!ops::FindRewrite(name)) return Invalid("rewrites: there is none called ", Quote(name));
-  }
   return absl::OkStatus();
 }
 
@@ -112,11 +109,7 @@ std::vector<std::string> Target::Names() {
 
 const TargetFacts& FactsOf(const Target& target) { return *target.facts_; }
 
-void StampAsPaddle26(ProgramDesc& program) {
-  const Target style = *Target::Find("paddle-2.6");
-  program.SetVersion(FactsOf(style).version);
-  program.SetOpVersionMap(FactsOf(style).op_versions);
-}
+const TargetFacts& FactsOfEntries() { return FactsOf(*Target::Find("paddle-2.6")); }
 
 const std::string& Target::name() const { return facts_->name; }
 

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "analysis/quirk.h"
 #include "pdesc/analysis/target.h"
 #include "pdesc/desc/program_desc.h"
 
@@ -16,6 +17,12 @@ struct TargetFacts {
   template <typename T>
   using ByName = std::map<std::string, T, std::less<>>;
   using NameSet = std::set<std::string, std::less<>>;
+
+  // Loaders go by the stamp, and some runtimes' arithmetic does too.
+  void Stamp(ProgramDesc& program) const {
+    program.SetVersion(version);
+    program.SetOpVersionMap(op_versions);
+  }
 
   std::string name;
   std::string runtime;
@@ -34,7 +41,7 @@ struct TargetFacts {
   bool lists_every_op = true;
   ByName<std::vector<std::string>> required;
   ByName<AttributeMap> defaults;
-  std::vector<std::string> rewrites;
+  std::vector<Quirk> quirks;
 
   std::optional<int64_t> pir_version;
   NameSet pir_ops;
@@ -44,8 +51,7 @@ struct TargetFacts {
 
 const TargetFacts& FactsOf(const Target& target);
 
-// For a program in Paddle 2.6's forms, which lowering and the builder write. Loaders go by the
-// stamp, and OpenVINO's arithmetic does too.
-void StampAsPaddle26(ProgramDesc& program);
+// The runtime in whose forms the op entries are written.
+const TargetFacts& FactsOfEntries();
 
 }  // namespace pdesc

@@ -1,135 +1,86 @@
 #include "pdesc/analysis/uses.h"
 
-#include <algorithm>
-
-#include <absl/container/flat_hash_map.h>
-#include <absl/container/flat_hash_set.h>
-
-#include "analysis/graph.h"
+#include "graph/accesses.h"
+#include "graph/graph.h"
 
 namespace pdesc {
-namespace {
-
-void AddNew(const std::vector<const VarDesc*>& vars, absl::flat_hash_set<const VarDesc*>& seen,
-            std::vector<const VarDesc*>& out) {
-  for (const VarDesc* var : vars) {
-    if (seen.insert(var).second) out.push_back(var);
-  }
-}
-
-bool IsLoop(const OpDesc& op) {
-  return op.Type() != "conditional_block" && op.Type() != "pd_op.if";
-}
-
-}  // namespace
 
 Accesses CapturesOf(const BlockDesc& block) {
-  const std::vector<const OpDesc*> inside = OpsInRunOrder(block);
-  absl::flat_hash_set<const BlockDesc*> blocks;
-  absl::flat_hash_set<const VarDesc*> read;
-  for (const OpDesc* op : inside) {
-    if (!blocks.insert(op->Block()).second) continue;
-    for (const VarDesc& var : op->Block()->Vars()) read.insert(&var);
-  }
-  absl::flat_hash_set<const VarDesc*> written = read;
-  Accesses captures;
-  for (const OpDesc* op : inside) {
-    const Accesses own = OwnAccessesOf(*op);
-    AddNew(own.reads, read, captures.reads);
-    AddNew(own.writes, written, captures.writes);
-  }
-  return captures;
+  return {CapturedBy(block, Side::kInput), CapturedBy(block, Side::kOutput)};
 }
 
 Accesses AccessesOf(const OpDesc& op) {
-  Accesses accesses = OwnAccessesOf(op);
-  const std::vector<int> ids = op.SubBlockIds();
-  if (ids.empty() || !op.Block()) return accesses;
-  absl::flat_hash_set<const VarDesc*> read(accesses.reads.begin(), accesses.reads.end());
-  absl::flat_hash_set<const VarDesc*> written(accesses.writes.begin(), accesses.writes.end());
-  for (const int id : ids) {
-    if (static_cast<size_t>(id) >= op.Block()->Program()->Size()) continue;
-    const Accesses captures = CapturesOf(op.Block()->Program()->Block(id));
-    AddNew(captures.reads, read, accesses.reads);
-    AddNew(captures.writes, written, accesses.writes);
-  }
-  return accesses;
+  return {AccessedBy(op, Side::kInput), AccessedBy(op, Side::kOutput)};
 }
 
+// The graph, by variable. No look-up reads the program, which may have been edited since.
 struct Uses::Index {
-  using OpsByVar = absl::flat_hash_map<const VarDesc*, std::vector<const OpDesc*>>;
+  struct OfVar {
+    std::vector<const OpDesc*> writers;
+    std::vector<const OpDesc*> readers;
+    std::vector<const Value*> values;
+  };
 
-  static absl::Span<const OpDesc* const> Of(const OpsByVar& ops, const VarDesc& var) {
-    const auto found = ops.find(&var);
-    return found == ops.end() ? absl::Span<const OpDesc* const>() : found->second;
+  explicit Index(const ProgramDesc& program) : graph(program) {
+    const auto add = [](std::vector<const OpDesc*>& ops, const OpDesc* op) {
+      if (ops.empty() || ops.back() != op) ops.push_back(op);
+    };
+    for (const Node* node : graph.nodes()) {
+      if (!nodes.try_emplace(node->op, node).second) continue;
+      for (const Use& use : node->operands) {
+        if (use.value && use.kind != Use::kImplied) add(vars[use.value->var].readers, node->op);
+      }
+      for (const Use& use : node->results) {
+        if (use.value && (use.kind != Use::kImplied || use.value->kind == Value::kOverwrite))
+          add(vars[use.value->var].writers, node->op);
+      }
+    }
+    for (const Value& value : graph.values()) {
+      if (value.kind != Value::kOutside) vars[value.var].values.push_back(&value);
+    }
   }
 
-  OpsByVar writers;
-  OpsByVar readers;
-  // An op that is removed later forgets its block, so Sources asks this and not the op.
-  struct Place {
-    size_t position;
-    const BlockDesc* block;
-  };
-  absl::flat_hash_map<const OpDesc*, Place> places;
-  absl::flat_hash_map<int, const OpDesc*> owners;  // By block.
+  const OfVar& Of(const VarDesc& var) const {
+    const auto found = vars.find(&var);
+    return found == vars.end() ? unused : found->second;
+  }
+
+  Graph graph;
+  absl::flat_hash_map<const OpDesc*, const Node*> nodes;
+  absl::flat_hash_map<const VarDesc*, OfVar> vars;
+  OfVar unused;
 };
 
-Uses::Uses(const ProgramDesc& program) {
-  auto index = std::make_shared<Index>();
-  for (const OpDesc* op : OpsInRunOrder(program.Block(0))) {
-    index->places.emplace(op, Index::Place{index->places.size(), op->Block()});
-    const Accesses own = OwnAccessesOf(*op);
-    for (const VarDesc* var : own.reads) index->readers[var].push_back(op);
-    for (const VarDesc* var : own.writes) index->writers[var].push_back(op);
-    for (const int id : op->SubBlockIds()) index->owners.try_emplace(id, op);
-  }
-  index->owners.erase(0);
-  index_ = std::move(index);
-}
+Uses::Uses(const ProgramDesc& program) : index_(std::make_shared<Index>(program)) {}
 
 absl::Span<const OpDesc* const> Uses::Writers(const VarDesc& var) const {
-  return Index::Of(index_->writers, var);
+  return index_->Of(var).writers;
 }
 
 absl::Span<const OpDesc* const> Uses::Readers(const VarDesc& var) const {
-  return Index::Of(index_->readers, var);
+  return index_->Of(var).readers;
 }
 
 std::vector<const OpDesc*> Uses::Sources(const OpDesc& reader, const VarDesc& var) const {
-  if (!index_->places.contains(&reader)) return {};
-  const auto block_of = [&](const OpDesc* op) { return index_->places.at(op).block; };
-  const absl::Span<const OpDesc* const> writers = Writers(var);
-  const auto from = [&](const OpDesc* op) {
-    return std::partition_point(writers.begin(), writers.end(), [&](const OpDesc* writer) {
-      return index_->places.at(writer).position < index_->places.at(op).position;
-    });
+  const auto found = index_->nodes.find(&reader);
+  if (found == index_->nodes.end()) return {};
+  const Node& node = *found->second;
+  const auto is_in_sight = [&](const Value* value) {
+    const Region* region = node.region;
+    while (region != value->region && region->owner) region = region->owner->region;
+    return region == value->region;
   };
-  // The blocks around the reader, innermost first, and the op that runs each.
-  std::vector<std::pair<const BlockDesc*, const OpDesc*>> around;
-  for (const OpDesc* op = &reader; op && around.size() <= index_->owners.size();) {
-    const auto owner = index_->owners.find(block_of(op)->ID());
-    op = around.emplace_back(block_of(op), owner == index_->owners.end() ? nullptr : owner->second)
-             .second;
+  const std::vector<const Value*>& values = index_->Of(var).values;
+  auto next = std::ranges::upper_bound(values, node.order, {}, &Value::order);
+  // A loop or a branch also finds what is written inside it.
+  if (!node.regions.empty() && next != values.end() && (*next)->producer == &node) ++next;
+  const auto latest = std::find_if(std::reverse_iterator(next), values.rend(), is_in_sight);
+  std::vector<const OpDesc*> sources;
+  for (const Node* writer :
+       latest == values.rend() ? std::vector<const Node*>() : WritersOf(**latest)) {
+    if (writer != &node || node.regions.empty()) sources.push_back(writer->op);
   }
-
-  // Back to the nearest write that is sure to have replaced the whole value.
-  const auto* first = from(&reader);
-  auto level = around.end();
-  while (first != writers.begin() && level == around.end()) {
-    const OpDesc& writer = **--first;
-    const bool replaces = var.GetType() != proto::VarType::LOD_TENSOR_ARRAY &&
-                          (writer.SubBlockIds().empty() || block_of(&writer)->Program()->IsPir());
-    if (replaces)
-      level = std::find_if(around.begin(), around.end(),
-                           [&](const auto& entry) { return entry.first == block_of(&writer); });
-  }
-  // A loop that holds the reader and not that write also brings round its own later writes.
-  const auto* last = from(&reader);
-  for (auto entry = around.begin(); entry != level; ++entry) {
-    if (entry->second && IsLoop(*entry->second)) last = std::max(last, from(entry->second));
-  }
-  return {first, last};
+  return sources;
 }
 
 }  // namespace pdesc

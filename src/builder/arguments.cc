@@ -1,21 +1,15 @@
 #include "builder/arguments.h"
 
 #include <algorithm>
+#include <cmath>
+
+#include <absl/strings/str_join.h>
 
 namespace pdesc {
 namespace {
 
-using ops::Operand;
-
-// Paddle takes another word for the default, or computes nothing.
-std::vector<std::string> WordsFor(std::string_view attribute) {
-  if (attribute == "pooling_type") return {"max", "avg"};
-  if (attribute == "padding_algorithm") return {"EXPLICIT", "SAME", "VALID"};
-  if (attribute == "dropout_implementation") return {"downgrade_in_infer", "upscale_in_train"};
-  if (attribute == "data_format" || attribute == "data_layout")
-    return {"NCHW", "NHWC", "NCDHW", "NDHWC"};
-  return {};
-}
+using ops::Param;
+using ops::Refuse;
 
 // The items of `argument`, if each is a T.
 template <typename T>
@@ -28,158 +22,185 @@ std::optional<std::vector<T>> ItemsOf(const Argument& argument) {
   return items;
 }
 
+[[noreturn]] void WrongValue(const Param& param) {
+  Refuse("the value of ", param.name, " does not fit its type, ", proto::AttrType_Name(param.type));
+}
+
+Number NumberIn(const Argument::Item& item, const Param& param) {
+  const double* real = std::get_if<double>(&item.value);
+  if (!real) WrongValue(param);
+  // Only a value that fills a tensor is stored more exactly than its attribute's type says.
+  const bool stays_whole = param.type != proto::FLOAT || param.name == "value";
+  const bool is_whole = item.integer && static_cast<double>(*item.integer) == *real;
+  return param.Saturated(is_whole && stays_whole ? Number(*item.integer) : *real);
+}
+
+bool IsOffered(const Param& param) { return !param.Is(Param::kPirOnly | Param::kInternal); }
+
+bool IsIndexType(DataType type) {
+  return type == proto::VarType::INT32 || type == proto::VarType::INT64;
+}
+
 class Binder {
  public:
-  Binder(const Draft& draft, const ops::OpSpec& spec, const OpForm& form, ops::Lowering& op)
-      : draft_(draft), spec_(spec), form_(form), op_(op) {}
+  Binder(Draft& draft, const ops::OpDef& def) : draft_(draft), def_(def), call_(def) {}
 
   void BindOperands(const Variables& operands) {
-    std::vector<std::string_view> slots;
-    for (const Operand& operand : spec_.operands) {
-      if (operand.form != Operand::Form::kFolded && form_.FindInput(operand.name))
-        slots.push_back(operand.name);
+    std::vector<const Param*> inputs;
+    for (const Param& param : def_.params) {
+      if (param.is_tensor() && IsOffered(param)) inputs.push_back(&param);
     }
-    if (slots.size() == 1 && form_.FindInput(slots[0])->is_list) return SetSlot(slots[0], operands);
-    if (operands.size() > slots.size())
-      Mistake("it takes ", Counted(slots.size(), "operand"), ", not ", operands.size());
-    for (size_t i = 0; i < operands.size(); ++i) SetSlot(slots[i], {operands[i]});
+    if (inputs.size() == 1 && inputs[0]->Is(Param::kList))
+      return SetSlot(*inputs[0], inputs[0]->name, operands);
+    if (operands.size() > inputs.size())
+      Refuse("it takes ", Counted(inputs.size(), "operand"), ", not ", operands.size());
+    for (size_t i = 0; i < operands.size(); ++i)
+      SetSlot(*inputs[i], inputs[i]->name, {operands[i]});
   }
 
   void Bind(const std::string& name, const Argument& argument) {
-    if (form_.FindInput(name)) {
-      const std::optional<Variables> variables = ItemsOf<Variable>(argument);
-      if (!variables) Mistake("its input ", name, " takes variables");
-      return SetSlot(name, *variables);
+    std::vector<std::string> known;
+    for (const Param& param : def_.params) {
+      for (const std::string_view own : {param.name, param.tensor_slot, param.list_slot}) {
+        if (own.empty() || !IsOffered(param)) continue;
+        known.emplace_back(own);
+        if (own != name) continue;
+        if (own == param.name && !param.is_tensor()) return SetAttribute(param, argument);
+        const std::optional<Variables> variables = ItemsOf<Variable>(argument);
+        if (!variables) Refuse("its input ", name, " takes variables");
+        return SetSlot(param, name, *variables);
+      }
     }
-    if (!form_.attributes.contains(name)) {
-      std::vector<std::string> known;
-      known.reserve(form_.attributes.size() + form_.inputs.size());
-      for (const auto& attribute : form_.attributes) known.push_back(attribute.first);
-      for (const OpForm::Slot& slot : form_.inputs) known.push_back(slot.name);
-      Mistake("it has no attribute or input ", Quote(name), DidYouMean(name, known));
-    }
-    if (const auto numbers = ItemsOf<double>(argument)) return SetNumbers(name, *numbers);
-    if (const auto words = ItemsOf<std::string>(argument)) return SetWords(name, *words);
-    SetAtRunTime(name, argument);
+    Refuse("it has no attribute or input ", Quote(name), DidYouMean(name, known));
   }
 
-  void BindDefaults() {
-    for (const OpForm::Slot& slot : form_.inputs) {
+  ops::Call Finish() && {
+    if (call_.Takes("is_test") && !call_.Has("is_test")) call_["is_test"] = true;
+    for (size_t i = 0; i < call_.args.size(); ++i) {
+      const Param& param = def_.params[i];
       // `assign` alone may lack its first input, and then does nothing.
-      if ((!slot.is_optional || slot.name == "X") && op_.draft.InputOrEmpty(slot.name).empty())
-        Mistake("it needs the input ", slot.name);
+      if (!call_.At(i).is_given() && (!param.Is(Param::kOptional) || i == 0))
+        Refuse("it needs the ", param.is_tensor() ? "input " : "attribute ", param.name);
     }
-    for (const auto& [name, type] : form_.attributes) {
-      if (op_.draft.HasAttr(name)) continue;
-      const auto fallback = form_.defaults.find(name);
-      if (fallback == form_.defaults.end() && name == "in_dtype") continue;  // The rule sets it.
-      if (const Operand* folded = FoldedAs(name);
-          folded && op_.draft.HasInput(folded->tensor_slot)) {
-        op_.Route(*folded, op_.draft.Input(folded->tensor_slot), false);
-        continue;
-      }
-      if (fallback == form_.defaults.end()) Mistake("it needs the attribute ", name);
-      op_.draft.SetAttr(name, fallback->second);
-      if (FoldedAs(name)) op_.folded[name] = ops::NumbersAttr(op_.draft, name);
-    }
-    // Paddle 2.6 has dropped these, and other runtimes still read them.
-    for (const ops::Attr& attr : spec_.attrs) {
-      if (attr.legacy.empty() || form_.attributes.contains(attr.legacy)) continue;
-      op_.draft.SetAttr(
-          attr.legacy,
-          ops::AttributeOf({attr.number.value_or(0)}, attr.type).value_or(Attribute()));
-    }
+    CheckTypes();
+    return std::move(call_);
   }
 
  private:
-  const Operand* FoldedAs(std::string_view attribute) const {
-    for (const Operand& operand : spec_.operands) {
-      if (operand.form == Operand::Form::kFolded && operand.name == attribute) return &operand;
+  void SetSlot(const Param& param, std::string_view slot, const Variables& variables) {
+    ops::Arg& arg = call_[param.name];
+    const bool is_list = param.Is(Param::kList) || slot == param.list_slot;
+    if (variables.empty()) return;
+    if (!arg.tensors.empty()) Refuse("its input ", slot, " is given twice");
+    if (variables.size() > 1 && !is_list)
+      Refuse("its input ", slot, " takes one variable, not ", variables.size());
+    arg.tensors = draft_.UseAll(variables);
+    arg.in_pieces = arg.is_spelled = is_list;
+    arg.is_constant = false;
+  }
+
+  void SetAttribute(const Param& param, const Argument& argument) {
+    ops::Arg& arg = call_[param.name];
+    if (ItemsOf<double>(argument)) {
+      for (const Argument::Item& item : argument.items)
+        arg.numbers.push_back(NumberIn(item, param));
+      if (!AttributeOf(arg.numbers, param.type)) WrongValue(param);
+      arg.is_constant = arg.tensors.empty();
+    } else if (const auto words = ItemsOf<std::string>(argument)) {
+      arg = FromWords(param, *words);
+    } else {
+      arg = AtRunTime(param, argument);
     }
-    return nullptr;
   }
 
-  void SetSlot(std::string_view slot, const Variables& variables) {
-    if (op_.draft.HasInput(slot)) Mistake("its input ", slot, " is given twice");
-    if (variables.size() > 1 && !form_.FindInput(slot)->is_list)
-      Mistake("its input ", slot, " takes one variable, not ", variables.size());
-    std::vector<std::string> names;
-    for (const Variable variable : variables) names.push_back(draft_.Use(variable));
-    if (!names.empty()) op_.draft.SetInput(slot, names);
-  }
-
-  [[noreturn]] void WrongValue(const std::string& name) const {
-    Mistake("the value of ", name, " does not fit its type, ",
-            proto::AttrType_Name(form_.attributes.at(name)));
-  }
-
-  void SetNumbers(const std::string& name, ops::Numbers numbers) {
-    const Operand* folded = FoldedAs(name);
-    for (double& number : numbers) {
-      if (folded && folded->saturates) number = std::clamp<double>(number, -INT32_MAX, INT32_MAX);
+  static ops::Arg FromWords(const Param& param, const std::vector<std::string>& words) {
+    if (words.size() == 1 && param.kind == Param::kDataType) {
+      const std::optional<DataType> type = DataTypeFromName(words[0]);
+      if (!type) Refuse(Quote(words[0]), " is not a data type");
+      return *type;
     }
-    const std::optional<Attribute> value = ops::AttributeOf(numbers, form_.attributes.at(name));
-    if (!value) WrongValue(name);
-    op_.draft.SetAttr(name, *value);
-    if (folded) op_.folded[folded->name] = std::move(numbers);
+    if (param.type != proto::STRINGS && (words.size() != 1 || param.type != proto::STRING))
+      WrongValue(param);
+    if (const std::string why = param.WhyNot(words[0]); !why.empty()) Refuse(why);
+    ops::Arg arg = words[0];
+    arg.words = words;
+    return arg;
   }
 
-  void SetWords(const std::string& name, const std::vector<std::string>& words) {
-    const proto::AttrType type = form_.attributes.at(name);
-    if (type == proto::STRINGS) return op_.draft.SetAttr(name, words);
-    if (words.size() == 1 && name.ends_with("dtype")) {
-      const std::optional<DataType> data_type = DataTypeFromName(words[0]);
-      if (!data_type) Mistake(Quote(words[0]), " is not a data type");
-      return SetNumbers(name, {static_cast<double>(*data_type)});
-    }
-    if (words.size() != 1 || type != proto::STRING) WrongValue(name);
-    const std::vector<std::string> choices = WordsFor(name);
-    if (!choices.empty() && std::count(choices.begin(), choices.end(), words[0]) == 0)
-      Mistake("its ", name, " is one of ", QuoteList(choices), ", not ", Quote(words[0]));
-    op_.draft.SetAttr(name, words[0]);
-  }
-
-  void SetAtRunTime(const std::string& name, const Argument& argument) {
-    const Operand* folded = FoldedAs(name);
-    if (!folded || (folded->tensor_slot.empty() && folded->list_slot.empty()))
-      Mistake("its ", name, " must be known now, and cannot hold a variable");
-    if (argument.is_list && !ops::IsListType(folded->type)) WrongValue(name);
-    std::vector<std::string> pieces;
+  ops::Arg AtRunTime(const Param& param, const Argument& argument) {
+    if (param.tensor_slot.empty() && param.list_slot.empty())
+      Refuse("its ", param.name, " must be known now, and cannot hold a variable");
+    if (argument.is_list && !IsListType(param.type)) WrongValue(param);
+    ops::Arg arg;
+    arg.in_pieces = argument.is_list;
     for (const Argument::Item& item : argument.items) {
-      if (const Variable* variable = std::get_if<Variable>(&item.value)) {
-        const bool is_whole = ops::IsListType(folded->type) && !argument.is_list;
-        const bool is_index =
-            variable->type() == proto::VarType::INT32 || variable->type() == proto::VarType::INT64;
-        if (variable->shape().rank() > 1 || (!is_index && folded->type != proto::FLOAT) ||
-            (!is_whole && ElementCount(variable->shape().dims()) != 1))
-          Mistake("its ", name, " cannot hold ", Describe(*variable));
-        pieces.push_back(draft_.Use(*variable));
+      const Variable* variable = std::get_if<Variable>(&item.value);
+      if (!variable) {
+        if (!AttributeOf({NumberIn(item, param)}, proto::INT)) WrongValue(param);
+        arg.tensors.push_back(
+            draft_.editor.Constant(proto::VarType::INT32, {1}, {NumberIn(item, param)}));
         continue;
       }
-      const double* number = std::get_if<double>(&item.value);
-      if (!number) WrongValue(name);
-      SetNumbers(name, {*number});
-      pieces.push_back(
-          op_.emit.Constant({proto::VarType::INT32, {1}}, op_.folded.at(folded->name)));
+      const bool is_whole = IsListType(param.type) && !argument.is_list;
+      if (variable->shape().rank() > 1 ||
+          (!IsIndexType(variable->type()) && param.type != proto::FLOAT) ||
+          (!is_whole && ElementCount(variable->shape().dims()) != 1))
+        Refuse("its ", param.name, " cannot hold ", Describe(*variable));
+      arg.tensors.push_back(draft_.Use(*variable));
     }
-    op_.folded.erase(folded->name);
-    op_.Route(*folded, pieces, argument.is_list);
+    return arg;
   }
 
-  const Draft& draft_;
-  const ops::OpSpec& spec_;
-  const OpForm& form_;
-  ops::Lowering& op_;
+  // Legacy ops promote nothing.
+  void CheckTypes() const {
+    Variables data;
+    for (size_t i = 0; i < call_.args.size(); ++i) {
+      const Param& param = def_.params[i];
+      for (const Variable input : VariablesOf(call_.args[i].tensors)) {
+        if (param.kind == Param::kData) data.push_back(input);
+        if (param.kind == Param::kIndex && !IsIndexType(input.type()))
+          Refuse("its ", param.name, " must be int32 or int64, not ", Describe(input));
+        if (param.kind == Param::kCondition && input.type() != proto::VarType::BOOL)
+          Refuse("its ", param.name, " must be bool, not ", Describe(input));
+      }
+    }
+    for (const Variable other : data) {
+      if (other.type() != data[0].type())
+        Refuse(Describe(data[0]), " and ", Describe(other), " differ in data type; cast one");
+    }
+    if (!data.empty()) CheckSuits(data[0]);
+  }
+
+  void CheckSuits(Variable data) const {
+    const bool is_half = data.type() == proto::VarType::FP16 || data.type() == proto::VarType::BF16;
+    const std::vector<std::string> types = ops::TypeNames(def_.types);
+    if (!types.empty() &&
+        std::ranges::count(types, DataTypeName(is_half ? proto::VarType::FP32 : data.type())) == 0)
+      Refuse("it takes ", absl::StrJoin(types, ", "), ", not ", Describe(data));
+    if (!IsIntegral(data.type()) || (call_.Takes("dtype") && IsOffered(*def_.Find("dtype"))))
+      return;
+    for (size_t i = 0; i < call_.args.size(); ++i) {
+      const Numbers& numbers = call_.At(i).numbers;
+      if (def_.params[i].type == proto::FLOAT && !numbers.empty() &&
+          std::trunc(numbers[0].real()) != numbers[0].real())
+        Refuse("its ", def_.params[i].name, " would lose its fraction on ", Describe(data),
+               "; cast that");
+    }
+  }
+
+  Draft& draft_;
+  const ops::OpDef& def_;
+  ops::Call call_;
 };
 
 }  // namespace
 
-void BindArguments(const Draft& draft, const ops::OpSpec& spec, const OpForm& form,
-                   const Variables& operands, const Arguments& arguments, ops::Lowering& op) {
-  Binder binder(draft, spec, form, op);
+ops::Call BindArguments(Draft& draft, const ops::OpDef& def, const Variables& operands,
+                        const Arguments& arguments) {
+  Binder binder(draft, def);
   binder.BindOperands(operands);
   for (const auto& [name, argument] : arguments) binder.Bind(name, argument);
-  binder.BindDefaults();
+  return std::move(binder).Finish();
 }
 
 }  // namespace pdesc

@@ -1,12 +1,11 @@
 #pragma once
 
 #include "builder/draft.h"
-#include "builder/op_form.h"
 
 namespace pdesc {
 
-// Fills the inputs and the attributes of `op.draft` from a call of Builder::Op.
-void BindArguments(const Draft& draft, const ops::OpSpec& spec, const OpForm& form,
-                   const Variables& operands, const Arguments& arguments, ops::Lowering& op);
+// The call that a user's operands and arguments make. It refuses what the entry does not take.
+ops::Call BindArguments(Draft& draft, const ops::OpDef& def, const Variables& operands,
+                        const Arguments& arguments);
 
 }  // namespace pdesc

@@ -1,69 +1,42 @@
 // The builder's loops and conditionals.
 
-#include "builder/control_flow.h"
 #include "builder/draft.h"
 #include "pdesc/io/limits.h"
 
 namespace pdesc {
 namespace {
 
-const std::string& UseAsCondition(const Draft& draft, Variable condition) {
+const ops::Operand* UseAsCondition(Draft& draft, Variable condition) {
   if (condition.type() != proto::VarType::BOOL || ElementCount(condition.shape().dims()) != 1)
-    Mistake("its condition must be one bool, not ", Describe(condition));
+    ops::Refuse("its condition must be one bool, not ", Describe(condition));
   return draft.Use(condition);
 }
 
-VarNames UseAll(const Draft& draft, const Variables& variables) {
-  VarNames names;
-  for (const Variable variable : variables) names.push_back(draft.Use(variable));
-  return names;
-}
-
-Variables AllNamed(const Draft& draft, const VarNames& names) {
-  Variables variables;
-  for (const std::string& name : names) variables.push_back(draft.Named(name));
-  return variables;
-}
-
-// If `build` throws, Draft::Atomically goes back to the outer block.
-VarNames BuildInside(Draft& draft, BlockDesc& inner, absl::FunctionRef<VarNames()> build) {
+// If `build` throws, Draft::Atomically restores the depth.
+ops::Operands BuildInside(Draft& draft, absl::FunctionRef<ops::Operands()> build) {
   if (static_cast<size_t>(++draft.depth) > Limits().max_enclosing_blocks)
-    Mistake("it is nested too deeply to be loaded again");
-  BlockDesc* outer = std::exchange(draft.block, &inner);
-  VarNames yielded = build();
-  draft.block = outer;
+    ops::Refuse("it is nested too deeply to be loaded again");
+  ops::Operands yielded = build();
   --draft.depth;
   return yielded;
 }
 
-// "while_0.tmp_0" and so on, one for each type.
-VarNames DeclareResults(Draft& draft, std::string_view key,
-                        const std::vector<ops::TensorType>& types) {
-  const std::string stem = draft.LayerName(key);
-  VarNames names;
-  for (const ops::TensorType& type : types)
-    names.push_back(draft.Declare(*draft.block, Cat(stem, ".tmp_", names.size()), type).name());
-  return names;
-}
-
-// Whether every tensor that `value` may be is one that `type` declares.
-bool Covers(const ops::TensorType& type, Variable value) {
-  const absl::Span<const int64_t> dims = value.desc().Dims();
+// Whether every tensor that `value` may be is one that `declared` allows.
+bool Covers(Variable declared, Variable value) {
   const auto allows = [](int64_t wanted, int64_t dim) { return wanted < 0 || wanted == dim; };
-  return type.type == value.type() &&
-         std::equal(type.dims.begin(), type.dims.end(), dims.begin(), dims.end(), allows);
+  return declared.type() == value.type() &&
+         std::ranges::equal(declared.desc().Dims(), value.desc().Dims(), allows);
 }
 
-void RequireCovered(const std::vector<ops::TensorType>& state, const Variables& values,
-                    std::string_view whose) {
+void RequireCovered(const Variables& state, const Variables& values, std::string_view whose) {
   if (values.size() != state.size())
-    Mistake("the state has ", Counted(state.size(), "value"), ", but ", whose, " has ",
-            values.size());
+    ops::Refuse("the state has ", Counted(state.size(), "value"), ", but ", whose, " has ",
+                values.size());
   for (size_t i = 0; i < state.size(); ++i) {
     if (Covers(state[i], values[i])) continue;
-    Mistake("value ", i, " of the state is ", DataTypeName(state[i].type), " ",
-            Shape(state[i].dims).ToString(), ", but ", whose, " has ", Describe(values[i]),
-            "; a dimension may change only where `shapes` has -1");
+    ops::Refuse("value ", i, " of the state is ", DataTypeName(state[i].type()), " ",
+                state[i].shape().ToString(), ", but ", whose, " has ", Describe(values[i]),
+                "; a dimension may change only where `shapes` has -1");
   }
 }
 
@@ -72,36 +45,31 @@ void RequireCovered(const std::vector<ops::TensorType>& state, const Variables& 
 Variables Builder::If(Variable condition, absl::FunctionRef<Variables()> if_true,
                       absl::FunctionRef<Variables()> if_false) {
   Draft& draft = *draft_;
-  const auto branch = [&](size_t index, ops::Emitter& inner) {
-    return BuildInside(draft, inner.block(),
-                       [&] { return UseAll(draft, index == 0 ? if_true() : if_false()); });
+  const auto branch = [&](size_t index) {
+    return BuildInside(draft, [&] { return draft.UseAll(index == 0 ? if_true() : if_false()); });
   };
-  const auto merge = [&](const VarNames& firsts, const VarNames& seconds) {
+  const auto merge = [&](const ops::Operands& firsts, const ops::Operands& seconds) {
     if (firsts.size() != seconds.size())
-      Mistake("one branch gives ", Counted(firsts.size(), "value"), " and the other ",
-              seconds.size());
-    std::vector<ops::TensorType> types;
+      ops::Refuse("one branch gives ", Counted(firsts.size(), "value"), " and the other ",
+                  seconds.size());
+    const std::string stem = draft.LayerName("if");
+    ops::Operands results;
     for (size_t i = 0; i < firsts.size(); ++i) {
-      const Variable first = draft.Named(firsts[i]);
-      const Variable second = draft.Named(seconds[i]);
-      ops::TensorType& type = types.emplace_back(draft.emitter().TypeOf(first.name()));
-      for (size_t axis = 0; axis < std::min(type.dims.size(), second.shape().rank()); ++axis) {
-        if (type.dims[axis] != second.shape()[axis]) type.dims[axis] = Shape::kUnknown;
+      const Fact either = Either(firsts[i]->fact, seconds[i]->fact, firsts[i]);
+      if (!either.dims || either.type != seconds[i]->fact.type) {
+        ops::Refuse("value ", i, " differs between the branches in data type or rank: ",
+                    Describe(Variable(*firsts[i]->var)), " and ",
+                    Describe(Variable(*seconds[i]->var)));
       }
-      if (!Covers(type, second)) {
-        Mistake("value ", i,
-                " differs between the branches in data type or rank: ", Describe(first), " and ",
-                Describe(second));
-      }
+      results.push_back(draft.Declare(draft.editor.block(), Cat(stem, ".tmp_", i), either));
     }
-    return DeclareResults(draft, "if", types);
+    return results;
   };
-  VarNames results;
+  Variables results;
   draft.Atomically("if", [&] {
-    ops::Emitter emit = draft.emitter();
-    results = EmitIf(UseAsCondition(draft, condition), merge, branch, emit, draft.temporaries);
+    results = VariablesOf(draft.editor.If(UseAsCondition(draft, condition), branch, merge));
   });
-  return AllNamed(draft, results);
+  return results;
 }
 
 Variables Builder::While(const Variables& initial,
@@ -111,30 +79,31 @@ Variables Builder::While(const Variables& initial,
   Draft& draft = *draft_;
   Variables state;
   draft.Atomically("while", [&] {
-    const VarNames start = UseAll(draft, initial);
-    if (start.empty()) Mistake("it needs some state");
+    const ops::Operands start = draft.UseAll(initial);
+    if (start.empty()) ops::Refuse("it needs some state");
     if (!shapes.empty() && shapes.size() != start.size())
-      Mistake("it has ", Counted(shapes.size(), "shape"), " for ", Counted(start.size(), "value"));
-    std::vector<ops::TensorType> types;
-    for (size_t i = 0; i < start.size(); ++i)
-      types.push_back(
-          {initial[i].type(), (shapes.empty() ? initial[i].shape() : shapes[i]).dims()});
-    RequireCovered(types, initial, "its start");
-    const VarNames names = DeclareResults(draft, "while", types);
-    state = AllNamed(draft, names);
+      ops::Refuse("it has ", Counted(shapes.size(), "shape"), " for ",
+                  Counted(start.size(), "value"));
+    const std::string stem = draft.LayerName("while");
+    ops::Operands carried;
+    for (size_t i = 0; i < start.size(); ++i) {
+      carried.push_back(draft.Declare(draft.editor.block(), Cat(stem, ".tmp_", i),
+                                      initial[i].type(),
+                                      (shapes.empty() ? initial[i].shape() : shapes[i]).dims()));
+    }
+    state = VariablesOf(carried);
+    RequireCovered(state, initial, "its start");
 
-    const auto round = [&](size_t /*index*/, ops::Emitter& inner) {
-      return BuildInside(draft, inner.block(), [&] {
+    const auto round = [&](size_t /*index*/) {
+      return BuildInside(draft, [&] {
         const Variables next = body(state);
-        VarNames yielded = UseAll(draft, next);
-        RequireCovered(types, next, "the body's result");
+        ops::Operands yielded = draft.UseAll(next);
+        RequireCovered(state, next, "the body's result");
         yielded.insert(yielded.begin(), UseAsCondition(draft, condition(next)));
         return yielded;
       });
     };
-    const std::string first = UseAsCondition(draft, condition(initial));
-    ops::Emitter emit = draft.emitter();
-    EmitWhile(first, start, names, round, emit, draft.temporaries);
+    draft.editor.While(UseAsCondition(draft, condition(initial)), start, carried, round);
   });
   return state;
 }

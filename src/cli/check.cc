@@ -92,7 +92,10 @@ Outcome RunCheck(const Arguments& arguments) {
   } else {
     ASSIGN_OR_RETURN(const Target target, Target::Find(arguments.target));
     target_name = target.name();
-    TargetReport report = CheckForTarget(model, target, custom_ops);
+    std::optional<Format> format;
+    if (!arguments.format.empty())
+      format = arguments.format == "pir" ? Format::kPir : Format::kBinary;
+    TargetReport report = CheckForTarget(model, target, custom_ops, format);
     findings = std::move(report.findings);
     verdict = report.verdict == Verdict::kIncompatible ? "incompatible"
               : report.verdict == Verdict::kUnknown    ? "unknown"

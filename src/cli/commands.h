@@ -23,6 +23,7 @@ struct Arguments {
   std::string second_file;
   std::string second_params;
   std::string target;
+  std::string format;
   std::string custom_ops;
 
   std::vector<std::string> inputs;

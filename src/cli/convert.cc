@@ -22,6 +22,8 @@ Outcome RunConvert(const Arguments& arguments) {
               Invalid(facts.runtime, " reads a program only under a name that ends in ",
                       Printable(facts.program_ending)));
   }
+  if (arguments.split_params && !facts.program_ending.empty())
+    return Invalid(facts.runtime, " reads weights only from one file; leave out --split-params");
   Report report;
   if (facts.pir_version && !destination.warning.empty())
     report.warnings.push_back(destination.warning);

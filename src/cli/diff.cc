@@ -5,7 +5,6 @@
 #include "cli/files.h"
 #include "cli/json.h"
 #include "cli/terminal.h"
-#include "pdesc/passes/convert.h"
 #include "support/status.h"
 
 namespace pdesc::cli {
@@ -49,15 +48,13 @@ void PrintDiff(const std::vector<Difference>& differences) {
 }  // namespace
 
 Outcome RunDiff(const Arguments& arguments) {
-  ASSIGN_OR_RETURN(Model a, OpenToEdit(arguments));
-  ASSIGN_OR_RETURN(Model b, OpenToEdit({.model = arguments.second_file,
-                                        .params = arguments.second_params,
-                                        .no_params = arguments.no_params}));
+  ASSIGN_OR_RETURN(const Model a, OpenToEdit(arguments));
+  ASSIGN_OR_RETURN(const Model b, OpenToEdit({.model = arguments.second_file,
+                                              .params = arguments.second_params,
+                                              .no_params = arguments.no_params}));
   if (a.program().IsPir() != b.program().IsPir()) {
-    Model& pir = a.program().IsPir() ? a : b;
-    Complain("note", Printable(pir.origin().program.native()) +
+    Complain("note", Printable((a.program().IsPir() ? a : b).origin().program.native()) +
                          " is PIR, and is compared as it would be once lowered");
-    ASSIGN_OR_RETURN(pir, At(pir.origin().program.native(), LowerPir(pir)));
   }
   ASSIGN_OR_RETURN(const std::vector<Difference> differences, Diff(a, b));
   const bool weights_compared = a.weights().ok() && b.weights().ok();

@@ -156,8 +156,12 @@ class CommandLine {
                                      "inspect ch_PP-OCRv4_det_infer --ops"));
     WithCustomOps(inspect).add_flag("--ops", arguments_.ops, "List every op");
     inspect.add_flag("--vars", arguments_.vars, "List every variable");
-    Targeting(WithCustomOps(Printing(Add(app_, "check", RunCheck, "Find what is wrong with a model",
-                                         "check inference.pdmodel --target openvino"))));
+    CLI::App& check = Printing(Add(app_, "check", RunCheck, "Find what is wrong with a model",
+                                   "check inference.pdmodel --target openvino"));
+    Targeting(WithCustomOps(check));
+    check.add_option("--format", arguments_.format, "The format that the target would be given")
+        ->check(CLI::IsMember({"binary", "pir"}))
+        ->needs("--target");
     CLI::App& diff = Printing(
         Add(app_, "diff", RunDiff, "Compare two models", "diff old/inference new/inference"));
     diff.add_option("OTHER", arguments_.second_file, "The model to compare it with")->required();
@@ -169,7 +173,7 @@ class CommandLine {
     draw.add_option("--role", arguments_.role, "Only the ops with this role")
         ->check(CLI::IsMember(Roles()));
     CLI::App& ops =
-        Add(app_, "ops", nullptr, "List the PIR ops that convert can lower", "ops --json");
+        Add(app_, "ops", nullptr, "List the ops that pdesc knows, in both spellings", "ops --json");
     ops.add_flag("--json", arguments_.json, "Print one JSON object");
     actions_[&ops] = RunOps;
   }

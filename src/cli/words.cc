@@ -3,7 +3,7 @@
 #include <absl/strings/str_replace.h>
 #include <absl/strings/str_split.h>
 
-#include "analysis/graph.h"
+#include "graph/graph.h"
 #include "support/lists.h"
 #include "support/status.h"
 
@@ -47,8 +47,9 @@ absl::StatusOr<std::map<std::string, std::string>> ParseAssignments(
 
 absl::StatusOr<std::vector<std::string>> ParseTensorNames(const std::vector<std::string>& words,
                                                           const ProgramDesc& program) {
+  const TensorFinder finder(program);
   const auto exists = [&](std::string_view name) {
-    return !absl::IsNotFound(FindTensor(program, std::string(name)).status());
+    return !absl::IsNotFound(finder.Find(std::string(name)).status());
   };
   std::vector<std::string> names;
   for (const std::string& word : words) {

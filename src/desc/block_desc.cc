@@ -203,6 +203,17 @@ OpDesc* BlockDesc::PlaceLastOp(size_t index, OpDesc* op) {
   return op;
 }
 
+void BlockDesc::Arrange(const std::vector<OpDesc*>& order) {
+  auto& messages = *message_->mutable_ops();
+  for (OpDesc* op : ops_) op->block_ = nullptr;
+  while (!messages.empty()) messages.UnsafeArenaReleaseLast();
+  ops_ = order;
+  for (OpDesc* op : ops_) {
+    op->block_ = this;
+    messages.UnsafeArenaAddAllocated(op->message_);
+  }
+}
+
 void BlockDesc::RemoveOp(size_t begin, size_t end) {
   RequireIndex(*this, end, OpSize() + 1);
   RequireIndex(*this, begin, end + 1);

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "support/arithmetic.h"
+
 namespace pdesc {
 namespace {
 
@@ -70,19 +72,15 @@ std::optional<int64_t> ElementCount(absl::Span<const int64_t> dims) {
     return std::nullopt;
   }
   if (std::find(dims.begin(), dims.end(), 0) != dims.end()) return 0;
-  int64_t count = 1;
-  for (const int64_t dim : dims) {
-    if (__builtin_mul_overflow(count, dim, &count)) return std::nullopt;
-  }
+  std::optional<int64_t> count = 1;
+  for (const int64_t dim : dims) count = count ? CheckedProduct(*count, dim) : count;
   return count;
 }
 
 std::optional<int64_t> ByteSize(DataType type, absl::Span<const int64_t> dims) {
   const std::optional<int64_t> count = ElementCount(dims);
   const std::optional<size_t> size = ElementSize(type);
-  int64_t bytes = 0;
-  if (!count || !size || __builtin_mul_overflow(*count, *size, &bytes)) return std::nullopt;
-  return bytes;
+  return count && size ? CheckedProduct(*count, static_cast<int64_t>(*size)) : std::nullopt;
 }
 
 }  // namespace pdesc

@@ -4,8 +4,6 @@
 #include <functional>
 #include <tuple>
 
-#include <absl/container/inlined_vector.h>
-
 #include "desc/attribute_storage.h"
 #include "desc/op_loans.h"
 #include "desc/pir_names.h"
@@ -48,30 +46,16 @@ void Remove(Slots& slots, std::string_view name) {
   EraseMessagesIf(slots, [&](const Slot& slot) { return slot.parameter() == name; });
 }
 
-absl::InlinedVector<const Slot*, 8> Sorted(const Slots& slots) {
-  absl::InlinedVector<const Slot*, 8> sorted(slots.pointer_begin(), slots.pointer_end());
-  const auto before = [](const Slot* a, const Slot* b) {
-    return SlotBefore(a->parameter(), b->parameter());
-  };
-  if (std::adjacent_find(sorted.begin(), sorted.end(), std::not_fn(before)) == sorted.end())
-    return sorted;
-  std::reverse(sorted.begin(), sorted.end());  // So that `unique` keeps the last of a name.
-  std::stable_sort(sorted.begin(), sorted.end(), before);
-  const auto same = [](const Slot* a, const Slot* b) { return a->parameter() == b->parameter(); };
-  sorted.erase(std::unique(sorted.begin(), sorted.end(), same), sorted.end());
-  return sorted;
-}
-
 std::vector<std::string> SlotNames(const Slots& slots) {
   std::vector<std::string> names;
-  for (const Slot* slot : Sorted(slots)) names.push_back(slot->parameter());
+  for (const Slot* slot : SortedSlots(slots)) names.push_back(slot->parameter());
   return names;
 }
 
 std::vector<std::string> Arguments(const Slots& slots) {
   std::vector<std::string> names;
   names.reserve(static_cast<size_t>(slots.size()));
-  for (const Slot* slot : Sorted(slots))
+  for (const Slot* slot : SortedSlots(slots))
     names.insert(names.end(), slot->arguments().begin(), slot->arguments().end());
   return names;
 }
@@ -106,6 +90,20 @@ auto Replacing(const std::string& old_name, const std::string& new_name) {
 }
 
 }  // namespace
+
+absl::InlinedVector<const Slot*, 8> SortedSlots(const Slots& slots) {
+  absl::InlinedVector<const Slot*, 8> sorted(slots.pointer_begin(), slots.pointer_end());
+  const auto before = [](const Slot* a, const Slot* b) {
+    return SlotBefore(a->parameter(), b->parameter());
+  };
+  if (std::adjacent_find(sorted.begin(), sorted.end(), std::not_fn(before)) == sorted.end())
+    return sorted;
+  std::reverse(sorted.begin(), sorted.end());  // So that `unique` keeps the last of a name.
+  std::stable_sort(sorted.begin(), sorted.end(), before);
+  const auto same = [](const Slot* a, const Slot* b) { return a->parameter() == b->parameter(); };
+  sorted.erase(std::unique(sorted.begin(), sorted.end(), same), sorted.end());
+  return sorted;
+}
 
 bool OpDesc::HasInput(std::string_view slot) const {
   return FindSlot(message_->inputs(), slot) != nullptr;

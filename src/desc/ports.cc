@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "desc/block_access.h"
 #include "desc/pir_names.h"
 #include "support/strings.h"
 
@@ -37,27 +38,6 @@ const VarDesc& DeclareHolder(BlockDesc& block, Side side, std::string_view name)
   holder.SetType(kind);
   holder.SetPersistable(true);
   return holder;
-}
-
-void AddPort(ProgramDesc& program, Side side, const std::string& name) {
-  BlockDesc& block = *program.MutableBlock(0);
-  if (program.IsPir()) throw Error("a PIR program has no feed and fetch holders");
-  if (!block.HasVar(name)) throw Error(Cat("block 0 has no variable ", Quote(name)));
-  const std::vector<Port> ports = Ports(program, side);
-  std::string holder(ConventionOf(side).op_type);
-  if (!ports.empty()) {
-    const OpDesc& last = *block.Op(ports.back().op);
-    holder = First(side == Side::kInput ? InputsOf(last, "X") : OutputsOf(last, "Out"));
-  }
-  DeclareHolder(block, side, holder);
-  const AttributeMap attrs = {
-      {"col", static_cast<int32_t>(ports.empty() ? 0 : ports.back().column + 1)}};
-  if (side == Side::kOutput) {
-    block.AppendOp(OpDesc("fetch", {{"X", {name}}}, {{"Out", {holder}}}, attrs));
-    return;
-  }
-  // Paddle's Python loader goes by the order of the ops, and expects the last column first.
-  block.PrependOp(OpDesc("feed", {{"X", {holder}}}, {{"Out", {name}}}, attrs));
 }
 
 void SetHolderName(BlockDesc& block, Side side, const std::string& name) {
@@ -96,6 +76,32 @@ std::vector<Port> Ports(const ProgramDesc& program, Side side) {
   return ports;
 }
 
+void AddLegacyPorts(ProgramDesc& program, Side side, const std::vector<std::string>& names) {
+  BlockDesc& block = *program.MutableBlock(0);
+  if (program.IsPir()) throw Error("a PIR program has no feed and fetch holders");
+  for (const std::string& name : names) {
+    if (!block.HasVar(name)) throw Error(Cat("block 0 has no variable ", Quote(name)));
+  }
+  if (names.empty()) return;
+  const std::vector<Port> ports = Ports(program, side);
+  const bool feeds = side == Side::kInput;
+  std::string holder(ConventionOf(side).op_type);
+  if (!ports.empty()) {
+    const OpDesc& last = *block.Op(ports.back().op);
+    holder = First(feeds ? InputsOf(last, "X") : OutputsOf(last, "Out"));
+  }
+  DeclareHolder(block, side, holder);
+  const int64_t first_column = ports.empty() ? 0 : ports.back().column + 1;
+  for (size_t k = 0; k < names.size(); ++k) {
+    // Paddle's Python loader goes by the order of the ops, and expects the last feed first.
+    const size_t i = feeds ? names.size() - 1 - k : k;
+    block.AppendOp(OpDesc(ConventionOf(side).op_type, {{"X", {feeds ? holder : names[i]}}},
+                          {{"Out", {feeds ? names[i] : holder}}},
+                          {{"col", static_cast<int32_t>(first_column + static_cast<int64_t>(i))}}));
+  }
+  if (feeds) BlockAccess::MoveToFront(block, names.size());
+}
+
 std::vector<std::string> ProgramDesc::GetFeedTargetNames() const {
   return PortNames(*this, Side::kInput);
 }
@@ -104,9 +110,13 @@ std::vector<std::string> ProgramDesc::GetFetchTargetNames() const {
   return PortNames(*this, Side::kOutput);
 }
 
-void ProgramDesc::AddFeedTarget(const std::string& name) { AddPort(*this, Side::kInput, name); }
+void ProgramDesc::AddFeedTarget(const std::string& name) {
+  AddLegacyPorts(*this, Side::kInput, {name});
+}
 
-void ProgramDesc::AddFetchTarget(const std::string& name) { AddPort(*this, Side::kOutput, name); }
+void ProgramDesc::AddFetchTarget(const std::string& name) {
+  AddLegacyPorts(*this, Side::kOutput, {name});
+}
 
 void ProgramDesc::SetFeedHolderName(const std::string& name) {
   SetHolderName(*MutableBlock(0), Side::kInput, name);

@@ -23,4 +23,7 @@ inline bool IsPortOp(const OpDesc& op, Side side) { return IsPortType(op.Type(),
 // In column order.
 std::vector<Port> Ports(const ProgramDesc& program, Side side);
 
+// AddFeedTarget or AddFetchTarget, for many at once.
+void AddLegacyPorts(ProgramDesc& program, Side side, const std::vector<std::string>& names);
+
 }  // namespace pdesc

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <absl/container/inlined_vector.h>
+
 #include "pdesc/desc/op_desc.h"
 
 // An op's slots where they lie in its message, for the library's own walks. OpDesc's getters keep a
@@ -24,6 +26,9 @@ inline const Slot* FindSlot(const Slots& slots, std::string_view name) {
   }
   return nullptr;
 }
+
+// In the order of OpDesc::InputNames, each name once.
+absl::InlinedVector<const Slot*, 8> SortedSlots(const Slots& slots);
 
 // A missing slot is an empty one.
 inline const NameList& NamesIn(const Slots& slots, std::string_view name) {

@@ -1,61 +1,35 @@
 // Extract, and Strip, which is the extraction that keeps the model's own outputs.
 
-#include "desc/pir_names.h"
+#include "analysis/sound.h"
 #include "desc/ports.h"
-#include "io/weight_files.h"
-#include "ops/emitter.h"
-#include "passes/cut/plan.h"
-#include "passes/sound.h"
+#include "passes/cut_plan.h"
+#include "passes/reporting.h"
 #include "pdesc/analysis/summary.h"
+#include "support/status.h"
 
 namespace pdesc {
 namespace {
 
-void SetSpelled(OpDesc& op, const char* name, const Attribute& value,
-                proto::PirSpelling::Kind kind) {
-  op.SetAttr(name, value);
-  op.Proto()->mutable_attrs()->rbegin()->mutable_pir()->set_kind(kind);
-}
-
-OpDesc PirInput(const std::string& name, const VarDesc& var) {
-  OpDesc op(kPirData, {}, {{"0", {var.Name()}}}, {{"name", name}});
-  SetSpelled(op, "shape", var.GetShape(), proto::PirSpelling::INT_ARRAY);
-  SetSpelled(op, "dtype", std::string(DataTypeName(var.GetDataType())),
-             proto::PirSpelling::DATA_TYPE);
-  SetSpelled(op, "place", R"({"#":"1.a_place","D":[0,0,""]})", proto::PirSpelling::JSON);
-  return op;
-}
-
-std::string DeclareTwin(BlockDesc& block, const VarDesc& var, ops::NameSource& names) {
-  VarDesc twin = var;
-  twin.SetName(names.Fresh("unused"));
-  twin.SetPersistable(false);
-  return (*block.Var(twin.Name()) = twin).Name();
-}
-
-void AddPorts(ProgramDesc& program, const CutPlan& plan, ops::NameSource& names) {
-  BlockDesc& root = *program.MutableBlock(0);
-  for (const CutPlan::End& input : plan.inputs) {
-    VarDesc& var = *root.Var(input.var->Name());
-    if (var.Persistable()) var.SetPersistable(false);
-    std::vector<int64_t> dims = var.GetShape();
-    for (int64_t& dim : dims) dim = std::max(dim, Shape::kUnknown);
-    var.SetShape(dims);
-    if (!program.IsPir()) program.AddFeedTarget(input.name);
-  }
-  for (size_t i = plan.inputs.size(); program.IsPir() && i-- > 0;)
-    root.PrependOp(PirInput(plan.inputs[i].name, *root.FindVar(plan.inputs[i].var->Name())));
-  int column = 0;
-  for (const CutPlan::End& output : plan.outputs) {
-    if (!program.IsPir()) {
-      program.AddFetchTarget(output.name);
-      continue;
+absl::Status AddPorts(Editor& editor, const CutPlan& plan) {
+  BlockDesc& root = editor.block();
+  // Paddle-Lite declares the holders with other kinds than Paddle does.
+  root.RemoveVarsIf([&](const VarDesc& var) {
+    return (var.Name() == "feed" || var.Name() == "fetch") &&
+           var.GetType() != proto::VarType::LOD_TENSOR;
+  });
+  try {
+    for (const Editor::End& input : plan.inputs) {
+      VarDesc& var = *root.Var(input.variable);
+      if (var.Persistable()) var.SetPersistable(false);
+      Ints dims = var.GetShape();
+      for (int64_t& dim : dims) dim = std::max(dim, Shape::kUnknown);
+      var.SetShape(dims);
     }
-    OpDesc fetch(kPirFetch, {{"0", {output.var->Name()}}},
-                 {{"0", {DeclareTwin(root, *output.var, names)}}}, {{"name", output.name}});
-    fetch.SetAttr("col", column++);
-    root.AppendOp(fetch);
+    editor.AddPorts(plan.inputs, plan.outputs);
+  } catch (const Error& error) {
+    return Refused(error.what());
   }
+  return absl::OkStatus();
 }
 
 // An inference export runs dropout and batch_norm in test mode.
@@ -74,8 +48,10 @@ void EnterTestMode(ProgramDesc& program, Report* report) {
 bool IsForTraining(const ProgramDesc& program) {
   const auto ops = program.Block(0).Ops();
   return Ports(program, Side::kOutput).empty() ||
-         std::any_of(ops.begin(), ops.end(),
-                     [](const OpDesc& op) { return (ops::IntAttr(op, "op_role") & 3) != 0; });
+         std::any_of(ops.begin(), ops.end(), [](const OpDesc& op) {
+           const proto::OpDesc::Attr* role = op.FindAttr("op_role");
+           return role && (role->i() & 3) != 0;
+         });
 }
 
 void ReportCut(const ProgramDesc& old_program, const ProgramDesc& program, Report* report) {
@@ -99,40 +75,29 @@ void ReportCut(const ProgramDesc& old_program, const ProgramDesc& program, Repor
 }
 
 absl::StatusOr<ProgramDesc> CutProgram(const ProgramDesc& source, const Cut& cut, Report* report) {
-  ASSIGN_OR_RETURN(const CutPlan plan, PlanCut(source, cut));
-  ProgramDesc program = source;
-  BlockDesc& root = *program.MutableBlock(0);
-  ops::NameSource names(program);
-  for (const auto& [index, var] : plan.displaced)
-    root.Op(index)->RenameOutput(var->Name(), DeclareTwin(root, *var, names));
-  size_t index = 0;
-  root.RemoveOpsIf([&](const OpDesc&) { return !plan.kept[index++]; });
-  // Paddle-Lite declares the holders with other kinds than Paddle does.
-  root.RemoveVarsIf([&](const VarDesc& var) {
-    return !program.IsPir() && (var.Name() == "feed" || var.Name() == "fetch") &&
-           var.GetType() != proto::VarType::LOD_TENSOR;
-  });
-  try {
-    AddPorts(program, plan, names);
-  } catch (const Error& error) {
-    return Refused(error.what());
+  const Graph graph(source);
+  ASSIGN_OR_RETURN(const CutPlan plan, PlanCut(graph, cut));
+  Editor editor(graph);
+  for (const Value* value : plan.displaced)
+    editor.OpFor(*value->producer)
+        .RenameOutput(value->var->Name(), editor.DeclareTwin(*value->var));
+  for (const Node* node : graph.root().nodes) {
+    if (!plan.kept.contains(node)) editor.Remove(*node);
   }
+  editor.Commit();
+  RETURN_IF_ERROR(AddPorts(editor, plan));
+  ProgramDesc program = std::move(editor.program());
   if (IsForTraining(source)) EnterTestMode(program, report);
-  ASSIGN_OR_RETURN(program, WithoutUnused(std::move(program)));
+  RemoveDead(program, Dead::kAll);
   RETURN_IF_ERROR(RequireSound(program, "the result would be faulty"));
   ReportCut(source, program, report);
-  if (!plan.ambiguity.empty()) Warn(report, plan.ambiguity);
-  if (!plan.unused_inputs.empty())
-    Warn(report, Cat("no output depends on ", QuoteList(plan.unused_inputs),
-                     ", which was left out of the inputs"));
+  for (const std::string& warning : plan.warnings) Warn(report, warning);
   return program;
 }
 
 uint64_t StoredSize(const Model& model) {
   const ProgramDesc& program = model.program();
-  uint64_t size = SerializeProgram(program, program.IsPir() ? Format::kPir : Format::kBinary)
-                      .value_or("")
-                      .size();
+  uint64_t size = SerializeProgram(program, OwnFormat(program)).value_or("").size();
   for (const auto& [name, weight] : model.weights().value_or(Weights()))
     size += weight.record_size();
   return size;

@@ -1,29 +1,15 @@
 #include <set>
 
-#include "desc/pir_names.h"
-#include "ops/emitter.h"
-#include "passes/sound.h"
+#include "analysis/sound.h"
+#include "graph/editor.h"
+#include "passes/reporting.h"
 #include "pdesc/passes/edit.h"
+#include "support/status.h"
 
 namespace pdesc {
 namespace {
 
 using NameSet = std::set<std::string, std::less<>>;
-
-// The names that a file of this program would hold.
-NameSet StoredNames(ProgramDesc& program) {
-  NameSet names;
-  for (BlockDesc& block : program.Blocks()) {
-    for (OpDesc& op : block.Ops()) {
-      if (!program.IsPir()) op.EditVarNames([&](const std::string& name) { names.insert(name); });
-      if (!PirNameAttr(op.Type()).empty()) names.insert(PirNameOf(op));
-    }
-    for (const VarDesc& var : block.Vars()) {
-      if (!program.IsPir()) names.insert(var.Name());
-    }
-  }
-  return names;
-}
 
 absl::Status CheckRenames(const ProgramDesc& program, const NameSet& stored,
                           const Renames& renames) {
@@ -60,7 +46,8 @@ absl::StatusOr<Model> Rename(const Model& model, const Renames& renames, Report*
   const NameSet stored = StoredNames(program);
   RETURN_IF_ERROR(CheckRenames(program, stored, renames));
   // A name that was only made up on loading gives way.
-  ops::NameSource names(program);
+  FreshNames names;
+  names.Avoid(program);
   for (const auto& [from, to] : renames) {
     for (BlockDesc& block : program.Blocks()) {
       if (!stored.contains(to)) block.RenameVar(to, names.Fresh(to));

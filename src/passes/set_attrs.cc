@@ -4,12 +4,14 @@
 #include <absl/strings/ascii.h>
 #include <absl/strings/numbers.h>
 
-#include "analysis/graph.h"
+#include "analysis/shapes.h"
+#include "analysis/sound.h"
 #include "desc/pir_names.h"
-#include "passes/declare_shapes.h"
-#include "passes/sound.h"
+#include "graph/spelling.h"
+#include "passes/reporting.h"
 #include "pdesc/passes/edit.h"
 #include "support/lists.h"
+#include "support/status.h"
 
 namespace pdesc {
 namespace {
@@ -50,11 +52,14 @@ bool ParseItem(const std::string& text, std::vector<T>& out) {
   return true;
 }
 
-absl::StatusOr<Attribute> ParseLike(const OpDesc& op, const proto::OpDesc::Attr& attr,
+absl::StatusOr<Attribute> ParseLike(const Node& node, const proto::OpDesc::Attr& attr,
                                     const std::string& text) {
-  if (attr.name() == PirNameAttr(op.Type()))
-    return Refused("a name is changed with `pdesc rename`");
-  if (op.Type() == kPirData) return Refused("an input is changed with `pdesc reshape`");
+  if (attr.name() == PirNameAttr(node.op->Type()))
+    return Hinted(Refused("a name is changed by renaming"), Hint::kRename);
+  if (node.role == Role::kInput && !HasColumn(*node.op))
+    return Hinted(Refused("an input is changed by reshaping"), Hint::kReshape);
+  const ops::Param* param = ParamFor(node, attr.name());
+  if (const std::string why = param ? param->WhyNot(text) : ""; !why.empty()) return Invalid(why);
   if (attr.name().ends_with("dtype"))
     return Refused("changing it would leave the declared data types wrong");
   Attribute value = AttributeFromProto(attr);
@@ -65,25 +70,26 @@ absl::StatusOr<Attribute> ParseLike(const OpDesc& op, const proto::OpDesc::Attr&
   return value;
 }
 
-absl::Status SetOne(const std::vector<OpDesc*>& matches, const std::string& name,
-                    const std::string& text, Report& report) {
+absl::Status SetOne(ProgramDesc& program, const std::vector<const Node*>& matches,
+                    const std::string& name, const std::string& text, Report& report) {
   std::map<std::string, uint64_t> changes;
   std::vector<std::string> known;
-  for (OpDesc* op : matches) {
+  for (const Node* node : matches) {
+    OpDesc* op = program.MutableBlock(node->region->block->ID())->Op(node->position);
     const proto::OpDesc::Attr* attr = op->FindAttr(name);
     if (!attr) {
       if (known.empty()) known = op->AttrNames();
       continue;
     }
     ASSIGN_OR_RETURN(const Attribute value,
-                     At("attribute " + Quote(name), ParseLike(*op, *attr, text)));
+                     At("attribute " + Quote(name), ParseLike(*node, *attr, text)));
     ++changes[Cat(ToString(AttributeFromProto(*attr)), " -> ", ToString(value))];
     op->SetAttr(name, value);
     // fill_constant prefers this spelling of its value.
     if (name == "value" && op->HasAttr("str_value")) op->SetAttr("str_value", text);
   }
   if (changes.empty())
-    return absl::NotFoundError(Cat(Quote(matches[0]->Type()), " has no attribute ", Quote(name),
+    return absl::NotFoundError(Cat(Quote(matches[0]->op->Type()), " has no attribute ", Quote(name),
                                    DidYouMeanOrList(name, known, "attributes")));
   for (const auto& [change, count] : changes)
     Changed(&report, Cat(Printable(name), ": ", change, " on ", Counted(count, "op")));
@@ -95,28 +101,35 @@ absl::Status SetOne(const std::vector<OpDesc*>& matches, const std::string& name
 absl::StatusOr<Model> SetAttrs(const Model& model, const std::string& op_type,
                                const std::map<std::string, std::string>& values, Report* report) {
   ProgramDesc program = model.program();
-  std::vector<OpDesc*> matches;
-  for (BlockDesc& block : program.Blocks()) {
-    for (OpDesc& op : block.Ops()) {
-      if (HasType(op, op_type)) matches.push_back(&op);
-    }
-  }
-  if (matches.empty()) return NoSuchOpType(program, op_type);
-  const Inference before = InferShapes(program);
+  Graph graph(program);
+  std::vector<const Node*> matches;
+  std::ranges::copy_if(graph.nodes(), std::back_inserter(matches),
+                       [&](const Node* node) { return node->HasType(op_type); });
+  if (matches.empty()) return NoSuchOpType(graph, op_type);
+  const std::string type = matches[0]->op->Type();
+  const Inference before = InferShapes(graph);
+  const Shapes old_shapes = ShapesOf(graph, Keep::kNone);
   Report steps;
-  for (const auto& [name, text] : values) RETURN_IF_ERROR(SetOne(matches, name, text, steps));
-  RETURN_IF_ERROR(RequireSound(program, "the result would be faulty"));
+  for (const auto& [name, text] : values)
+    RETURN_IF_ERROR(SetOne(program, matches, name, text, steps));
 
   // An attribute such as a stride changes the shapes after it.
-  const Inference after = InferShapes(program);
+  Graph edited(program);
+  RETURN_IF_ERROR(RequireSound(edited, "the result would be faulty"));
+  const Inference after = InferShapes(edited);
   if (before.mismatch.ok()) RETURN_IF_ERROR(after.mismatch);
-  ProgramDesc shaped = WithShapes(program, after, &before);
-  if (shaped != program) Changed(&steps, "updated the shapes that follow");
-  if (after.ops_without_rule.contains(matches[0]->Type()))
+  Shapes shapes = ShapesOf(edited, Keep::kNone);
+  absl::erase_if(shapes, [&](const auto& entry) {
+    const auto old = old_shapes.find(entry.first);
+    return old != old_shapes.end() && old->second == entry.second;
+  });
+  Redeclare(program, shapes);
+  if (!shapes.empty()) Changed(&steps, "updated the shapes that follow");
+  if (after.ops_without_rule.contains(type))
     Warn(report,
          Cat("there is no shape rule for ", Quote(op_type), ", so its shapes were not checked"));
   for (std::string& change : steps.changes) Changed(report, std::move(change));
-  return model.WithProgram(std::move(shaped));
+  return model.WithProgram(std::move(program));
 }
 
 }  // namespace pdesc

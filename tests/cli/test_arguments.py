@@ -117,7 +117,7 @@ def test_cutting_before_one_of_several():
     model = chain("a", "b", op_type="softmax")
     said = pdesc("extract", model, "--before", "softmax", "-o", OUT).stderr
     assert "there are 3 ops of type 'softmax', and the cut is before op 1 only" in said
-    assert "before op 2, use --outputs a\n" in said and "before op 3, use --outputs b\n" in said
+    assert "op 2, take as outputs a\n" in said and "op 3, take as outputs b\n" in said
     assert ports("outputs") == ["x"]
     alone = pdesc("extract", chain(op_type="softmax"), "--before", "softmax", "-o", OUT, "-f")
     assert "warning" not in alone.stderr

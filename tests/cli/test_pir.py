@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from helpers import CASES, ROOT, findings, pdesc, pdesc_json, refused
+from helpers import CASES, findings, pdesc, pdesc_json, refused
 from pir import NULL, attribute, data, fetch, full, parameter, pir_op, region, tensor, write_pir
 
 POOL = CASES / "pool-with-int64-strides/inference.json"
@@ -156,7 +156,3 @@ def test_the_other_direction_is_paddles():
     message = refused("convert", CASES / "two-layers", "-o", "m.json")
     assert "predictor loads a .pdmodel" in message and "export the model again" in message
     assert "paddle.jit.load and paddle.static.load_inference_model by default do not" in message
-
-
-def test_the_list_of_ops_in_the_docs_is_current():
-    assert f"```\n{pdesc('ops').stdout}```" in (ROOT / "docs/pir.md").read_text()

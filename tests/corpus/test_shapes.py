@@ -11,6 +11,8 @@ pytestmark = needs_corpus
 # The two from Paddle-Lite's tests declare rank 2 for a tensor that they give four dimensions.
 LEFT_OUT = {"custom-op-gap", "lite-unittest-v2.4", "lite-opt-protobuf-v2.4"}
 INFERENCE = [name for name, facts in EXPECTED.items() if facts["inputs"] and name not in LEFT_OUT]
+# The rank after a squeeze depends on the input's size, and that of a loop's stand-in on the turn.
+WITHOUT_A_RANK = {"v2.0-mtcnn-pnet": 6, "pir1-slanet-while-if": 4}
 DIMS = re.compile(r"^ +dims: -?\d+\n", re.MULTILINE)
 
 
@@ -46,7 +48,7 @@ def truly_declared(model):
 
 
 @pytest.mark.parametrize("name", INFERENCE)
-def test_inference_contradicts_no_declared_shape(name, record_property):
+def test_inference_contradicts_no_declared_shape(name):
     source = erase_inner_shapes(name)
     inputs = [f"{i['name']}={','.join(map(str, i['shape']))}" for i in EXPECTED[name]["inputs"]]
     pdesc("convert", CORPUS / name, "--no-params", "-o", "legacy/m")
@@ -62,9 +64,8 @@ def test_inference_contradicts_no_declared_shape(name, record_property):
         )
     }
     assert clashes == {}
-    ranked = sum(bool(inferred[tensor]) for tensor in wanted)
-    record_property("ranked", f"{ranked} of {len(wanted)}")
-    assert ranked >= len(wanted) / 2
+    unranked = [tensor for tensor in wanted if not inferred[tensor]]
+    assert len(unranked) == WITHOUT_A_RANK.get(name, 0), unranked
 
 
 def test_a_real_custom_op():

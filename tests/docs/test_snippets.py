@@ -90,7 +90,7 @@ def test_no_block_is_left_out():
     tests = "".join(path.read_text() for path in ROOT.glob("tests/*/*.py"))
     starts = tuple(re.findall(r'(?:install_snippet|build_demo_with)\("([^"]+)"', tests))
     assert all(text.startswith(starts) for text in snippets("docs/install.md", r"\w+"))
-    others = {"README.md": ["sh"], "docs/cli.md": ["json"], "docs/pir.md": [""]}
+    others = {"README.md": ["sh"], "docs/cli.md": ["json"], "docs/ops.md": [""]}
     for page in set(PAGES) - {"docs/install.md"}:
         languages = re.findall(r"^```(\w*)", (ROOT / page).read_text(), re.MULTILINE)[::2]
         assert [

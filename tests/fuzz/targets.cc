@@ -1,11 +1,49 @@
 #include "fuzz/targets.h"
 
+#include <ranges>
+
 #include <glog/logging.h>
 
 #include "pdesc/pdesc.h"
 
 namespace pdesc::fuzz {
 namespace {
+
+// Whatever an edit gives can be written. Its arguments come from the middle of the program.
+void Edit(const Model& model) {
+  const auto written = [&](const absl::StatusOr<Model>& edited) {
+    const Format format = model.program().IsPir() ? Format::kPir : Format::kBinary;
+    if (edited.ok() && SerializeProgram(model.program(), format).ok())
+      CHECK_EQ(SerializeProgram(edited->program(), format).status(), absl::OkStatus());
+  };
+  written(Strip(model));
+  written(Reshape(model, {}));
+  if (const Signature signature = SignatureOf(model.program()); !signature.inputs.empty()) {
+    written(Reshape(model, {{signature.inputs[0].name, Shape({2, 3, 32, -1})}}));
+    written(Rename(model, {{signature.inputs[0].name, "renamed"}}));
+  }
+  const BlockDesc& block = model.program().Block(0);
+  if (block.OpSize() == 0) return;
+  const OpDesc& op = *block.Op(static_cast<int>(block.OpSize() / 2));
+  written(Extract(model, {.outputs = op.OutputArgumentNames()}));
+  written(Extract(model, {.inputs = op.InputArgumentNames()}));
+  written(Extract(model, {.before = op.Type()}));
+  const std::vector<std::string> names = op.AttrNames();
+  for (const std::string& name : names | std::views::take(3))
+    written(SetAttrs(model, op.Type(), {{name, "2"}}));
+}
+
+// What a conversion gives passes the check for that target.
+void Convert(const Model& model) {
+  static const auto* const targets =
+      new std::vector{*pdesc::Target::Find("openvino"), *pdesc::Target::Find("paddle-3.0")};
+  for (const pdesc::Target& target : *targets) {
+    const absl::StatusOr<Model> converted = ConvertForTarget(model, target);
+    if (!converted.ok()) continue;
+    for (const Finding& finding : CheckForTarget(*converted, target).findings)
+      CHECK(finding.severity != Severity::kError) << finding.message;
+  }
+}
 
 // Whatever loads can be examined, and saves to something that loads as the same program.
 void Exercise(std::string_view bytes, Format format) {
@@ -21,10 +59,8 @@ void Exercise(std::string_view bytes, Format format) {
   CountCosts(program);
   ToDot(program).IgnoreError();
   CHECK(Diff(*model, *model).value().empty());
-  Strip(*model).IgnoreError();
-  Reshape(*model, {}).IgnoreError();
-  static const auto* const openvino = new pdesc::Target(*pdesc::Target::Find("openvino"));
-  CheckForTarget(*model, *openvino);
+  Edit(*model);
+  Convert(*model);
   CHECK(!program.ToString().empty());
   const absl::StatusOr<std::string> saved =
       SerializeProgram(program, format, {.allow_incomplete = true});

@@ -10,6 +10,24 @@ from interop.subjects import RUNNABLE, Subject, subject
 
 # Ops whose result has a size that depends on the values of a tensor that is known only then.
 DEPENDS_ON_DATA = {"multiclass_nms3", "sequence_pool", "while"}
+# The cases in which an input's elements give a size.
+SIZED_BY_DATA = {
+    "arange",
+    "bilinear_interp/list",
+    "concat/tensor",
+    "expand/tensor",
+    "full_with_tensor",
+    "full_with_tensor/value",
+    "multiclass_nms3",
+    "nearest_interp/list",
+    "nearest_interp/tensor",
+    "pad3d/tensor",
+    "reshape/tensor",
+    "slice/tensor",
+    "strided_slice/from",
+    "tile/tensor",
+    "topk/tensor",
+}
 
 
 def after_data_dependence(model):
@@ -61,9 +79,5 @@ def test_each_rule_in_both_spellings(name):
         assert all(fits(*pair) for pair in zip(shapes, [o.shape for o in wanted], strict=True)), (
             shapes
         )
-        sizes_are_data = (
-            any(array.dtype.kind == "i" for array in model.feed.values())
-            or name == "multiclass_nms3"
-        )
-        assert sizes_are_data or all(-1 not in shape for shape in shapes), shapes
+        assert any(-1 in shape for shape in shapes) == (name in SIZED_BY_DATA), shapes
     assert_agree(PADDLE3.run("a/m.json", model.feed), [wanted], 0)

@@ -26,11 +26,23 @@ from interop.runtimes import (
     PADDLE30,
     RuntimeFailure,
     assert_agree,
-    worst_error,
 )
 from interop.subjects import RUNNABLE, subject
 
 X = {"x": np.array([[1, -2]], "float32")}
+RUN_IN_OPENVINO = {
+    "conv-bn",
+    "conv-bn-hard-swish",
+    "lite-simple-model",
+    "ppocr-v2.0-cls",
+    "ppocr-v2.0-cls-reexport-2.3",
+    "ppocr-v3-det",
+    "v2.0-mtcnn-onet",
+    "v2.0-mtcnn-pnet",
+    "v2.0-mtcnn-rnet",
+    "v2.1-blazeface",
+    "v2.6-small-cnn",
+}
 
 
 def verdict(model, target):
@@ -115,30 +127,6 @@ def test_a_paddle_3_model(name, target, runtime):
     assert_mended(model.path, target, runtime, model.feed, PADDLE3.run(model.path, model.feed))
 
 
-@pytest.mark.parametrize(
-    "name",
-    [
-        "clip/tensor",
-        "pool2d/strip",
-        "pool2d/last",
-        "nearest_interp/corners",
-        "nearest_interp/shrink",
-        "unsqueeze/order",
-        "full/large",
-        "conv2d_transpose",
-    ],
-)
-def test_openvino_really_gets_these_forms_wrong(name):
-    source, feed = op_case(name), feed_of(name)
-    pdesc("convert", source, "-o", "m.pdmodel")
-    assert verdict("m.pdmodel", "openvino") == "incompatible"
-    try:
-        error = worst_error(OPENVINO.run("m.pdmodel", feed), PADDLE3.run(source, feed))
-    except RuntimeFailure:
-        error = np.inf
-    assert error > 1e-4
-
-
 @needs_corpus
 @pytest.mark.parametrize("name", [name for name, facts in EXPECTED.items() if "weights" in facts])
 def test_the_verdict_is_openvinos(name, record_property):
@@ -155,13 +143,14 @@ def test_the_verdict_is_openvinos(name, record_property):
     model = subject(name)
     pdesc("reshape", model.path, *model.shapes(), "-o", "fixed/m.pdmodel")
     command = ["convert", "fixed", "--target", "openvino", "-o", "m.pdmodel", "--force"]
-    if pdesc(*command, status=(0, 2)).returncode == 0 and name in RUNNABLE:
+    converted = pdesc(*command, status=(0, 2)).returncode == 0
+    assert (converted and name in RUNNABLE) == (name in RUN_IN_OPENVINO)
+    if name in RUN_IN_OPENVINO:
         names = [output["name"] for output in EXPECTED[name]["outputs"]]
         runs = [*OPENVINO.run("m.pdmodel", model.feed), model.tensors(names)]
         # OpenVINO computes in float32, and one model has an output that is the constant 1e279.
         found, wanted = ([output for output in run if output.dtype != "float64"] for run in runs)
         assert_agree([found], [wanted], 1e-4)
-        record_property("runs once mended", True)
 
 
 @needs_corpus

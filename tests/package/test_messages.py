@@ -9,8 +9,6 @@ import pytest
 import pdesc
 from helpers import CASES, PDESC, ROOT, findings, program, refused, run, string_literals, unary, var
 
-NOT_YET_NEUTRAL = ["ops", "analysis", "builder", "passes"]
-
 
 def test_the_library_names_no_flag_and_no_command():
     commands = "|".join(run(PDESC, "--complete", "").split())
@@ -19,7 +17,7 @@ def test_the_library_names_no_flag_and_no_command():
     texts = [
         (file, of_other_programs.sub("", text))
         for file in ROOT.glob("src/*/**/*.*")
-        if file.relative_to(ROOT).parts[1] not in ["cli", *NOT_YET_NEUTRAL]
+        if file.relative_to(ROOT).parts[1] != "cli"
         for text in string_literals(file)
     ]
     assert [(file, text) for file, text in texts if named.search(text)] == []

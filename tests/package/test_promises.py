@@ -60,6 +60,7 @@ def cpp_names():
 def key_paths(path, value):
     """With * for the keys that are names from a model."""
     by_name = r"\.(op_types|by_op_type|of_unknown_size|without_rule|attrs|lowering|ops\.\w+puts)$"
+    by_name += r"|^json ops\.ops$"
     if isinstance(value, list):
         for item in value:
             yield from key_paths(path, item)

@@ -4,7 +4,8 @@ from pathlib import Path
 
 from helpers import ROOT
 
-LAYERS = ["support", "desc", "io", "model", "ops", "analysis", "builder", "passes", "cli"]
+MIDDLE = ["tensor", "ops", "graph", "rewrites", "analysis", "builder", "passes"]
+LAYERS = ["support", "desc", "io", "model", *MIDDLE, "cli"]
 
 
 def test_layers_point_one_way():
@@ -13,6 +14,17 @@ def test_layers_point_one_way():
             included = set(re.findall(r'#include "(?:pdesc/)?(?!pdesc/)(\w+)/', file.read_text()))
             assert included <= set(LAYERS[: index + 1]), file
     assert sorted(folder.name for folder in (ROOT / "src").iterdir()) == sorted(LAYERS)
+
+
+def test_few_files_know_the_dialect():
+    def knowing(layer):
+        files = [*ROOT.glob(f"src/{layer}/**/*.*"), *ROOT.glob(f"include/pdesc/{layer}/*.h")]
+        asks = re.compile(r"IsPir\(|pd_op\.|kPir\b|builtin\.")
+        return [file for file in files if asks.search(file.read_text())]
+
+    assert knowing("graph")
+    others = [file for layer in ["support", *MIDDLE] if layer != "graph" for file in knowing(layer)]
+    assert len(others) <= 5, others
 
 
 def test_public_headers_show_no_private_dependency():

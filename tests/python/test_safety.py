@@ -3,7 +3,6 @@
 import contextlib
 import gc
 import inspect
-import json
 import os
 import random
 import sys
@@ -14,9 +13,9 @@ import numpy as np
 import pytest
 
 import pdesc
-from helpers import CASES, ROOT
+from helpers import CASES, ROOT, pdesc_json
 
-FORMS = json.loads((ROOT / "data/op_forms.json").read_text())["ops"]
+OPS = {name: op for name, op in pdesc_json("ops")["ops"].items() if op["buildable"]}
 ROUNDS = int(os.environ.get("PDESC_ROUNDS", "30"))
 
 
@@ -195,12 +194,14 @@ def test_any_op_is_built_soundly_or_refused(seed):
         "max",
     ]
     built = []
-    for type, form in FORMS.items():
-        slots = [slot for slot in form["inputs"] if "?" not in slot or pick.random() < 0.2]
-        arguments = {slot.strip("*?"): pick.choice(tensors) for slot in slots}
-        for name, (_, *default) in form["attributes"].items():
-            if not default or pick.random() < 0.2:
-                arguments[name] = pick.choice([*values, pick.choice(tensors)])
+    for type, op in OPS.items():
+        arguments = {
+            argument["name"]: pick.choice(
+                tensors if "TENSOR" in argument["type"] else [*values, pick.choice(tensors)]
+            )
+            for argument in op["arguments"]
+            if not argument["optional"] or pick.random() < 0.2
+        }
         try:
             built.append(b.op(type, **arguments))
         except pdesc.InvalidError as error:

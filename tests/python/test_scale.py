@@ -110,6 +110,7 @@ def test_setting_weights_one_by_one_copies_the_rest_once(monkeypatch):
     ]
     for name in model.weights:
         model.weights[name] = model.weights[name] + 1
+        assert len(model.weights) == 20
         with pytest.raises(pdesc.InvalidError, match="must have shape"):
             model.weights.update({"fc_0.b_0": [9, 9], "fc_1.b_0": [1, 2, 3]})
     assert len(model.diff(earlier)) == 20 and copies == [["finish"], []]

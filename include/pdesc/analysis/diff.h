@@ -23,8 +23,8 @@ struct Difference {
 
 // In the order of Kind; empty if the two compute the same in the same way. Ops are paired by
 // structure, so temporary names, call stacks and the order of independent ops do not count.
-// Weights are compared only if both models have them. To compare a PIR model with a legacy one,
-// lower it first.
+// Weights are compared only if both models have them. A PIR model that is compared with a legacy
+// one is lowered for that.
 absl::StatusOr<std::vector<Difference>> Diff(const Model& a, const Model& b);
 
 }  // namespace pdesc

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <cstdint>
 #include <initializer_list>
 #include <map>
+#include <optional>
 #include <string>
 #include <type_traits>
 #include <utility>
@@ -37,12 +39,19 @@ struct Argument {
   struct Item {
     template <typename T>
       requires std::is_arithmetic_v<T> || std::is_enum_v<T>
-    Item(T number) : value(static_cast<double>(number)) {}
+    Item(T number) : value(static_cast<double>(number)) {
+      if constexpr (std::is_integral_v<T>) {
+        if (std::is_signed_v<T> || static_cast<uint64_t>(number) <= INT64_MAX)
+          integer = static_cast<int64_t>(number);
+      }
+    }
     Item(const char* word) : value(word) {}
     Item(std::string word) : value(std::move(word)) {}
     Item(Variable variable) : value(variable) {}
 
     std::variant<double, std::string, Variable> value;
+    // The same number, if it was given as an integer: a double holds only 53 bits of one.
+    std::optional<int64_t> integer = {};
   };
 
   Argument() = default;

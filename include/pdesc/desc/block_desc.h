@@ -119,6 +119,7 @@ class BlockDesc {
   friend std::ostream& operator<<(std::ostream& out, const BlockDesc& block);
 
  private:
+  friend class BlockAccess;
   friend class ProgramDesc;
 
   BlockDesc(ProgramDesc* program, proto::BlockDesc* message);
@@ -126,6 +127,7 @@ class BlockDesc {
   OpDesc* WrapOp(proto::OpDesc* message);
   OpDesc* PlaceLastOp(size_t index, OpDesc* op);
   void Adopt(size_t index, std::unique_ptr<OpDesc> op);
+  void Arrange(const std::vector<OpDesc*>& order);
 
   ProgramDesc* program_;
   proto::BlockDesc* message_;

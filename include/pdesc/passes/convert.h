@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -36,9 +37,10 @@ struct TargetReport {
   std::vector<Finding> findings;  // Those of Check too. Errors first.
 };
 
-// Every obstacle between the model and the target. It is a dry run of ConvertForTarget.
+// Every obstacle between the model and the target. It is a dry run of ConvertForTarget. The format
+// is the model's own if the target reads that, unless one is given.
 TargetReport CheckForTarget(const Model& model, const Target& target,
-                            const CustomOps& custom_ops = {});
+                            const CustomOps& custom_ops = {}, std::optional<Format> format = {});
 
 // Mends whatever stands between the model and the target, without changing what it computes.
 // Fails with a list of all that cannot be mended. `format` is the one it will be saved in.

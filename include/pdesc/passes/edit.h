@@ -11,8 +11,9 @@
 #include "pdesc/model/model.h"
 #include "pdesc/passes/report.h"
 
-// Edits, for both kinds of program. Each gives a new model that passes Check, with its weights in
-// step, or fails and changes nothing.
+// Edits, for both kinds of program. Each gives a new model, with its weights in step, or fails and
+// changes nothing. A fault in a program's structure stops an edit. One in the weights or in a
+// single op stays as it was, since the edit may be the way to mend it.
 
 namespace pdesc {
 

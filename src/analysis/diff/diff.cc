@@ -3,11 +3,14 @@
 #include <cmath>
 #include <set>
 
+#include <absl/container/flat_hash_set.h>
+
 #include "analysis/diff/align.h"
 #include "analysis/diff/outline.h"
 #include "analysis/diff/weights.h"
-#include "desc/ports.h"
+#include "analysis/sound.h"
 #include "desc/var_type.h"
+#include "graph/lower.h"
 #include "io/weight_files.h"
 #include "pdesc/analysis/summary.h"
 #include "support/status.h"
@@ -17,9 +20,9 @@ namespace {
 
 using DiffKind = Difference::Kind;
 
-std::string Label(const Node& node) {
-  const int block = node.op->Block()->ID();
-  return Cat(Printable(node.op->Type()), " (op ", node.position,
+std::string Label(const Step& step) {
+  const int block = step.node->region->block->ID();
+  return Cat(Printable(step.node->op->Type()), " (op ", step.node->position,
              block == 0 ? "" : Cat(" of block ", block), ")");
 }
 
@@ -28,11 +31,11 @@ std::string Spelled(const TensorInfo& tensor) {
              tensor.shape.value_or(Shape()).ToString());
 }
 
-std::vector<size_t> Tokens(const std::vector<Node>& nodes, bool with_attrs) {
+std::vector<size_t> Tokens(const std::vector<Step>& steps, bool with_attrs) {
   std::vector<size_t> tokens;
-  for (const Node& node : nodes) {
-    std::string text = node.op->Type();
-    for (const auto& [name, value] : with_attrs ? node.attrs : std::map<std::string, std::string>())
+  for (const Step& step : steps) {
+    std::string text = step.node->op->Type();
+    for (const auto& [name, value] : with_attrs ? step.attrs : std::map<std::string, std::string>())
       text += Cat("\n", name, "=", value);
     tokens.push_back(std::hash<std::string>()(text));
   }
@@ -44,10 +47,10 @@ class Differ {
   Differ(const Model& a, const Model& b)
       : a_(a),
         b_(b),
-        old_(Outline(a.program())),
-        new_(Outline(b.program())),
-        partner_(old_.size(), -1),
-        partner_of_new_(new_.size(), -1) {}
+        old_graph_(a.program()),
+        new_graph_(b.program()),
+        old_(Outline(old_graph_)),
+        new_(Outline(new_graph_)) {}
 
   absl::StatusOr<std::vector<Difference>> Run() && {
     const Signature before = SignatureOf(a_.program());
@@ -55,17 +58,19 @@ class Differ {
     CompareInterface("input", before.inputs, after.inputs);
     CompareInterface("output", before.outputs, after.outputs);
     PairOps();
-    for (size_t i = 0; i < old_.size(); ++i) {
-      partner_[i] < 0 ? Add(DiffKind::kOp, "removed " + Label(old_[i]))
-                      : CompareOps(old_[i], new_[partner_[i]]);
+    for (const Step& step : old_) {
+      const Step* other = PartnerOf(step.node);
+      other ? CompareOps(step, *other) : Add(DiffKind::kOp, "removed " + Label(step));
     }
-    for (size_t i = 0; i < new_.size(); ++i) {
-      if (partner_of_new_[i] < 0) Add(DiffKind::kOp, "added " + Label(new_[i]));
+    for (const Step& step : new_) {
+      if (!PartnerOf(step.node)) Add(DiffKind::kOp, "added " + Label(step));
     }
+    if ((old_graph_.cut_short() || new_graph_.cut_short()) && a_.program() != b_.program())
+      Add(DiffKind::kOp, Cat("the programs differ, and ", kCutShort));
     RETURN_IF_ERROR(CompareWeights());
     // Among weights, the largest difference comes first.
     const auto rank = [](const Difference& d) {
-      return std::pair(d.kind, d.largest && !std::isnan(*d.largest) ? -*d.largest : -INFINITY);
+      return std::pair(d.kind, d.largest && !std::isnan(*d.largest) ? -*d.largest : -HUGE_VAL);
     };
     std::stable_sort(found_.begin(), found_.end(),
                      [&](const Difference& x, const Difference& y) { return rank(x) < rank(y); });
@@ -91,9 +96,13 @@ class Differ {
     }
   }
 
-  void Pair(size_t i, size_t j) {
-    partner_[i] = static_cast<int>(j);
-    partner_of_new_[j] = static_cast<int>(i);
+  const Step* PartnerOf(const Node* node) const {
+    const auto found = partners_.find(node);
+    return found == partners_.end() ? nullptr : found->second;
+  }
+
+  bool ArePartners(const Node* a, const Node* b) const {
+    return a ? PartnerOf(a) && PartnerOf(a)->node == b : !b;
   }
 
   // Equal ops anchor the alignment, and ops of one type fill the gaps. But where attributes changed
@@ -117,42 +126,108 @@ class Differ {
     }
     if (auto by_type = Align(old_types, new_types); by_type.size() > pairs.size())
       pairs = std::move(by_type);
-    for (const auto& [i, j] : pairs) Pair(i, j);
-  }
-
-  // The nearest paired op that a value comes from, looking through added and removed ones.
-  static const Node::Input* Upstream(const Node::Input* input, const std::vector<Node>& nodes,
-                                     const std::vector<int>& partners) {
-    for (int steps = 0; input->producer >= 0 && partners[input->producer] < 0; ++steps) {
-      if (nodes[input->producer].inputs.empty() || steps == 16) return nullptr;
-      input = nodes[input->producer].inputs.data();
+    for (const auto& [i, j] : pairs) {
+      partners_[old_[i].node] = &new_[j];
+      partners_[new_[j].node] = &old_[i];
     }
-    return input;
   }
 
-  void CompareInputs(const Node& a, const Node& b) {
-    const auto same_slot = [](const Node::Input& x, const Node::Input& y) {
-      return x.slot == y.slot;
+  // Looks through ops that were added or removed. Those are differences already, so it may give up.
+  const Value* Upstream(const Value* value) const {
+    for (int steps = 0; value && value->producer && !PartnerOf(value->producer); ++steps) {
+      if (value->is_weight() || !ConstantText(*value).empty()) break;
+      value = value->producer->operands.empty() || steps == 16 ? nullptr
+                                                               : value->producer->operands[0].value;
+    }
+    return value;
+  }
+
+  bool SameWeight(const VarDesc& a, const VarDesc& b) {
+    return weight_partner_.try_emplace(a.Name(), b.Name()).first->second == b.Name();
+  }
+
+  // Whether the two play the same part, given that the sources of each do.
+  bool SameOrigin(const Value& a, const Value& b, bool is_direct) {
+    if (a.is_weight() || b.is_weight())
+      return a.is_weight() && b.is_weight() && (!is_direct || SameWeight(*a.var, *b.var));
+    // What no op writes is fed by name. What one does may be called anything before that.
+    if (a.kind == Value::kOutside || b.kind == Value::kOutside) {
+      return a.kind == b.kind && (a.var->Name() == b.var->Name() ||
+                                  (old_graph_.Last(*a.var) != &a && new_graph_.Last(*b.var) != &b));
+    }
+    if (const std::string constant = ConstantText(a); !constant.empty())
+      return constant == ConstantText(b);
+    return a.kind == b.kind && ArePartners(a.producer, b.producer) && a.slot == b.slot &&
+           a.index == b.index && a.sources.size() == b.sources.size();
+  }
+
+  bool SameValue(const Value* first, const Value* second) {
+    std::vector<std::pair<const Value*, const Value*>> pending = {{first, second}};
+    bool same = true;
+    while (!pending.empty()) {
+      const auto [from_a, from_b] = pending.back();
+      pending.pop_back();
+      const Value* a = Upstream(from_a);
+      const Value* b = Upstream(from_b);
+      if (!a || !b) continue;
+      const bool alike = SameOrigin(*a, *b, a == from_a && b == from_b);
+      same &= alike;
+      if (!alike || a->sources.empty() || !compared_.emplace(a, b).second) continue;
+      for (size_t i = 0; i < a->sources.size(); ++i)
+        pending.emplace_back(a->sources[i], b->sources[i]);
+    }
+    return same;
+  }
+
+  static size_t RegionIndex(const Node& node) {
+    const Node* owner = node.region->owner;
+    return owner ? static_cast<size_t>(std::ranges::find(owner->regions, node.region) -
+                                       owner->regions.begin())
+                 : 0;
+  }
+
+  void CompareInputs(const Step& a, const Step& b) {
+    const Node* owner = a.node->region->owner;
+    if ((!owner || PartnerOf(owner)) && (!ArePartners(owner, b.node->region->owner) ||
+                                         RegionIndex(*a.node) != RegionIndex(*b.node)))
+      Add(DiffKind::kOp, Label(a) + " is in another block");
+    const auto same_slot = [](const Use* x, const Use* y) {
+      return x->slot == y->slot && x->index == y->index;
     };
-    if (!std::equal(a.inputs.begin(), a.inputs.end(), b.inputs.begin(), b.inputs.end(), same_slot))
+    if (!std::ranges::equal(a.inputs, b.inputs, same_slot))
       return Add(DiffKind::kOp, Label(a) + " has other inputs");
     for (size_t i = 0; i < a.inputs.size(); ++i) {
-      const Node::Input* x = Upstream(&a.inputs[i], old_, partner_);
-      const Node::Input* y = Upstream(&b.inputs[i], new_, partner_of_new_);
-      if (!x || !y) continue;
-      const bool weights = x->var && y->var && x->var->Persistable() && y->var->Persistable();
-      bool same = x->producer < 0 ? y->producer < 0
-                                  : partner_[x->producer] == y->producer && x->result == y->result;
-      if (weights && x == &a.inputs[i] && y == &b.inputs[i])
-        same = weight_partner_.try_emplace(x->var->Name(), y->var->Name()).first->second ==
-               y->var->Name();
-      if (!same)
-        Add(DiffKind::kOp,
-            Cat(Label(a), " takes its ", Printable(a.inputs[i].slot), " from somewhere else"));
+      const Use& x = *a.inputs[i];
+      const Use& y = *b.inputs[i];
+      if (x.value && y.value ? SameValue(x.value, y.value)
+                             : !x.value && !y.value && x.name == y.name)
+        continue;
+      Add(DiffKind::kOp, Cat(Label(a), " takes its ", Printable(x.slot),
+                             x.index > 0 ? Cat("[", x.index, "]") : "", " from somewhere else"));
     }
   }
 
-  void CompareOps(const Node& a, const Node& b) {
+  void CompareResults(const Step& a, const Step& b) {
+    absl::flat_hash_map<std::pair<std::string_view, int>, const VarDesc*> others;
+    for (const Use& use : b.node->results) {
+      if (use.value && use.kind == Use::kNamed) others[{use.slot, use.index}] = use.value->var;
+    }
+    for (const Use& use : a.node->results) {
+      const VarDesc* y =
+          use.value && use.kind == Use::kNamed ? others[{use.slot, use.index}] : nullptr;
+      if (!y) continue;
+      const VarDesc* x = use.value->var;
+      // The next run finds what is written to a weight.
+      if (x->Persistable() != y->Persistable() || (x->Persistable() && !SameWeight(*x, *y)))
+        Add(DiffKind::kOp, Cat(Label(a), " writes its ", Printable(use.slot), " somewhere else"));
+      if (SameType(x->Proto()->type(), y->Proto()->type())) continue;
+      Add(DiffKind::kShape,
+          Cat(Quote(use.name), " from ", Label(a), ": ", TypeToString(x->Proto()->type()), " -> ",
+              TypeToString(y->Proto()->type())));
+    }
+  }
+
+  void CompareOps(const Step& a, const Step& b) {
     CompareInputs(a, b);
     std::map<std::string, std::pair<std::string, std::string>> attrs;
     for (const auto& [name, value] : a.attrs) attrs[name] = {value, "absent"};
@@ -167,23 +242,10 @@ class Differ {
         continue;
       const std::string change = Cat(Printable(name), " ", Printable(values.first.substr(0, 200)),
                                      " -> ", Printable(values.second.substr(0, 200)));
-      Add(DiffKind::kAttribute, Label(a) + ": " + change, a.op->Type() + change);
+      Add(DiffKind::kAttribute, Label(a) + ": " + change, a.node->op->Type() + change);
     }
-    // The interface has said it all for these, and a control-flow op's list has no set order.
-    if (IsPortOp(*a.op, Side::kInput) || IsPortOp(*a.op, Side::kOutput) ||
-        (!a.op->SubBlockIds().empty() && !a_.program().IsPir()))
-      return;
-    for (const auto& [slot, names] : a.op->Outputs()) {
-      const NameList& others = OutputsOf(*b.op, slot);
-      for (size_t i = 0; i < std::min<size_t>(names.size(), others.size()); ++i) {
-        const VarDesc* x = a.op->Block()->FindVarRecursive(names[i]);
-        const VarDesc* y = b.op->Block()->FindVarRecursive(others[i]);
-        if (!x || !y || SameType(x->Proto()->type(), y->Proto()->type())) continue;
-        Add(DiffKind::kShape,
-            Cat(Quote(names[i]), " from ", Label(a), ": ", TypeToString(x->Proto()->type()), " -> ",
-                TypeToString(y->Proto()->type())));
-      }
-    }
+    // The interface has said it all for these.
+    if (a.node->role != Role::kInput && a.node->role != Role::kOutput) CompareResults(a, b);
   }
 
   absl::Status CompareWeights() {
@@ -218,14 +280,25 @@ class Differ {
 
   const Model& a_;
   const Model& b_;
-  const std::vector<Node> old_;
-  const std::vector<Node> new_;
-  std::vector<int> partner_;
-  std::vector<int> partner_of_new_;
+  const Graph old_graph_;
+  const Graph new_graph_;
+  const std::vector<Step> old_;
+  const std::vector<Step> new_;
+  absl::flat_hash_map<const Node*, const Step*> partners_;  // Both ways.
+  absl::flat_hash_set<std::pair<const Value*, const Value*>> compared_;
   std::map<std::string, std::string> weight_partner_;
   std::map<std::string, size_t> counted_;
   std::vector<Difference> found_;
 };
+
+absl::StatusOr<Model> AsLegacy(const Model& model) {
+  if (OwnFormat(model.program()) == Format::kBinary) return model;
+  Graph graph(model.program());
+  RETURN_IF_ERROR(RequireSound(graph, "the program cannot be lowered"));
+  Lowered lowered = Lower(graph);
+  RETURN_IF_ERROR(lowered.status());
+  return model.WithProgram(std::move(lowered.program));
+}
 
 }  // namespace
 
@@ -234,7 +307,10 @@ absl::StatusOr<std::vector<Difference>> Diff(const Model& a, const Model& b) {
     RETURN_IF_ERROR(CheckStructure(*model->program().Proto()));
     if (model->HasUnusableWeights()) return model->weights().status();
   }
-  return Differ(a, b).Run();
+  if (OwnFormat(a.program()) == OwnFormat(b.program())) return Differ(a, b).Run();
+  ASSIGN_OR_RETURN(const Model first, AsLegacy(a));
+  ASSIGN_OR_RETURN(const Model second, AsLegacy(b));
+  return Differ(first, second).Run();
 }
 
 }  // namespace pdesc

@@ -4,28 +4,23 @@
 #include <string>
 #include <vector>
 
-#include "pdesc/desc/program_desc.h"
+#include "graph/graph.h"
 
 namespace pdesc {
 
-// An op without its names.
-struct Node {
-  struct Input {
-    std::string slot;
-    const VarDesc* var = nullptr;
-    int producer = -1;   // A position in the outline; -1 for a weight and the like.
-    std::string result;  // Which of the producer's results it is.
-  };
-
-  const OpDesc* op = nullptr;
-  int position = 0;  // In its block.
-  // As text, without bookkeeping. A constant operand of a PIR op is here too.
+// A node without its names.
+struct Step {
+  const Node* node = nullptr;
+  // As text, with defaults and without bookkeeping. A constant operand of a PIR op is here too.
   std::map<std::string, std::string> attrs;
-  std::vector<Input> inputs;
+  std::vector<const Use*> inputs = {};  // The other operands.
 };
 
-// The ops in an order that depends only on how they are connected: depth first from the outputs.
+// The nodes in an order that depends only on how they are connected: depth first from the outputs.
 // PIR's parameters and constants are left out, as legacy programs have no ops for them.
-std::vector<Node> Outline(const ProgramDesc& program);
+std::vector<Step> Outline(const Graph& graph);
+
+// What a constant holds; empty for any other value.
+std::string ConstantText(const Value& value);
 
 }  // namespace pdesc

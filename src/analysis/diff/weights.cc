@@ -1,5 +1,7 @@
 #include "analysis/diff/weights.h"
 
+#include <fp16.h>
+
 #include <bit>
 #include <cmath>
 #include <cstring>
@@ -17,13 +19,7 @@ double Load(const char* bytes) {
 }
 
 double LoadHalf(const char* bytes) {
-  const auto bits = static_cast<int>(Load<uint16_t>(bytes));
-  const int exponent = bits >> 10 & 31;
-  const int fraction = bits & 1023;
-  const double size = exponent == 31  ? (fraction == 0 ? INFINITY : NAN)
-                      : exponent == 0 ? std::ldexp(fraction, -24)
-                                      : std::ldexp(fraction + 1024, exponent - 25);
-  return bits >> 15 ? -size : size;
+  return fp16_ieee_to_fp32_value(static_cast<uint16_t>(Load<uint16_t>(bytes)));
 }
 
 double LoadBrainFloat(const char* bytes) {

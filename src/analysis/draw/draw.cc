@@ -6,8 +6,6 @@
 #include <absl/strings/str_replace.h>
 
 #include "analysis/draw/select.h"
-#include "analysis/graph.h"
-#include "desc/pir_names.h"
 #include "desc/ports.h"
 #include "io/replace_file.h"
 #include "io/run_filter.h"
@@ -46,17 +44,21 @@ std::string SizeOf(const VarDesc& var) {
 
 class DotWriter {
  public:
-  DotWriter(const ProgramDesc& program, const Uses& uses, const OpSet& selected)
-      : program_(program), uses_(uses), selected_(selected), drawn_(program.Size()) {
-    for (const OpDesc* op : OpsInRunOrder(program.Block(0))) ids_.emplace(op, ids_.size());
+  DotWriter(const Graph& graph, const NodeSet& selected) : graph_(graph), selected_(selected) {
+    for (const Node* node : graph.nodes()) ids_.emplace(node, ids_.size());
     for (const Side side : {Side::kInput, Side::kOutput}) {
-      for (const Port& port : Ports(program, side))
-        port_names_[program.Block(0).Op(port.op)] = port.name;
+      for (const Port& port : Ports(graph.program(), side))
+        port_names_[graph.root().nodes[port.op]] = port.name;
+    }
+    for (const Node* node : graph.nodes()) {
+      for (const Use& use : node->operands) {
+        if (use.value && !selected.contains(node)) leaving_.insert(use.value->var);
+      }
     }
   }
 
   std::string Write() && {
-    const std::string nodes = WriteBlock(program_.Block(0), 0);
+    const std::string nodes = WriteRegion(graph_.root(), 0);
     return Cat(
         "digraph model {\n  graph [fontname=\"Helvetica\", fontsize=10, ranksep=0.3, "
         "nodesep=0.3];\n",
@@ -68,8 +70,11 @@ class DotWriter {
   }
 
  private:
-  static bool IsFolded(const OpDesc& op) { return op.Type() == kPirParameter || IsPirConstant(op); }
-  std::string Id(const OpDesc* op) const { return Cat("op", ids_.at(op)); }
+  static bool IsFolded(const Node& node) {
+    return node.role == Role::kWeight || node.role == Role::kConstant;
+  }
+  bool IsDrawn(const Node& node) const { return selected_.contains(&node) && !IsFolded(node); }
+  std::string Id(const Node* node) const { return Cat("op", ids_.at(node)); }
 
   void Edge(const std::string& from, const std::string& to, const VarDesc& var, bool crosses) {
     edges_ += Cat("  ", from, " -> ", to, " [", DotLabel({" " + SizeOf(var)}),
@@ -86,81 +91,70 @@ class DotWriter {
     return entry->second;
   }
 
-  // Draws the edges into `op`, and adds what is folded into it to `lines`.
-  void Connect(const OpDesc& op, std::vector<std::string>& lines) {
-    const bool lists_captures = !program_.IsPir() && !op.SubBlockIds().empty();
-    for (const VarDesc* var : OwnAccessesOf(op).reads) {
-      const auto is_condition = [&](const char* slot) {
-        return op.InputOrEmpty(slot) == std::vector{var->Name()};
-      };
-      if (var->GetType() == proto::VarType::FEED_MINIBATCH ||
-          (lists_captures && !is_condition("Condition") && !is_condition("Cond")))
-        continue;
-      if (var->Persistable()) {
-        lines.push_back(var->Name() + "  " + SizeOf(*var));
+  // Draws the edges into `node`, and adds what is folded into it to `lines`.
+  void Connect(const Node& node, std::vector<std::string>& lines) {
+    absl::flat_hash_set<const Value*> seen = {nullptr};
+    for (const Use& use : node.operands) {
+      if (use.kind == Use::kListed || !seen.insert(use.value).second) continue;
+      const VarDesc& var = *use.value->var;
+      if (var.GetType() == proto::VarType::FEED_MINIBATCH) continue;
+      if (var.Persistable()) {
+        lines.push_back(var.Name() + "  " + SizeOf(var));
         continue;
       }
       bool from_outside = true;
-      for (const OpDesc* source : uses_.Sources(op, *var)) {
-        if (IsPirConstant(*source)) lines.push_back(ToString(source->GetNullableAttr("value")));
-        if (selected_.contains(source) && !IsFolded(*source))
-          Edge(Id(source), Id(&op), *var, false);
+      for (const Node* source : WritersOf(*use.value)) {
+        if (source->role == Role::kConstant)
+          lines.push_back(ToString(source->op->GetNullableAttr("value")));
+        if (IsDrawn(*source)) Edge(Id(source), Id(&node), var, false);
         from_outside &= !selected_.contains(source) && !IsFolded(*source);
       }
-      if (from_outside) Edge(Boundary(*var, false), Id(&op), *var, true);
+      if (from_outside) Edge(Boundary(var, false), Id(&node), var, true);
     }
-    for (const VarDesc* var : OwnAccessesOf(op).writes) {
-      const auto readers = uses_.Readers(*var);
-      const auto [leaves, fresh] = leaves_.try_emplace(var, false);
-      if (fresh)
-        leaves->second = std::any_of(readers.begin(), readers.end(), [&](const OpDesc* reader) {
-          return !selected_.contains(reader);
-        });
-      if (leaves->second && !var->Persistable()) Edge(Id(&op), Boundary(*var, true), *var, true);
+    for (const Use& use : node.results) {
+      if (use.value && use.kind != Use::kImplied && leaving_.contains(use.value->var) &&
+          !use.value->var->Persistable())
+        Edge(Id(&node), Boundary(*use.value->var, true), *use.value->var, true);
     }
   }
 
-  std::string WriteOp(const OpDesc& op) {
-    const auto port = port_names_.find(&op);
-    std::vector<std::string> lines = {
-        port != port_names_.end() ? port->second
-                                  : op.Type().substr(op.Type().starts_with("pd_op.") ? 6 : 0)};
-    Connect(op, lines);
+  std::string WriteNode(const Node& node) {
+    const auto port = port_names_.find(&node);
+    std::vector<std::string> lines = {port != port_names_.end() ? port->second
+                                                                : std::string(ShortType(*node.op))};
+    Connect(node, lines);
     const char* style = port != port_names_.end() ? ", shape=ellipse, fillcolor=\"#d9f0d3\""
                         : lines.size() > 1        ? ", fillcolor=\"#dbe9f6\""
                                                   : "";
-    return Cat("  ", Id(&op), " [", DotLabel(lines), style, "];\n");
+    return Cat("  ", Id(&node), " [", DotLabel(lines), style, "];\n");
   }
 
-  std::string WriteBlock(const BlockDesc& block, int depth) {
-    drawn_[block.ID()] = true;
+  std::string WriteRegion(const Region& region, int depth) {
     std::string text;
-    for (const OpDesc& op : block.Ops()) {
-      if (selected_.contains(&op) && !IsFolded(op)) text += WriteOp(op);
-      for (const int id : op.SubBlockIds()) {
-        if (drawn_[id] || depth >= kDeepestCluster) continue;
-        const std::string inner = WriteBlock(program_.Block(id), depth + 1);
-        if (inner.empty()) continue;
+    for (const Node* node : region.nodes) {
+      if (IsDrawn(*node)) text += WriteNode(*node);
+      for (const Region* inner : node->regions) {
+        const std::string nodes = depth < kDeepestCluster ? WriteRegion(*inner, depth + 1) : "";
+        if (nodes.empty()) continue;
+        const int id = inner->block->ID();
         text += Cat("  subgraph cluster", id, " {\n  ",
-                    DotLabel({Cat("block ", id, " of ", op.Type())}),
-                    "; style=rounded; color=\"#e08214\";\n", inner, "  }\n");
+                    DotLabel({Cat("block ", id, " of ", node->op->Type())}),
+                    "; style=rounded; color=\"#e08214\";\n", nodes, "  }\n");
         // A region's last op gives the values of the op that runs it.
-        const OpDesc* last = program_.Block(id).AllOps().back();
-        if (last->Type() == kPirYield && selected_.contains(last) && selected_.contains(&op))
-          edges_ += Cat("  ", Id(last), " -> ", Id(&op), " [style=dotted];\n");
+        const Node* last = inner->nodes.back();
+        if (last->role == Role::kYield && IsDrawn(*last) && IsDrawn(*node))
+          edges_ += Cat("  ", Id(last), " -> ", Id(node), " [style=dotted];\n");
       }
     }
     return text;
   }
 
-  const ProgramDesc& program_;
-  const Uses& uses_;
-  const OpSet& selected_;
-  std::vector<bool> drawn_;
-  absl::flat_hash_map<const OpDesc*, size_t> ids_;
-  absl::flat_hash_map<const OpDesc*, std::string> port_names_;
+  const Graph& graph_;
+  const NodeSet& selected_;
+  absl::flat_hash_map<const Node*, size_t> ids_;
+  absl::flat_hash_map<const Node*, std::string> port_names_;
   absl::flat_hash_map<std::pair<const VarDesc*, bool>, std::string> boundaries_;
-  absl::flat_hash_map<const VarDesc*, bool> leaves_;
+  absl::flat_hash_set<const VarDesc*> leaving_;
   std::string edges_;
 };
 
@@ -168,9 +162,9 @@ class DotWriter {
 
 absl::StatusOr<std::string> ToDot(const ProgramDesc& program, const Selection& selection) {
   RETURN_IF_ERROR(CheckStructure(*program.Proto()));
-  const Uses uses(program);
-  ASSIGN_OR_RETURN(const OpSet selected, SelectOps(program, uses, selection));
-  return DotWriter(program, uses, selected).Write();
+  const Graph graph(program);
+  ASSIGN_OR_RETURN(const NodeSet selected, SelectNodes(graph, selection));
+  return DotWriter(graph, selected).Write();
 }
 
 absl::Status SaveDrawing(const ProgramDesc& program, const Path& path, const Selection& selection,

@@ -2,9 +2,7 @@
 
 #include <set>
 
-#include "analysis/graph.h"
-#include "desc/ports.h"
-#include "ops/numbers.h"
+#include "graph/dead_code.h"
 #include "support/status.h"
 
 namespace pdesc {
@@ -16,50 +14,45 @@ std::string Slashed(std::string scope) {
 }
 
 std::string ScopeOf(const OpDesc& op) {
-  return Slashed(ops::StringAttr(op, "op_namescope", ops::StringAttr(op, "struct_name")));
+  const proto::OpDesc::Attr* scope =
+      op.FindAttr(op.HasAttr("op_namescope") ? "op_namescope" : "struct_name");
+  return Slashed(scope ? scope->s() : "");
 }
 
 // The role is a set of bits: 1 is backward, 2 optimize and 16 the learning rate. 256 marks the
 // loss.
 bool HasRole(const OpDesc& op, Selection::Role role) {
-  const int64_t bits = ops::IntAttr(op, "op_role", op.Type().ends_with("_grad") ? 1 : 0);
+  const proto::OpDesc::Attr* stored = op.FindAttr("op_role");
+  const int64_t bits = stored ? stored->i() : op.Type().ends_with("_grad") ? 1 : 0;
   if (role == Selection::Role::kAny) return true;
   return role == Selection::Role::kBackward ? (bits & 1) != 0 : (bits & ~int64_t{256 | 4096}) == 0;
 }
 
-absl::StatusOr<OpSet> Between(const ProgramDesc& program, const Uses& uses,
-                              const Selection& selection) {
+absl::StatusOr<NodeSet> Between(const Graph& graph, const Selection& selection) {
+  const TensorFinder finder(graph.program());
   absl::flat_hash_set<const VarDesc*> stops;
   for (const std::string& name : selection.inputs) {
-    ASSIGN_OR_RETURN(const VarDesc* var, FindTensor(program, name));
+    ASSIGN_OR_RETURN(const VarDesc* var, finder.Find(name));
     stops.insert(var);
   }
-  std::vector<const OpDesc*> queue;
+  std::vector<const Value*> wanted;
   for (const std::string& name : selection.outputs) {
-    ASSIGN_OR_RETURN(const VarDesc* var, FindTensor(program, name));
-    if (!uses.Writers(*var).empty()) queue.push_back(uses.Writers(*var).back());
+    ASSIGN_OR_RETURN(const VarDesc* var, finder.Find(name));
+    wanted.push_back(graph.Last(*var));
   }
-  for (const Port& port :
-       selection.outputs.empty() ? Ports(program, Side::kOutput) : std::vector<Port>())
-    queue.push_back(program.Block(0).Op(port.op));
-  OpSet between;
-  while (!queue.empty()) {
-    const OpDesc* op = queue.back();
-    queue.pop_back();
-    if (!between.insert(op).second) continue;
-    for (const int id : op->SubBlockIds()) {
-      for (const OpDesc& inner : program.Block(id).Ops()) queue.push_back(&inner);
-    }
-    for (const VarDesc* var : OwnAccessesOf(*op).reads) {
-      if (stops.contains(var) || var->Persistable()) continue;
-      for (const OpDesc* source : uses.Sources(*op, *var)) queue.push_back(source);
-    }
+  for (const Node* node : graph.root().nodes) {
+    if (node->role == Role::kOutput && selection.outputs.empty() && !node->results.empty())
+      wanted.push_back(node->results[0].value);
   }
-  return between;
+  return NeededFor(
+             graph, wanted,
+             [&](const Value& value) { return stops.contains(value.var) || value.is_weight(); })
+      .nodes;
 }
 
-absl::StatusOr<OpSet> AtPositions(const ProgramDesc& program, const Selection& selection) {
-  OpSet ops;
+absl::StatusOr<absl::flat_hash_set<const OpDesc*>> AtPositions(const ProgramDesc& program,
+                                                               const Selection& selection) {
+  absl::flat_hash_set<const OpDesc*> ops;
   for (const auto& [block, index] : selection.ops) {
     if (static_cast<size_t>(block) >= program.Size() ||
         static_cast<size_t>(index) >= program.Block(block).OpSize())
@@ -70,15 +63,16 @@ absl::StatusOr<OpSet> AtPositions(const ProgramDesc& program, const Selection& s
 }
 
 // A gradient op starts from the gradient of a result of its forward op.
-OpSet GradientsOf(const ProgramDesc& program, const OpSet& forward) {
+NodeSet GradientsOf(const Graph& graph, const NodeSet& forward) {
   absl::flat_hash_set<std::string> starts;
-  for (const OpDesc* op : forward) {
-    for (const std::string& name : op->OutputArgumentNames()) starts.insert(name + "@GRAD");
+  for (const Node* node : forward) {
+    for (const Use& use : node->results) starts.insert(Cat(use.name, "@GRAD"));
   }
-  OpSet gradients;
-  for (const OpDesc* op : OpsInRunOrder(program.Block(0))) {
-    for (const std::string& name : op->InputArgumentNames()) {
-      if (starts.contains(name) && HasRole(*op, Selection::Role::kBackward)) gradients.insert(op);
+  NodeSet gradients;
+  for (const Node* node : graph.nodes()) {
+    for (const Use& use : node->operands) {
+      if (starts.contains(std::string(use.name)) && HasRole(*node->op, Selection::Role::kBackward))
+        gradients.insert(node);
     }
   }
   return gradients;
@@ -86,28 +80,27 @@ OpSet GradientsOf(const ProgramDesc& program, const OpSet& forward) {
 
 }  // namespace
 
-absl::StatusOr<OpSet> SelectOps(const ProgramDesc& program, const Uses& uses,
-                                const Selection& selection) {
+absl::StatusOr<NodeSet> SelectNodes(const Graph& graph, const Selection& selection) {
   const bool is_cut = !selection.inputs.empty() || !selection.outputs.empty();
-  ASSIGN_OR_RETURN(const OpSet between, is_cut ? Between(program, uses, selection) : OpSet());
-  ASSIGN_OR_RETURN(const OpSet listed, AtPositions(program, selection));
-  OpSet selected;
+  ASSIGN_OR_RETURN(const NodeSet between, is_cut ? Between(graph, selection) : NodeSet());
+  ASSIGN_OR_RETURN(const auto listed, AtPositions(graph.program(), selection));
+  NodeSet selected;
   std::set<std::string> scopes;
   bool scope_exists = selection.scope.empty();
-  for (const OpDesc* op : OpsInRunOrder(program.Block(0))) {
-    const bool in_scope =
-        selection.scope.empty() ||
-        scopes.insert(ScopeOf(*op)).first->find(Slashed(selection.scope)) != std::string::npos;
+  for (const Node* node : graph.nodes()) {
+    const bool in_scope = selection.scope.empty() ||
+                          scopes.insert(ScopeOf(*node->op)).first->find(Slashed(selection.scope)) !=
+                              std::string::npos;
     scope_exists |= in_scope;
-    if (in_scope && HasRole(*op, selection.role) && (!is_cut || between.contains(op)) &&
-        (listed.empty() || listed.contains(op)))
-      selected.insert(op);
+    if (in_scope && HasRole(*node->op, selection.role) && (!is_cut || between.contains(node)) &&
+        (listed.empty() || listed.contains(node->op)))
+      selected.insert(node);
   }
   if (!scope_exists)
     return absl::NotFoundError(
         Cat("no op is in the scope ", Quote(selection.scope),
             DidYouMean(Slashed(selection.scope), {scopes.begin(), scopes.end()})));
-  if (selection.gradients) selected = GradientsOf(program, selected);
+  if (selection.gradients) selected = GradientsOf(graph, selected);
   if (selected.empty()) return absl::NotFoundError("the selection holds no op");
   return selected;
 }

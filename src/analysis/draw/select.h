@@ -2,14 +2,13 @@
 
 #include <absl/container/flat_hash_set.h>
 
+#include "graph/graph.h"
 #include "pdesc/analysis/draw.h"
-#include "pdesc/analysis/uses.h"
 
 namespace pdesc {
 
-using OpSet = absl::flat_hash_set<const OpDesc*>;
+using NodeSet = absl::flat_hash_set<const Node*>;
 
-absl::StatusOr<OpSet> SelectOps(const ProgramDesc& program, const Uses& uses,
-                                const Selection& selection);
+absl::StatusOr<NodeSet> SelectNodes(const Graph& graph, const Selection& selection);
 
 }  // namespace pdesc

@@ -1,5 +1,7 @@
 // Ops that make a tensor from numbers or from a shape.
 
+#include "ops/families/constants.h"
+
 #include <absl/strings/numbers.h>
 
 #include "ops/families/family.h"
@@ -7,186 +9,185 @@
 namespace pdesc::ops {
 namespace {
 
-void Filled(Shapes& s, const Dims& dims, double value) {
-  const int64_t count = Product(dims);
-  const bool small = count >= 0 && count <= static_cast<int64_t>(kMostValues);
-  s.Out(dims,
-        small ? std::optional(Numbers(count, AsStored(value, s.ResultType()))) : std::nullopt);
+void Filled(Call& c, const Dims& dims, const Number& value) {
+  const int64_t count = Product(dims).declared();
+  if (count < 0 || count > kMostElements) return c.Out(dims);
+  c.Out(dims, Numbers(static_cast<size_t>(count), value));
 }
 
-double FillValue(const Shapes& s) {
-  const Numbers given = s.Values("value");
-  double exact = 0;
-  if (!s.Has("ValueTensor") && absl::SimpleAtod(s.Text("str_value"), &exact)) return exact;
-  return given.empty() ? 0 : given[0];
+void InferFillBatch(Call& c) {
+  Numbers shape = c.Values("shape");
+  shape[Axis(c.Int("output_dim_idx"), shape.size())] =
+      c.In("Input")[Axis(c.Int("input_dim_idx"), c.In("Input").size())];
+  Filled(c, AsSizes(shape), FillValue(c));
 }
 
-void FillShape(Shapes& s) { Filled(s, DimsOf(s.Values("shape")), FillValue(s)); }
-
-void FillLikeShape(Shapes& s) { Filled(s, s.In(), FillValue(s)); }
-
-void FillBatchShape(Shapes& s) {
-  Dims dims = s.Ints("shape");
-  dims.at(s.Int("output_dim_idx")) = s.In("Input").at(s.Int("input_dim_idx"));
-  Filled(s, dims, FillValue(s));
+Numbers StoredElements(const Call& c) {
+  const std::string_view typed = ElementsAttrFor(c.Type());
+  return c[!typed.empty() && !c[typed].numbers.empty() ? typed : "values"].numbers;
 }
 
-void AssignValueShape(Shapes& s) {
-  Numbers values;
-  for (const char* attr :
-       {"values", "int32_values", "int64_values", "fp32_values", "bool_values"}) {
-    if (values.empty()) values = s.Values(attr);
+void InferAssignValue(Call& c) {
+  const Numbers elements = StoredElements(c);
+  c.Out(c.Has("shape") ? AsSizes(c.Values("shape")) : Dims{std::ssize(elements)}, elements);
+}
+
+void InferRange(Call& c) {
+  const DataType type = c.Type();
+  const Number start = c.Values("Start", 1)[0].As(type);
+  const Number end = c.Values("End", 1)[0].As(type);
+  const Number step = c.Values("Step", 1)[0].As(type);
+  Require(step != Number(0), "its step is 0");
+  Dim count = Dim::Size();
+  if (start.is_known() && end.is_known() && step.is_known()) {
+    // Paddle works the count out in float32 if that is the type.
+    const auto rounded = [&](double x) {
+      return type == VarType::FP32 ? Number(x).As(type).real() : x;
+    };
+    const double steps = std::ceil(rounded(rounded(end.real() - start.real()) / step.real()));
+    count = AsSize(std::max(steps, 0.0));
+  } else if (start.exact() && step.exact() > 0 && end.whole().IsFromSizes() && !end.is_real()) {
+    count = Max(FloorDiv(end.whole() - start.whole() + step.whole() - 1, step.whole()), 0);
   }
-  s.Out(s.Ints("shape"), values);
+  if (!IsIntegral(type) || count.declared() > kMostElements) return c.Out({count});
+  Numbers elements;
+  for (int64_t i = 0; i < count.declared(); ++i)
+    elements.emplace_back(start.whole() + step.whole() * i);
+  c.Out({count}, elements);
 }
 
-void IntArrayShape(Shapes& s) {
-  const Numbers values = NumbersAttr(s.op(), "value");
-  s.Out({static_cast<int64_t>(values.size())}, values);
-}
-
-void RangeShape(Shapes& s) {
-  const auto number = [&](std::string_view slot) {
-    return s.Input(slot).values.value_or(Numbers{NAN}).at(0);
-  };
-  const double start = number("Start");
-  const double step = number("Step");
-  Require(step != 0, "its step is 0");
-  // Paddle works the count out in float32 if that is the type.
-  const auto rounded = [&](double value) {
-    return s.Input("Start").type == VarType::FP32 ? AsStored(value, VarType::FP32) : value;
-  };
-  const double steps = std::ceil(rounded(rounded(number("End") - start) / step));
-  const int64_t count = DimOf(steps < 0 ? 0 : steps);
-  Numbers values;
-  for (int64_t i = 0; i < count && values.size() <= kMostValues; ++i)
-    values.push_back(start + static_cast<double>(i) * step);
-  s.Out({count}, values);
-}
-
-void ShapeOfShape(Shapes& s) {
-  Numbers values;
-  for (const int64_t dim : s.In("Input"))
-    values.push_back(dim == kUnknown ? NAN : static_cast<double>(dim));
-  s.Out({static_cast<int64_t>(values.size())}, values);
-}
-
-// `value` is a float, so the exact number goes in `str_value`.
-void LowerFill(Lowering& l) {
-  const DataType type = l.Result().type;
-  l.CastInput("ValueTensor", type);
-  if (l.draft.HasInput("ValueTensor")) {
-    l.draft.SetInput("ValueTensor", {l.emit.Reshape(l.Input("ValueTensor"), {1})});
+void FinishFill(Call& c, Emit& emit) {
+  const DataType type = c.Type();
+  if (c["value"].is_run_time()) {
+    c["value"] = emit.Reshape(emit.Cast(c.Tensor("value"), type), {1});
     return;
   }
-  const double value = AsStored(
-      l.folded.contains("value") ? l.folded["value"][0] : NumberAttr(l.source, "value"), type);
-  if (IsIntegral(type) && !(std::abs(value) < 0x1p53))
-    throw NoRule{"its integer is too large to carry over exactly"};
-  l.draft.SetAttr("value", static_cast<float>(value));
-  l.draft.SetAttr("str_value", IsIntegral(type) ? Cat(ToInteger(value)) : ToString(value));
+  Number value = FillValue(c);
+  if (IsIntegral(type) && value.is_real() && !(std::abs(value.real()) < 0x1p53))
+    Refuse("its integer is too large to carry over exactly");
+  if (value.As(type).is_known()) value = value.As(type);
+  c["value"] = value.real();
+  c["str_value"] = IsIntegral(type) ? Cat(value.whole().declared()) : ToString(value.real());
 }
 
-void LowerFillLike(Lowering& l) {
-  const double value = l.folded["value"][0];
-  const DataType type = l.Result().type;
-  if ((IsIntegral(type) || type == VarType::FP64) && static_cast<float>(value) != value &&
-      !std::isnan(value)) {
-    // fill_any_like has only a float for the value.
-    const std::string shape = l.emit.ShapeOf(l.Input("X"));
-    l.draft = OpDesc("fill_constant", {{"ShapeTensor", {shape}}}, {{"Out", {l.Output()}}},
-                     {{"shape", Dims()}});
-    LowerFill(l);
-  }
-  l.draft.SetAttr("dtype", static_cast<int>(type));
+// fill_any_like has only a float for the value.
+void FinishFillLike(Call& c, Emit& emit) {
+  const DataType type = c.Type();
+  c["dtype"] = type;
+  if (c["value"].is_run_time()) return;
+  const Number value = c.Value("value");
+  if ((!IsIntegral(type) && type != VarType::FP64) || value.As(VarType::FP32) == value) return;
+  c.Become("fill_constant", {{"shape", emit.Op("shape", {{"Input", c.Tensor()}})},
+                             {"value", Numbers{value}},
+                             {"dtype", type}});
 }
 
-void LowerAssignValue(Lowering& l) {
-  SetElements(l.draft, l.Result().type, l.source.FindAttr("values"));
-}
-
-void LowerIntArray(Lowering& l) {
-  l.draft.SetAttr("shape", Narrowed({static_cast<int64_t>(NumbersAttr(l.source, "value").size())}));
-  SetElements(l.draft, l.Result().type, l.source.FindAttr("value"));
-}
-
-void LowerRange(Lowering& l) {
-  for (const char* slot : {"Start", "End", "Step"}) l.CastInput(slot, l.Result().type);
+void FinishAssignValue(Call& c, Emit&) {
+  const Numbers elements = StoredElements(c);
+  const std::string_view typed = ElementsAttrFor(c.Type());
+  if (typed.empty() || !AttributeOf(elements, c.def().Find(typed)->type) ||
+      (elements.empty() && Product(Call::DimsOf(c.outputs[0][0])) != 0))
+    Refuse("its values cannot be stored as ", DataTypeName(c.Type()));
+  if (!c.Has("shape")) c["shape"] = std::ssize(elements);
+  c["values"] = {};
+  c[typed] = elements;
 }
 
 // The legacy op gives int32, whatever its result is declared to be.
-void LowerShape(Lowering& l) {
-  const TensorType result = l.Result();
-  if (result.type == VarType::INT32) return;
-  const std::string narrow = l.emit.ShapeOf(l.Input("Input"));
-  l.draft = OpDesc("cast", {{"X", {narrow}}}, {{"Out", {l.Output()}}},
-                   {{"in_dtype", static_cast<int>(VarType::INT32)},
-                    {"out_dtype", static_cast<int>(result.type)}});
+void FinishShape(Call& c, Emit& emit) {
+  if (c.Type() == VarType::INT32) return;
+  c.Become("cast",
+           {{"X", emit.Op("shape", {{"Input", c.Tensor("Input")}})}, {"out_dtype", c.Type()}});
 }
 
 }  // namespace
 
-void SetElements(OpDesc& assign_value, DataType type, const proto::OpDesc::Attr* values) {
-  const auto place = ValuesAttrFor(type);
-  const std::optional<Attribute> elements =
-      place && values ? Retyped(*values, place->second) : std::nullopt;
-  if (!elements) throw NoRule{Cat("its values cannot be stored as ", DataTypeName(type))};
-  assign_value.SetAttr(place->first, *elements);
+Number FillValue(const Call& c) {
+  if (c["value"].is_run_time() || !c.Takes("str_value") || !c.Has("str_value"))
+    return c.Value("value");
+  int64_t integer = 0;
+  double real = 0;
+  if (absl::SimpleAtoi(c.Text("str_value"), &integer)) return integer;
+  return absl::SimpleAtod(c.Text("str_value"), &real) ? real : c.Value("value");
 }
 
-std::vector<OpSpec> ConstantOps() {
-  const Attr dtype = Same("dtype", INT);
+std::string_view ElementsAttrFor(DataType type) {
+  return type == VarType::BOOL    ? "bool_values"
+         : type == VarType::INT32 ? "int32_values"
+         : type == VarType::INT64 ? "int64_values"
+         : type == VarType::FP32  ? "fp32_values"
+         : type == VarType::FP64  ? "fp64_values"
+                                  : "";
+}
+
+std::vector<OpDef> ConstantOps() {
+  constexpr unsigned kOtherForm = kDropped | Param::kOptional;
   return {
-      {.pir = "full_with_tensor",
-       .legacy = "fill_constant",
-       .operands = {Folded("value", FLOAT, "ValueTensor"),
-                    Folded("shape", LONGS, "ShapeTensor", "ShapeTensorList")},
-       .attrs = {dtype},
-       .shape = FillShape,
-       .lower = LowerFill},
-      {.pir = "full",
-       .legacy = "fill_constant",
-       .operands = {},
-       .attrs = {Same("shape", LONGS), Same("value", FLOAT), dtype},
-       .shape = FillShape,
-       .lower = LowerFill},
-      {.pir = "full_like",
-       .legacy = "fill_any_like",
-       .operands = {In("X"), Folded("value", FLOAT)},
-       .attrs = {dtype},
-       .shape = FillLikeShape,
-       .lower = LowerFillLike},
-      {.legacy = "fill_constant_batch_size_like",
-       .operands = {In("Input")},
-       .shape = FillBatchShape},
-      {.pir = "assign_value",
-       .legacy = "assign_value",
-       .operands = {Dropped()},
-       .attrs = {Same("shape", INTS), dtype, Ignored("values")},
-       .shape = AssignValueShape,
-       .lower = LowerAssignValue},
-      {.pir = "full_int_array",
-       .legacy = "assign_value",
-       .operands = {},
-       .attrs = {dtype, Ignored("value")},
-       .shape = IntArrayShape,
-       .lower = LowerIntArray},
-      {.pir = "arange",
-       .legacy = "range",
-       .operands = {In("Start"), In("End"), In("Step")},
-       .attrs = {Ignored("dtype")},
-       .shape = RangeShape,
-       .lower = LowerRange},
-      {.pir = "shape",
-       .legacy = "shape",
-       .operands = {In("Input")},
-       .shape = ShapeOfShape,
-       .lower = LowerShape},
-      {.pir = "shape64",
-       .legacy = "shape",
-       .operands = {In("Input")},
-       .shape = ShapeOfShape,
-       .lower = LowerShape},
+      {.name = "fill_constant",
+       .params = {Dtype("dtype", VarType::FP32),
+                  LongList("shape", Ints())
+                      .OrFrom("ShapeTensor", "ShapeTensorList")
+                      .With(Param::kIntArray),
+                  Float("value", 0).OrFrom("ValueTensor").WideInPir(),
+                  Text("str_value").With(kOtherForm)},
+       .pir = {{.name = "full", .operands = {}, .has_place = true},
+               {"full_with_tensor", {"value", "shape"}}},
+       .types = kAllTypes,
+       .infer = [](Call& c) { Filled(c, AsSizes(c.Values("shape")), FillValue(c)); },
+       .type = FromDtype,
+       .finish = FinishFill},
+      {.name = "fill_any_like",
+       .params = {Data(), Float("value", 0), Dtype("dtype", -1)},
+       .pir = {{.name = "full_like", .operands = {"X", "value"}, .has_place = true}},
+       .types = kAllTypes & ~kInt8,
+       .infer = [](Call& c) { Filled(c, c.In(), FillValue(c)); },
+       .type = [](const Call& c) { return TypeIn(c, "dtype", c.Tensor()->fact.type); },
+       .finish = FinishFillLike},
+      {.name = "fill_constant_batch_size_like",
+       .params = {Data("Input"), IntList("shape"), Int("input_dim_idx", 0),
+                  Int("output_dim_idx", 0), Dtype("dtype", VarType::FP32), Float("value", 0),
+                  Text("str_value").With(kOtherForm)},
+       .types = kBool | kWide,
+       .infer = InferFillBatch,
+       .type = FromDtype},
+      {.name = "assign_value",
+       .params = {IntList("shape"),
+                  Dtype("dtype"),
+                  {"values", Param::kAttribute, proto::SCALARS, {}, Param::kOptional},
+                  IntList("bool_values").With(kOtherForm),
+                  IntList("int32_values").With(kOtherForm),
+                  LongList("int64_values").With(kOtherForm),
+                  FloatList("fp32_values").With(kOtherForm),
+                  {"fp64_values", Param::kAttribute, proto::FLOAT64S, {}, kOtherForm}},
+       .pir = {{.name = "full_int_array",
+                .operands = {},
+                .renamed = {{"values", "value"}},
+                .implied = {{"shape", {}}},
+                .has_place = true},
+               {.name = "assign_value", .operands = {}, .has_place = true}},
+       .infer = InferAssignValue,
+       .type = FromDtype,
+       .finish = FinishAssignValue,
+       .is_hidden = true},
+      {.name = "range",
+       .params = {Data("Start"), Data("End"), Data("Step"),
+                  Dtype("dtype", -1).With(Param::kPirOnly)},
+       .pir = {{.name = "arange", .operands = {"Start", "End", "Step"}, .has_place = true}},
+       .types = kWide,
+       .infer = InferRange,
+       .type = [](const Call& c) { return TypeIn(c, "dtype", c.Tensor("Start")->fact.type); },
+       .finish = CastData},
+      {.name = "shape",
+       .params = {Data("Input")},
+       .pir = {{"shape", {"Input"}}, {"shape64", {"Input"}}},
+       .types = kAllTypes & ~kInt16,
+       .infer =
+           [](Call& c) {
+             const Dims& dims = c.In("Input");
+             c.Out({std::ssize(dims)}, Numbers(dims.begin(), dims.end()));
+           },
+       .type = [](const Call&) { return VarType::INT32; },
+       .finish = FinishShape},
   };
 }
 

@@ -5,84 +5,101 @@
 namespace pdesc::ops {
 namespace {
 
-void PriorBoxShape(Shapes& s) {
-  const Dims features = s.In("Input", 4);
-  Numbers ratios = {1};
-  for (const double ratio : s.Values("aspect_ratios")) {
-    if (std::any_of(ratios.begin(), ratios.end(),
-                    [&](double seen) { return std::abs(seen - ratio) < 1e-6; }))
+void InferPriorBox(Call& c) {
+  const Dims& features = c.In("Input", 4);
+  std::vector<double> ratios = {1};
+  for (const Number& number : c.Values("aspect_ratios")) {
+    const double ratio = number.real();
+    if (std::ranges::any_of(ratios, [&](double seen) { return std::abs(seen - ratio) < 1e-6; }))
       continue;
     ratios.push_back(ratio);
-    if (s.Flag("flip", true)) ratios.push_back(1 / ratio);
-    Require(ratios.size() <= kMostValues, "it has too many aspect ratios");
+    if (c.Flag("flip")) ratios.push_back(1 / ratio);
+    Require(std::ssize(ratios) <= kMostElements, "it has too many aspect ratios");
   }
-  const auto priors = static_cast<int64_t>(ratios.size() * s.Values("min_sizes").size() +
-                                           s.Values("max_sizes").size());
-  for (const char* slot : {"Boxes", "Variances"})
-    s.Set(slot, {features[2], features[3], priors, 4});
+  const Dim priors =
+      std::ssize(ratios) * std::ssize(c.Values("min_sizes")) + std::ssize(c.Values("max_sizes"));
+  for (const char* result : {"Boxes", "Variances"})
+    c.Set(result, {features[2], features[3], priors, 4});
 }
 
-void BoxCoderShape(Shapes& s) {
-  const bool decodes = s.Text("code_type") == "decode_center_size";
-  s.Set("OutputBox",
-        decodes ? s.In("TargetBox") : Dims{s.In("TargetBox").at(0), s.In("PriorBox").at(0), 4});
+void InferBoxCoder(Call& c) {
+  c.Out(c.Text("code_type") == "decode_center_size"
+            ? c.In("TargetBox")
+            : Dims{c.In("TargetBox", 2)[0], c.In("PriorBox", 2)[0], 4});
 }
 
-void YoloBoxShape(Shapes& s) {
-  const Dims x = s.In("X", 4);
-  const auto anchors = static_cast<int64_t>(s.Values("anchors").size() / 2);
-  const int64_t classes = s.Int("class_num");
-  Agree(x[1], Times(anchors, classes + (s.Flag("iou_aware") ? 6 : 5)),
+void InferYoloBox(Call& c) {
+  const Dims& x = c.In("X", 4);
+  const Dim anchors = std::ssize(c.Values("anchors")) / 2;
+  const Dim classes = c.Int("class_num");
+  Agree(x[1], anchors * (classes + (c.Flag("iou_aware") ? 6 : 5)),
         "the channels do not match the anchors and classes");
-  const int64_t boxes = Product({anchors, x[2], x[3]});
-  s.Set("Boxes", {x[0], boxes, 4});
-  s.Set("Scores", {x[0], boxes, classes});
+  const Dim boxes = anchors * x[2] * x[3];
+  c.Set("Boxes", {x[0], boxes, 4});
+  c.Set("Scores", {x[0], boxes, classes});
 }
 
-void NmsShape(Shapes& s) {
-  const Dims boxes = s.In("BBoxes", 3);
-  const Dims scores = s.In("Scores");
+// The results are the detections, their indices, and their count for each image.
+void InferNms(Call& c) {
+  const Dims& boxes = c.In("BBoxes", 3);
+  const Dims& scores = c.In("Scores");
   if (scores.size() == 3) Agree(boxes[1], scores[2], "the numbers of boxes and of scores differ");
-  s.Out({kUnknown, Plus(boxes[2], 2)});
-  s.Set("Index", {kUnknown, 1});
-  for (const char* slot : {"NmsRoisNum", "RoisNum"})
-    s.Set(slot, {scores.size() == 3 ? scores[0] : kUnknown});
+  const std::vector<Dims> shapes = {{Dim::Size(), boxes[2] + 2},
+                                    {Dim::Size(), 1},
+                                    {scores.size() == 3 ? scores[0] : Dim::Size()}};
+  for (size_t i = 0; i < c.def().results.size(); ++i) c.Set(c.def().results[i].name, shapes[i]);
 }
 
 }  // namespace
 
-std::vector<OpSpec> DetectionOps() {
-  const std::vector<Operand> candidates = {In("BBoxes"), In("Scores"), Optional("RoisNum")};
-  std::vector<OpSpec> specs = {
-      {.pir = "multiclass_nms3",
-       .legacy = "multiclass_nms3",
-       .operands = candidates,
-       .results = {"Out", "Index", "NmsRoisNum"},
-       .attrs = {Same("score_threshold", FLOAT), Same("nms_top_k", INT), Same("keep_top_k", INT),
-                 Same("nms_threshold", FLOAT), Same("normalized", BOOLEAN), Same("nms_eta", FLOAT),
-                 Same("background_label", INT)},
-       .shape = NmsShape},
-      {.pir = "yolo_box",
-       .legacy = "yolo_box",
-       .operands = {In("X"), In("ImgSize")},
-       .results = {"Boxes", "Scores"},
-       .attrs = {Same("anchors", INTS), Same("class_num", INT), Same("conf_thresh", FLOAT),
-                 Same("downsample_ratio", INT), Same("clip_bbox", BOOLEAN),
-                 Same("scale_x_y", FLOAT), Same("iou_aware", BOOLEAN),
-                 Same("iou_aware_factor", FLOAT)},
-       .shape = YoloBoxShape},
-      {.legacy = "prior_box",
-       .operands = {In("Input"), In("Image")},
-       .results = {"Boxes", "Variances"},
-       .shape = PriorBoxShape},
-      {.legacy = "box_coder",
-       .operands = {In("PriorBox"), In("TargetBox")},
-       .results = {"OutputBox"},
-       .shape = BoxCoderShape},
+std::vector<OpDef> DetectionOps() {
+  const std::vector<Param> candidates = {Data("BBoxes"), Data("Scores")};
+  const std::vector<Param> limits = {Float("score_threshold"), Int("nms_top_k"), Int("keep_top_k"),
+                                     Flag("normalized", true), Int("background_label", 0)};
+  const std::vector<Param> greedy =
+      limits + std::vector{Float("nms_threshold", 0.3), Float("nms_eta", 1)};
+  const Result index = {"Index", 0, VarType::INT32};
+  return {
+      {.name = "multiclass_nms", .params = candidates + greedy, .infer = InferNms},
+      {.name = "multiclass_nms2",
+       .params = candidates + greedy,
+       .results = {{"Out"}, index},
+       .infer = InferNms},
+      {.name = "multiclass_nms3",
+       .params = candidates + std::vector{Maybe("RoisNum")} + greedy,
+       .results = {{"Out"}, index, {"NmsRoisNum", 0, VarType::INT32}},
+       .pir = {{"multiclass_nms3", {"BBoxes", "Scores", "RoisNum"}}},
+       .infer = InferNms},
+      {.name = "matrix_nms",
+       .params = candidates + limits +
+                 std::vector{Float("post_threshold", 0), Flag("use_gaussian", false),
+                             Float("gaussian_sigma", 2)},
+       .results = {{"Out"}, index, {"RoisNum", Result::kOptional, VarType::INT32}},
+       .infer = InferNms},
+      {.name = "yolo_box",
+       .params = {Data(), Input("ImgSize"), IntList("anchors", Ints()), Int("class_num", 1),
+                  Float("conf_thresh", 0.01), Int("downsample_ratio", 32), Flag("clip_bbox", true),
+                  Float("scale_x_y", 1), Flag("iou_aware", false), Float("iou_aware_factor", 0.5)},
+       .results = {{"Boxes"}, {"Scores"}},
+       .pir = {{"yolo_box", {"X", "ImgSize"}}},
+       .infer = InferYoloBox},
+      {.name = "prior_box",
+       .params = {Data("Input"), Input("Image"), FloatList("min_sizes"),
+                  FloatList("max_sizes", Ints()), FloatList("aspect_ratios", Ints()),
+                  FloatList("variances", Ints()), Flag("flip", true), Flag("clip", true),
+                  Float("step_w", 0), Float("step_h", 0), Float("offset", 0.5),
+                  Flag("min_max_aspect_ratios_order", false)},
+       .results = {{"Boxes"}, {"Variances"}},
+       .types = kFloats | kBytes,
+       .infer = InferPriorBox},
+      {.name = "box_coder",
+       .params = {Data("PriorBox"), Data("TargetBox"), Maybe("PriorBoxVar"),
+                  Text("code_type", "encode_center_size")
+                      .OneOf({"encode_center_size", "decode_center_size"}),
+                  Flag("box_normalized", true), Int("axis", 0), FloatList("variance", Ints())},
+       .results = {{"OutputBox"}},
+       .infer = InferBoxCoder},
   };
-  for (const char* name : {"multiclass_nms", "multiclass_nms2", "matrix_nms"})
-    specs.push_back({.legacy = name, .operands = candidates, .shape = NmsShape});
-  return specs;
 }
 
 }  // namespace pdesc::ops

@@ -1,28 +1,102 @@
 #pragma once
 
-// What every family of the op table needs.
+// The words that entries are written in.
 
 #include <algorithm>
 #include <cmath>
 
-#include "ops/lowering.h"
-#include "ops/op_spec.h"
-#include "ops/shapes.h"
-#include "pdesc/desc/shape.h"
+#include "ops/emit.h"
 
 namespace pdesc::ops {
 
-using proto::BOOLEAN;
-using proto::FLOAT;
-using proto::FLOATS;
-using proto::INT;
-using proto::INTS;
-using proto::LONG;
-using proto::LONGS;
-using proto::STRING;
 using proto::VarType;
 
-// Gives an assign_value op its elements, from an attribute of any numeric type.
-void SetElements(OpDesc& assign_value, DataType type, const proto::OpDesc::Attr* values);
+// The families, one to a file.
+std::vector<OpDef> ActivationOps();
+std::vector<OpDef> ArithmeticOps();
+std::vector<OpDef> ConstantOps();
+std::vector<OpDef> DetectionOps();
+std::vector<OpDef> ImageOps();
+std::vector<OpDef> IndexingOps();
+std::vector<OpDef> JoiningOps();
+std::vector<OpDef> LayerOps();
+std::vector<OpDef> LayoutOps();
+std::vector<OpDef> QuantizingOps();
+std::vector<OpDef> ReductionOps();
+std::vector<OpDef> SequenceOps();
+
+inline Param Data(std::string_view name = "X") { return {name, Param::kData}; }
+inline Param Indices(std::string_view name) { return {name, Param::kIndex}; }
+inline Param Input(std::string_view name) { return {name, Param::kTensor}; }
+inline Param Maybe(std::string_view name) { return Input(name).Optional(); }
+
+// Attributes, each with its default if it has one.
+template <proto::AttrType kType>
+struct AttributeOfType {
+  Param operator()(std::string_view name, Arg fallback = {}) const {
+    return {name, Param::kAttribute, kType, std::move(fallback)};
+  }
+};
+inline constexpr AttributeOfType<proto::BOOLEAN> Flag;
+inline constexpr AttributeOfType<proto::INT> Int;
+inline constexpr AttributeOfType<proto::INTS> IntList;
+inline constexpr AttributeOfType<proto::LONG> Long;
+inline constexpr AttributeOfType<proto::LONGS> LongList;
+inline constexpr AttributeOfType<proto::FLOAT> Float;
+inline constexpr AttributeOfType<proto::FLOATS> FloatList;
+inline constexpr AttributeOfType<proto::STRING> Text;
+inline constexpr AttributeOfType<proto::STRINGS> TextList;
+
+inline Param Dtype(std::string_view name, Arg fallback = {}) {
+  return {name, Param::kDataType, proto::INT, std::move(fallback)};
+}
+
+inline Param Layout(std::string_view name, const char* fallback = "NCHW") {
+  return Text(name, fallback).OneOf({"NCHW", "NHWC", "AnyLayout"});
+}
+
+// For an op that takes any rank.
+inline Param AnyLayout(std::string_view name, const char* fallback = "NCHW") {
+  return Text(name, fallback)
+      .OneOf({"NCHW", "NHWC", "NCDHW", "NDHWC", "NCL", "NLC", "NC", "AnyLayout"});
+}
+
+// Paddle 2.6 has dropped these attributes, and other runtimes still read them.
+inline constexpr unsigned kDropped = Param::kLegacyOnly | Param::kInternal;
+
+// The data type in an attribute, or else `otherwise` if that is -1.
+inline DataType TypeIn(const Call& c, std::string_view name, DataType otherwise = VarType::FP32) {
+  const int64_t number = c.Int(name);
+  if (number < 0) return otherwise;
+  Require(number < 64 && IsDataType(static_cast<DataType>(number)), number, " is not a data type");
+  return static_cast<DataType>(number);
+}
+
+inline DataType FromDtype(const Call& c) { return TypeIn(c, "dtype"); }
+
+inline void SameShape(Call& c) { c.Out(c.In()); }
+
+// PIR promotes mixed types; legacy ops do not.
+inline void CastData(Call& c, Emit& emit) {
+  for (size_t i = 0; i < c.args.size(); ++i) {
+    if (c.def().params[i].kind == Param::kData) emit.CastAll(c.args[i], c.Type());
+  }
+}
+
+// Makes these attributes, which are axes of `input`, positive. In some legacy ops Paddle misreads a
+// negative axis: it returns other elements, or crashes.
+inline void CountFromFront(Call& c, std::string_view input, const Words& attrs) {
+  for (const std::string_view name : attrs) {
+    if (!c.Takes(name) || !std::as_const(c)[name].is_constant) continue;
+    Ints axes = c.Integers(name);
+    for (int64_t& axis : axes) axis += axis < 0 ? std::ssize(c.In(input)) : 0;
+    c[name] = axes;
+  }
+}
+
+inline std::vector<Param> operator+(std::vector<Param> params, const std::vector<Param>& more) {
+  params.insert(params.end(), more.begin(), more.end());
+  return params;
+}
 
 }  // namespace pdesc::ops

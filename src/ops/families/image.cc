@@ -7,7 +7,7 @@ namespace {
 
 // A batch of images, whichever side its channels are on.
 struct Images {
-  int64_t batch, channels;
+  Dim batch, channels;
   Dims size;
   bool channels_last;
 
@@ -22,219 +22,254 @@ struct Images {
   }
 };
 
+int64_t PositiveOn(const Call& c, std::string_view name, size_t axis) {
+  const Ints values = c.Integers(name);
+  Require(values.size() == 2, "its ", name, " must have length 2");
+  Require(values[axis] > 0, "its ", name, " must be positive");
+  return values[axis];
+}
+
 // Before and after together, on one axis.
-int64_t PaddingOn(const Shapes& s, size_t axis) {
-  if (s.Text("padding_algorithm") == "VALID") return 0;
-  const Dims paddings = s.Ints("paddings", {0, 0});
-  return paddings.size() == 4 ? paddings[2 * axis] + paddings[2 * axis + 1] : 2 * paddings.at(axis);
+int64_t PaddingOn(const Call& c, size_t axis) {
+  if (c.Text("padding_algorithm") == "VALID") return 0;
+  const Ints paddings = c.Integers("paddings");
+  Require(paddings.size() == 2 || paddings.size() == 4, "its paddings must have length 2 or 4");
+  return paddings.size() == 4 ? paddings[2 * axis] + paddings[2 * axis + 1] : 2 * paddings[axis];
 }
 
-int64_t StrideOn(const Shapes& s, size_t axis) {
-  const int64_t stride = s.Ints("strides", {1, 1}).at(axis);
-  Require(stride > 0, "its stride is not positive");
-  return stride;
+Dim Reach(const Call& c, size_t axis, const Dim& kernel) {
+  Require(kernel != 0, "its kernel is empty");
+  return (kernel - 1) * PositiveOn(c, "dilations", axis) + 1;
 }
 
-int64_t Reach(const Shapes& s, size_t axis, int64_t kernel) {
-  if (kernel == kUnknown) throw CannotTell();
-  Require(kernel > 0 && s.Ints("dilations", {1, 1}).at(axis) > 0, "its kernel is empty");
-  return Times(s.Ints("dilations", {1, 1})[axis], kernel - 1) + 1;
+Dim Windows(const Call& c, size_t axis, const Dim& size, const Dim& reach, bool round_up) {
+  const int64_t stride = PositiveOn(c, "strides", axis);
+  if (c.Text("padding_algorithm") == "SAME") return FloorDiv(size + stride - 1, stride);
+  const Dim room = size + PaddingOn(c, axis) - reach + (round_up ? stride - 1 : 0);
+  // Paddle's division truncates, so a window slightly too large still fits once.
+  const int64_t fixed = room.fixed().value_or(0);
+  Require(fixed > -stride, "the input is smaller than the kernel");
+  return fixed < 0 ? 1 : FloorDiv(room, stride) + 1;
 }
 
-int64_t Windows(const Shapes& s, size_t axis, int64_t size, int64_t reach, bool round_up) {
-  if (size == kUnknown) return kUnknown;
-  const int64_t stride = StrideOn(s, axis);
-  if (s.Text("padding_algorithm") == "SAME") return (size + stride - 1) / stride;
-  // The division truncates, as Paddle's does, so a window slightly too large still fits once.
-  const int64_t count =
-      (size + PaddingOn(s, axis) - reach + (round_up ? stride - 1 : 0)) / stride + 1;
-  Require(count > 0, "the input is smaller than the kernel");
-  return count;
+int64_t Groups(const Call& c) {
+  Require(c.Int("groups") > 0, "its groups must be positive");
+  return c.Int("groups");
 }
 
-void ConvShape(Shapes& s) {
-  Images images(s.In("Input", 4), s.Text("data_format"));
-  const Dims filter = s.In("Filter", 4);
-  Agree(images.channels, Times(filter[1], s.Int("groups", 1)),
-        "the channels do not match the filter");
+void InferConv(Call& c) {
+  Images images(c.In("Input", 4), c.Text("data_format"));
+  const Dims& filter = c.In("Filter", 4);
+  Agree(images.channels, filter[1] * Groups(c), "the channels do not match the filter");
   images.channels = filter[0];
   for (size_t i = 0; i < 2; ++i)
-    images.size[i] = Windows(s, i, images.size[i], Reach(s, i, filter[2 + i]), false);
-  s.Set("Output", images.dims());
-  s.Cost({Product(images.dims()), Product(filter, 1)});
+    images.size[i] = Windows(c, i, images.size[i], Reach(c, i, filter[2 + i]), false);
+  c.Out(images.dims());
+  c.Cost({Product(images.dims()), Product(filter, 1)});
 }
 
-void ConvTransposeShape(Shapes& s) {
-  Images images(s.In("Input", 4), s.Text("data_format"));
-  const Dims filter = s.In("Filter", 4);
+void InferConvTranspose(Call& c) {
+  Images images(c.In("Input", 4), c.Text("data_format"));
+  const Dims& filter = c.In("Filter", 4);
   Agree(images.channels, filter[0], "the channels do not match the filter");
-  s.Cost({Product(images.dims()), Product(filter, 1)});
-  images.channels = Times(filter[1], s.Int("groups", 1));
-  const Dims asked = DimsOf(s.Values("output_size"));
+  c.Cost({Product(images.dims()), Product(filter, 1)});
+  images.channels = filter[1] * Groups(c);
+  const bool sized = c["output_size"].is_run_time() || !c["output_size"].numbers.empty();
+  const Numbers extra =
+      c.Values("output_padding").empty() ? Numbers(2) : c.Values("output_padding", 2);
   for (size_t i = 0; i < 2; ++i) {
-    int64_t& size = images.size[i];
-    if (!asked.empty() || size == kUnknown) {
-      size = asked.empty() ? kUnknown : asked.at(i);
-      continue;
-    }
-    const int64_t stride = StrideOn(s, i);
-    int64_t reach = Reach(s, i, filter[2 + i]);
-    int64_t padding = PaddingOn(s, i);
-    if (s.Text("padding_algorithm") == "SAME") {
+    Dim& size = images.size[i];
+    const int64_t stride = PositiveOn(c, "strides", i);
+    Dim reach = Reach(c, i, filter[2 + i]);
+    Dim padding = PaddingOn(c, i);
+    if (c.Text("padding_algorithm") == "SAME") {
       reach = filter[2 + i];
-      padding = std::max<int64_t>(((size + stride - 1) / stride - 1) * stride + reach - size, 0);
+      padding = Max((FloorDiv(size + stride - 1, stride) - 1) * stride + reach - size, 0);
     }
-    size = Times(size, stride) - stride - padding + reach + s.Ints("output_padding", {0, 0}).at(i);
-    Require(size > 0, "the input is too small");
+    size = sized ? AsSize(c.Values("output_size", 2)[i])
+                 : (size - 1) * stride - padding + reach + extra[i].whole();
+    Require(size.fixed().value_or(1) > 0, "the input is too small");
   }
-  s.Set("Output", images.dims());
+  c.Out(images.dims());
 }
 
-void PoolShape(Shapes& s) {
-  Images images(s.In("X", 4), s.Text("data_format"));
+void InferPool(Call& c) {
+  Images images(c.In("X", 4), c.Text("data_format"));
   for (size_t i = 0; i < 2; ++i) {
-    int64_t& size = images.size[i];
-    if (s.Flag("global_pooling")) {
-      size = 1;
-    } else {
-      const int64_t kernel = s.Ints("ksize").at(i);
-      size = s.Flag("adaptive") ? kernel : Windows(s, i, size, kernel, s.Flag("ceil_mode"));
-    }
+    Dim& size = images.size[i];
+    const Dim kernel = c.Flag("global_pooling") ? 1 : AsSize(c.Values("ksize", 2)[i]);
+    Require(kernel.fixed().value_or(1) > 0, "its ksize must be positive");
+    size = c.Flag("global_pooling") || c.Flag("adaptive")
+               ? kernel
+               : Windows(c, i, size, kernel, c.Flag("ceil_mode"));
   }
-  s.Out(images.dims());
+  c.Out(images.dims());
+}
+
+// Paddle multiplies in float32, unless PIR holds the scale with 64 bits.
+Dim Scaled(const Dim& size, const Number& scale, bool in_pir) {
+  if (size.fixed() && in_pir && scale != scale.As(VarType::FP32))
+    return AsSize(Number(size).real() * scale.real());
+  if (size.fixed())
+    return AsSize(static_cast<float>(size.declared()) * static_cast<float>(scale.real()));
+  if (scale.exact()) return size * scale.whole();
+  const int64_t inverse = Number(1 / scale.real()).exact().value_or(0);
+  return inverse > 0 && (inverse & (inverse - 1)) == 0 ? FloorDiv(size, inverse) : Dim::Size();
 }
 
 // The size comes from the first of: SizeTensor, OutSize, a scale, out_h and out_w.
-void InterpolateShape(Shapes& s) {
-  Images images(s.In("X", 4), s.Text("data_layout"));
-  Numbers size;
-  for (const Known& tensor : s.Inputs(s.Has("SizeTensor") ? "SizeTensor" : "OutSize")) {
-    const Numbers values = tensor.values.value_or(Numbers(s.Has("SizeTensor") ? 1 : 2, NAN));
-    size.insert(size.end(), values.begin(), values.end());
-  }
-  const Numbers scale =
-      s.Has("Scale") ? s.Input("Scale").values.value_or(Numbers{NAN}) : s.Values("scale");
+void InferInterpolate(Call& c) {
+  if (c.In().size() != 4) throw CannotTell();  // Some of these take volumes too.
+  Images images(c.In(), c.Text("data_layout"));
+  const bool sized = c.Has("SizeTensor") || c.Has("OutSize");
+  const Numbers scale = sized ? Numbers() : c.Values(c.Has("Scale") ? "Scale" : "scale");
   for (size_t i = 0; i < 2; ++i) {
-    int64_t& dim = images.size[i];
-    if (!size.empty()) {
-      dim = DimOf(size.at(i));
-    } else if (!scale.empty() && !(scale[0] <= 0)) {
-      dim = dim == kUnknown
-                ? kUnknown
-                : DimOf(static_cast<float>(dim) * static_cast<float>(scale[i % scale.size()]));
+    Dim& size = images.size[i];
+    if (sized) {
+      size = AsSize(c.Values(c.Has("SizeTensor") ? "SizeTensor" : "OutSize", 2)[i]);
+    } else if (!scale.empty() && !(scale[0].real() <= 0)) {
+      size = Scaled(size, scale[i % scale.size()], c.spelling != nullptr);
     } else {
-      dim = s.Int(i == 0 ? "out_h" : "out_w");
+      size = c.Int(i == 0 ? "out_h" : "out_w");
     }
-    Require(dim != 0, "its result would be empty");
+    Require(size != 0, "its result would be empty");
   }
-  s.Out(images.dims());
+  c.Out(images.dims());
 }
 
-void Pad3dShape(Shapes& s) {
-  Images images(s.In("X", 5), s.Text("data_format"));
-  const Numbers paddings = s.Values("paddings");  // The last axis first.
+void InferPad3d(Call& c) {
+  Images images(c.In("X", 5), c.Text("data_format"));
+  const Numbers paddings = c.Values("paddings", 6);  // The last axis first.
+  for (size_t i = 0; i < 6; ++i) {
+    Require(c.Text("mode") != "reflect" || !paddings[i].whole().IsAtLeast(images.size[2 - i / 2]) ||
+                paddings[i] == Number(0),
+            "the input is too small to reflect");
+  }
   for (size_t i = 0; i < 3; ++i) {
-    int64_t& size = images.size[2 - i];
-    const double widest = std::max(paddings.at(2 * i), paddings.at(2 * i + 1));
-    Require(
-        s.Text("mode") != "reflect" || size == kUnknown || !(widest >= static_cast<double>(size)),
-        "the input is too small to reflect");
-    size = size == kUnknown
-               ? kUnknown
-               : DimOf(static_cast<double>(size) + paddings[2 * i] + paddings[2 * i + 1]);
+    Dim& size = images.size[2 - i];
+    size = AsSize(size + paddings[2 * i].whole() + paddings[2 * i + 1].whole());
   }
-  s.Out(images.dims());
+  c.Out(images.dims());
 }
 
-void GridSampleShape(Shapes& s) {
-  const Dims x = s.In();
-  const Dims grid = s.In("Grid", x.size());
-  s.Set("Output", Joined({Agree(x.at(0), grid[0], "the batches differ"), x.at(1)},
-                         Part(grid, 1, grid.size() - 1)));
+void InferGridSample(Call& c) {
+  const Dims& x = c.In();
+  Require(x.size() == 4 || x.size() == 5, "its X must have rank 4 or 5");
+  const Dims& grid = c.In("Grid", x.size());
+  c.Out(Joined({Agree(x[0], grid[0], "the batches differ"), x[1]}, Part(grid, 1, grid.size() - 1)));
+}
+
+void InferPixelShuffle(Call& c) {
+  Images images(c.In("X", 4), c.Text("data_format"));
+  const int64_t factor = c.Int("upscale_factor");
+  Require(factor > 0, "its upscale_factor must be positive");
+  Require(images.channels.fixed().value_or(0) % (factor * factor) == 0,
+          "the square of its upscale_factor does not divide the channels");
+  images.channels = FloorDiv(images.channels, factor * factor);
+  for (Dim& size : images.size) size = size * factor;
+  c.Out(images.dims());
 }
 
 // Paddle 2 reads sizes as int32.
-void LowerInterpolate(Lowering& l) {
-  if (const Numbers scale = NumbersAttr(l.draft, "scale"); scale.size() == 1)
-    l.draft.SetAttr("scale", std::vector<float>(2, static_cast<float>(scale[0])));
-  l.CastInput("OutSize", VarType::INT32);
-  std::vector<std::string> sizes = l.draft.InputOrEmpty("SizeTensor");
-  for (std::string& size : sizes) size = l.emit.Reshape(l.emit.Cast(size, VarType::INT32), {1});
-  if (!sizes.empty()) l.draft.SetInput("SizeTensor", sizes);
+void FinishInterpolate(Call& c, Emit& emit) {
+  if (c["scale"].numbers.size() == 1) c["scale"] = Numbers(2, c["scale"].numbers[0]);
+  const std::optional<Dims>& dims = c.Tensor()->fact.dims;
+  for (size_t i = 0;
+       c.spelling && c["scale"].numbers.size() == 2 && dims && dims->size() == 4 && i < 2; ++i) {
+    const Dim size = Images(*dims, c.Text("data_layout")).size[i];
+    const Number& scale = c["scale"].numbers[i];
+    if (size.fixed() && scale.real() > 0 && Scaled(size, scale, true) != Scaled(size, scale, false))
+      Refuse("its scale gives another size in float32; export it with the size instead");
+  }
+  for (const char* sizes : {"OutSize", "SizeTensor"}) emit.CastAll(c[sizes], VarType::INT32);
+  for (const Operand*& size : c["SizeTensor"].tensors) size = emit.Reshape(size, {1});
+}
+
+Param PaddingAlgorithm() {
+  return Text("padding_algorithm", "EXPLICIT").OneOf({"EXPLICIT", "SAME", "VALID"});
+}
+
+OpDef Conv(std::string_view name) {
+  return {.name = name,
+          .params = {Data("Input"), Data("Filter"), IntList("strides", Ints{1, 1}),
+                     IntList("paddings", Ints{0, 0}), PaddingAlgorithm(),
+                     IntList("dilations", Ints{1, 1}), Int("groups", 1), Layout("data_format")},
+          .results = {{"Output"}},
+          .pir = {{name, {"Input", "Filter"}}},
+          .types = kFloats | kBytes,
+          .infer = InferConv};
+}
+
+OpDef ConvTranspose(std::string_view name) {
+  OpDef def = Conv(name);
+  def.params.push_back(IntList("output_padding", Ints()));
+  def.params.push_back(IntList("output_size", Ints()));
+  def.pir[0].operands.emplace_back("output_size");
+  def.types = kFloats;
+  def.infer = InferConvTranspose;
+  return def;
+}
+
+OpDef Interpolate(std::string_view name, const char* method, Param scale, unsigned types,
+                  std::string_view pir = {}) {
+  OpDef def = {.name = name,
+               .params = {Data(), Maybe("OutSize"), Maybe("SizeTensor").With(Param::kList),
+                          Maybe("Scale"), Layout("data_layout"), Int("out_d", 0), Int("out_h", 0),
+                          Int("out_w", 0), std::move(scale),
+                          Text("interp_method", method)
+                              .OneOf({"nearest", "linear", "bilinear", "trilinear", "bicubic"}),
+                          Flag("align_corners", true), Int("align_mode", 1)},
+               .types = types,
+               .infer = InferInterpolate};
+  if (pir.empty()) return def;
+  def.pir = {{pir, {"X", "OutSize", "SizeTensor", "Scale"}, {{"data_layout", "data_format"}}}};
+  def.finish = FinishInterpolate;
+  return def;
 }
 
 }  // namespace
 
-std::vector<OpSpec> ImageOps() {
-  const std::vector<Attr> conv = {
-      Same("strides", INTS),   Same("paddings", INTS), Same("padding_algorithm", STRING),
-      Same("dilations", INTS), Same("groups", INT),    Same("data_format", STRING)};
-  std::vector<Attr> transposed = conv;
-  transposed.push_back(Same("output_padding", INTS));
-  const std::vector<Operand> sizes = {In("X"), Optional("OutSize"), OptionalList("SizeTensor"),
-                                      Optional("Scale")};
-  const std::vector<Attr> interpolation = {Renamed("data_format", "data_layout", STRING),
-                                           Same("out_d", INT),
-                                           Same("out_h", INT),
-                                           Same("out_w", INT),
-                                           Same("scale", FLOATS),
-                                           Same("interp_method", STRING),
-                                           Same("align_corners", BOOLEAN),
-                                           Same("align_mode", INT)};
-  std::vector<OpSpec> specs = {
-      {.pir = "pool2d",
-       .legacy = "pool2d",
-       .operands = {In("X"), Folded("ksize", INTS)},
-       .attrs = {Same("strides", INTS), Same("paddings", INTS), Same("ceil_mode", BOOLEAN),
-                 Same("exclusive", BOOLEAN), Same("data_format", STRING),
-                 Same("pooling_type", STRING), Same("global_pooling", BOOLEAN),
-                 Same("adaptive", BOOLEAN), Same("padding_algorithm", STRING)},
-       .shape = PoolShape},
-      {.pir = "nearest_interp",
-       .legacy = "nearest_interp_v2",
-       .operands = sizes,
-       .attrs = interpolation,
-       .shape = InterpolateShape,
-       .lower = LowerInterpolate},
-      {.pir = "bilinear_interp",
-       .legacy = "bilinear_interp_v2",
-       .operands = sizes,
-       .attrs = interpolation,
-       .shape = InterpolateShape,
-       .lower = LowerInterpolate},
-      {.pir = "pad3d",
-       .legacy = "pad3d",
-       .operands = {In("X"), Folded("paddings", INTS, "Paddings")},
-       .attrs = {Same("mode", STRING), Renamed("pad_value", "value", FLOAT),
-                 Same("data_format", STRING)},
-       .shape = Pad3dShape},
-      {.pir = "grid_sample",
-       .legacy = "grid_sampler",
-       .operands = {In("X"), In("Grid")},
-       .results = {"Output"},
-       .attrs = {Same("mode", STRING), Same("padding_mode", STRING),
-                 Same("align_corners", BOOLEAN)},
-       .shape = GridSampleShape},
+std::vector<OpDef> ImageOps() {
+  const Param scales = FloatList("scale", Ints()).WideInPir(4);
+  return {
+      Conv("conv2d"),
+      Conv("depthwise_conv2d"),
+      ConvTranspose("conv2d_transpose"),
+      ConvTranspose("depthwise_conv2d_transpose"),
+      Interpolate("nearest_interp_v2", "nearest", scales, kWide | kBytes, "nearest_interp"),
+      Interpolate("bilinear_interp_v2", "bilinear", scales, kFloats | kUint8, "bilinear_interp"),
+      Interpolate("bicubic_interp_v2", "bicubic", scales, kFloats),
+      Interpolate("nearest_interp", "nearest", Float("scale", 0), kFloats | kBytes),
+      Interpolate("bilinear_interp", "bilinear", Float("scale", 0), kFloats | kUint8),
+      {.name = "pool2d",
+       .params = {Data(), IntList("ksize"), IntList("strides", Ints{1, 1}).WideInPir(2),
+                  IntList("paddings", Ints{0, 0}).WideInPir(2), Flag("ceil_mode", false),
+                  Flag("exclusive", true), Layout("data_format"),
+                  Text("pooling_type").OneOf({"max", "avg"}), Flag("global_pooling", false),
+                  Flag("adaptive", false), PaddingAlgorithm()},
+       .pir = {{"pool2d", {"X", "ksize"}}},
+       .types = kFloats | kBytes,
+       .infer = InferPool},
+      {.name = "pad3d",
+       .params = {Data(), IntList("paddings").OrFrom("Paddings"),
+                  Text("mode", "constant").OneOf({"constant", "reflect", "replicate", "circular"}),
+                  Float("value", 0).WideInPir(4),
+                  Text("data_format", "NCDHW").OneOf({"NCDHW", "NDHWC"})},
+       .pir = {{"pad3d", {"X", "paddings"}, {{"value", "pad_value"}}}},
+       .types = kWide | kComplex,
+       .infer = InferPad3d},
+      {.name = "grid_sampler",
+       .params = {Data(), Data("Grid"), Text("mode", "bilinear").OneOf({"bilinear", "nearest"}),
+                  Text("padding_mode", "zeros").OneOf({"zeros", "border", "reflection"}),
+                  Flag("align_corners", true)},
+       .results = {{"Output"}},
+       .pir = {{"grid_sample", {"X", "Grid"}}},
+       .infer = InferGridSample},
+      {.name = "pixel_shuffle",
+       .params = {Data(), Int("upscale_factor", 1), Layout("data_format")},
+       .pir = {{"pixel_shuffle"}},
+       .infer = InferPixelShuffle},
   };
-  for (const char* name : {"conv2d", "depthwise_conv2d"}) {
-    specs.push_back({.pir = name,
-                     .legacy = name,
-                     .operands = {In("Input"), In("Filter")},
-                     .results = {"Output"},
-                     .attrs = conv,
-                     .shape = ConvShape});
-  }
-  for (const char* name : {"conv2d_transpose", "depthwise_conv2d_transpose"}) {
-    specs.push_back({.pir = name,
-                     .legacy = name,
-                     .operands = {In("Input"), In("Filter"), Folded("output_size", INTS)},
-                     .results = {"Output"},
-                     .attrs = transposed,
-                     .shape = ConvTransposeShape});
-  }
-  for (const char* name : {"nearest_interp", "bilinear_interp", "bicubic_interp_v2"})
-    specs.push_back({.legacy = name, .operands = sizes, .shape = InterpolateShape});
-  return specs;
 }
 
 }  // namespace pdesc::ops

@@ -1,164 +1,187 @@
 // Ops that pick or overwrite some elements.
 
 #include "ops/families/family.h"
+#include "ops/families/reversing.h"
 
 namespace pdesc::ops {
 namespace {
 
 struct Run {
-  int64_t first = 0;
-  int64_t count = kUnknown;
+  Dim first, count;
 };
 
 // As Python slices.
-Run RunOf(int64_t size, double start, double end, double step) {
-  if (size == kUnknown || std::isnan(start) || std::isnan(end) || std::isnan(step)) return {};
-  const int64_t stride = DimOf(step);
-  Require(stride != 0, "its stride is 0");
+Run RunOf(const Dim& size, const Dim& start, const Dim& end, const Number& step) {
+  Require(step != Number(0), "its stride is 0");
+  const int64_t stride = std::clamp<int64_t>(step.exact().value_or(0), -INT32_MAX, INT32_MAX);
+  const auto has_sign = [](const Dim& bound) { return bound.fixed() || bound.IsAtLeast(0); };
+  if (stride == 0 || !has_sign(start) || !has_sign(end)) return {Dim::Integer(), Dim::Size()};
   const int64_t lowest = stride > 0 ? 0 : -1;
-  const auto place = [&](double bound) {
-    return std::clamp(DimOf(bound) + (bound < 0 ? size : 0), lowest, size + lowest);
+  const auto place = [&](const Dim& bound) -> Dim {
+    if (!size.fixed() && bound.declared() >= INT32_MAX - 1) return size + lowest;
+    if (!size.fixed() && bound.declared() <= -INT32_MAX) return lowest;
+    if (bound == size || (bound == 0 && stride > 0)) return bound + lowest;
+    return bound.IsAtLeast(0) ? Min(bound, size + lowest) : Max(bound + size, lowest);
   };
-  const int64_t span = stride > 0 ? place(end) - place(start) : place(start) - place(end);
-  return {place(start), span <= 0 ? 0 : (span - 1) / std::abs(stride) + 1};
+  const Dim span = stride > 0 ? place(end) - place(start) : place(start) - place(end);
+  const Dim count = FloorDiv(span + std::abs(stride) - 1, std::abs(stride));
+  return {place(start), span == size ? count : Max(count, 0)};
 }
 
-void SliceShape(Shapes& s) {
-  const Known x = s.Input("Input");
-  Dims dims = *x.dims;
-  const Dims axes = s.Ints("axes");
-  const Numbers starts = s.Values("starts");
-  const Numbers ends = s.Values("ends");
-  Numbers strides = s.Values("strides");
-  strides.resize(axes.size(), 1);
-  Numbers values;
-  for (size_t i = 0; i < axes.size(); ++i) {
-    int64_t& dim = dims[Axis(axes[i], dims.size())];
-    const Run run = RunOf(dim, starts.at(i), ends.at(i), strides[i]);
-    dim = run.count;
-    for (int64_t k = 0; x.values && dims.size() == 1 && k < run.count; ++k)
-      values.push_back(x.values->at(run.first + k * DimOf(strides[i])));
-  }
+void InferSlice(Call& c) {
+  const std::optional<Numbers>& all = c.Tensor("Input")->fact.elements;
+  Dims dims = c.In("Input");
+  const Ints axes = c.Integers("axes");
+  const Numbers starts = c.Values("starts", axes.size());
+  const Numbers ends = c.Values("ends", axes.size());
+  const Numbers strides =
+      c.Takes("strides") ? c.Values("strides", axes.size()) : Numbers(axes.size(), 1);
   std::vector<bool> dropped(dims.size());
-  for (const int64_t axis : s.Ints("decrease_axis")) dropped[Axis(axis, dims.size())] = true;
+  for (const int64_t axis : c.Integers("decrease_axis")) dropped[Axis(axis, dims.size())] = true;
+  std::optional<Numbers> picked;
+  for (size_t i = 0; i < axes.size(); ++i) {
+    const size_t axis = Axis(axes[i], dims.size());
+    Dim end = ends[i].whole();
+    // x[i] is written x[i : i + 1], also when i is -1.
+    if (dropped[axis] && starts[i] == Number(-1) && end == 0) end = INT32_MAX;
+    if (!IsFromPaddle3(c) && MayEndInDispute(c, i)) end = end == -1 ? -INT32_MAX : Dim::Integer();
+    const Run run = RunOf(dims[axis], starts[i].whole(), end, strides[i]);
+    dims[axis] = run.count;
+    if (!all || dims.size() != 1 || axes.size() != 1 || !run.first.fixed()) continue;
+    picked.emplace();
+    for (int64_t k = 0; k < run.count.declared(); ++k)
+      picked->push_back((*all)[Axis((run.first + strides[i].whole() * k).declared(), all->size())]);
+  }
   Dims kept;
   for (size_t i = 0; i < dims.size(); ++i) {
     if (dropped[i]) Agree(dims[i], 1, "an index is out of range");
     if (!dropped[i]) kept.push_back(dims[i]);
   }
-  s.Out(kept, values);
+  c.Out(kept, picked);
 }
 
-void GatherShape(Shapes& s) {
-  const Known x = s.Input();
-  const Known index = s.Input("Index");
-  const size_t axis =
-      Axis(s.Int(s.op().Type().ends_with("index_select") ? "dim" : "axis"), x.dims->size());
-  Numbers values;
-  if (x.values && index.values && x.dims->size() == 1) {
-    for (const double at : *index.values)
-      values.push_back(std::isnan(at) ? NAN : (*x.values)[Axis(DimOf(at), x.values->size())]);
+void InferGather(Call& c) {
+  const Dims& x = c.In();
+  const size_t axis = Axis(c.Int(c.Takes("dim") ? "dim" : "axis"), x.size());
+  const std::optional<Numbers>& all = c.Tensor()->fact.elements;
+  std::optional<Numbers> picked =
+      all && x.size() == 1 ? c.Tensor("Index")->fact.elements : std::nullopt;
+  for (size_t i = 0; all && picked && i < picked->size(); ++i) {
+    const int64_t at = (*picked)[i].exact().value_or(-1);
+    (*picked)[i] =
+        at >= 0 && at < std::ssize(*all) ? (*all)[static_cast<size_t>(at)] : Number::Unknown();
   }
-  s.Out(Joined(Joined(Part(*x.dims, 0, axis), Part(*index.dims, 0, 1)), Part(*x.dims, axis + 1)),
-        values);
+  c.Out(Joined(Joined(Part(x, 0, axis), Part(c.In("Index"), 0, 1)), Part(x, axis + 1)), picked);
 }
 
-void GatherNdShape(Shapes& s) {
-  const Dims index = s.In("Index");
-  const int64_t depth = index[Axis(-1, index.size())];
-  if (depth == kUnknown) throw CannotTell();
-  Require(static_cast<size_t>(depth) <= s.In().size(), "its indices are longer than the rank");
-  s.Out(Joined(Part(index, 0, index.size() - 1), Part(s.In(), depth)));
+void InferGatherNd(Call& c) {
+  const Dims& index = c.In("Index");
+  const int64_t depth = index[Axis(-1, index.size())].declared();
+  if (depth < 0) throw CannotTell();
+  Require(depth <= std::ssize(c.In()), "its indices are longer than the rank");
+  c.Out(Joined(Part(index, 0, index.size() - 1), Part(c.In(), static_cast<size_t>(depth))));
 }
 
-void OneHotShape(Shapes& s) { s.Out(Joined(s.In(), {DimOf(s.Values("depth").at(0))})); }
+void InferSetValue(Call& c) {
+  for (const int64_t axis : c.Integers("axes")) Axis(axis, c.In("Input").size());
+  c.Out(c.In("Input"));
+}
 
-void SetValueShape(Shapes& s) { s.Out(s.In("Input")); }
-
-void LowerGather(Lowering& l) { l.CountFromFront("X", {"axis", "dim"}); }
+void FinishGather(Call& c, Emit&) { CountFromFront(c, "X", {"axis", "dim"}); }
 
 // Paddle 2.6 trusts a flag of 1 to mean that the bounds are in the attributes.
-void LowerSlice(Lowering& l) {
-  l.CountFromFront("Input", {"axes", "decrease_axis"});
-  const bool constant = l.folded.contains("starts") && l.folded.contains("ends") &&
-                        (l.draft.Type() == "slice" || l.folded.contains("strides"));
-  l.draft.SetAttr("infer_flags",
-                  std::vector<int32_t>(IntsAttr(l.draft, "axes").size(), constant ? 1 : -1));
+void FinishSlice(Call& c, Emit& emit) {
+  CountFromFront(c, "Input", {"axes", "decrease_axis"});
+  if (IsFromPaddle3(c)) ReverseByFlipping(c, emit);
+  const bool at_run_time = c["starts"].is_run_time() || c["ends"].is_run_time() ||
+                           (c.Takes("strides") && c["strides"].is_run_time());
+  c["infer_flags"] = Ints(c.Integers("axes").size(), at_run_time ? -1 : 1);
 }
 
-void LowerSetValue(Lowering& l) {
-  l.CountFromFront("Input", {"axes", "decrease_axes"});
-  const DataType type = l.Result().type;
-  if (!l.draft.HasInput("ValueTensor")) {
-    const Dims shape = IntsAttr(l.source, "shape");
-    const std::string values = l.emit.Declare("assign_value", {type, shape});
-    OpDesc constant("assign_value", {}, {{"Out", {values}}},
-                    {{"dtype", static_cast<int>(type)}, {"shape", Narrowed(shape)}});
-    SetElements(constant, type, l.source.FindAttr("values"));
-    l.emit.Append(constant);
-    l.draft.SetInput("ValueTensor", {values});
+void FinishSetValue(Call& c, Emit& emit) {
+  CountFromFront(c, "Input", {"axes", "decrease_axes"});
+  if (!c.Has("ValueTensor") && !c["values"].numbers.empty()) {
+    c["ValueTensor"] = emit.Constant(c.Type(), c.Integers("shape"), c.Values("values"));
+    c["values"] = c["shape"] = {};
   }
-  l.CastInput("ValueTensor", type);
-  l.draft.SetAttr("dtype", static_cast<int>(type));
+  // An older op keeps its values in an attribute that goes along as it is.
+  if (!c.Has("ValueTensor") && (!c.source || c.spelling)) Refuse("it has no values");
+  emit.CastAll(c["ValueTensor"], c.Type());
+  c["dtype"] = c.Type();
+}
+
+OpDef Slicing(std::string_view name, const std::vector<Param>& more, Spelling pir) {
+  const auto bound = [](std::string_view param, std::string_view tensor, std::string_view list) {
+    return IntList(param, Ints()).OrFrom(tensor, list).With(Param::kBound);
+  };
+  return {.name = name,
+          .params = std::vector{Data("Input"), bound("starts", "StartsTensor", "StartsTensorList"),
+                                bound("ends", "EndsTensor", "EndsTensorList")} +
+                    more,
+          .pir = {std::move(pir)},
+          .types = kAllTypes,
+          .infer = InferSlice,
+          .finish = FinishSlice};
 }
 
 }  // namespace
 
-std::vector<OpSpec> IndexingOps() {
-  const Operand starts = Bound("starts", INTS, "StartsTensor", "StartsTensorList");
-  const Operand ends = Bound("ends", INTS, "EndsTensor", "EndsTensorList");
-  const Operand first = Bound("starts", LONGS, {}, "StartsTensorList");
-  const Operand last = Bound("ends", LONGS, {}, "EndsTensorList");
-  const Operand steps = Folded("steps", LONGS, {}, "StepsTensorList");
-  const std::vector<Attr> placement = {Same("axes", LONGS), Same("decrease_axes", LONGS),
-                                       Same("none_axes", LONGS), Ignored("shape"),
-                                       Ignored("values")};
+std::vector<OpDef> IndexingOps() {
   return {
-      {.pir = "slice",
-       .legacy = "slice",
-       .operands = {In("Input"), starts, ends},
-       .attrs = {Same("axes", INTS), Ignored("infer_flags"), Same("decrease_axis", INTS)},
-       .shape = SliceShape,
-       .lower = LowerSlice},
-      {.pir = "strided_slice",
-       .legacy = "strided_slice",
-       .operands = {In("Input"), starts, ends,
-                    Folded("strides", INTS, "StridesTensor", "StridesTensorList")},
-       .attrs = {Same("axes", INTS), Added("decrease_axis", INTS)},
-       .shape = SliceShape,
-       .lower = LowerSlice},
-      {.pir = "gather",
-       .legacy = "gather",
-       .operands = {In("X"), In("Index"), Folded("axis", INT, "Axis")},
-       .shape = GatherShape,
-       .lower = LowerGather},
-      {.pir = "index_select",
-       .legacy = "index_select",
-       .operands = {In("X"), In("Index")},
-       .attrs = {Renamed("axis", "dim", INT)},
-       .shape = GatherShape,
-       .lower = LowerGather},
-      {.pir = "gather_nd",
-       .legacy = "gather_nd",
-       .operands = {In("X"), In("Index")},
-       .shape = GatherNdShape},
-      {.pir = "one_hot",
-       .legacy = "one_hot_v2",
-       .operands = {In("X"), Folded("depth", INT, "depth_tensor")},
-       .attrs = {Added("dtype", INT, VarType::FP32), Added("allow_out_of_range", BOOLEAN)},
-       .shape = OneHotShape},
-      {.pir = "set_value_with_tensor",
-       .legacy = "set_value",
-       .operands = {In("Input"), In("ValueTensor"), first, last, steps},
-       .attrs = placement,
-       .shape = SetValueShape,
-       .lower = LowerSetValue},
-      {.pir = "set_value",
-       .legacy = "set_value",
-       .operands = {In("Input"), first, last, steps},
-       .attrs = placement,
-       .shape = SetValueShape,
-       .lower = LowerSetValue},
+      Slicing("slice",
+              {IntList("axes").WideInPir(), IntList("infer_flags", Ints()).WideInPir(),
+               IntList("decrease_axis", Ints()).WideInPir()},
+              {"slice", {"Input", "starts", "ends"}}),
+      Slicing("strided_slice",
+              {IntList("strides", Ints()).OrFrom("StridesTensor", "StridesTensorList"),
+               IntList("axes"), IntList("infer_flags", Ints()).LegacyOnly(),
+               IntList("decrease_axis", Ints()).LegacyOnly()},
+              {"strided_slice", {"Input", "starts", "ends", "strides"}}),
+      {.name = "gather",
+       .params = {Data(), Indices("Index"), Int("axis", 0).OrFrom("Axis")},
+       .pir = {{"gather", {"X", "Index", "axis"}}},
+       .types = kWide | kUint8,
+       .infer = InferGather,
+       .finish = FinishGather},
+      {.name = "index_select",
+       .params = {Data(), Indices("Index"), Int("dim", 0)},
+       .pir = {{"index_select", {"X", "Index"}, {{"dim", "axis"}}}},
+       .types = kWide | kComplex,
+       .infer = InferGather,
+       .finish = FinishGather},
+      {.name = "gather_nd",
+       .params = {Data(), Indices("Index")},
+       .pir = {{"gather_nd", {"X", "Index"}}},
+       .types = kAllTypes,
+       .infer = InferGatherNd},
+      {.name = "one_hot_v2",
+       .params = {Data(), Int("depth", -1).OrFrom("depth_tensor"),
+                  Dtype("dtype", VarType::FP32).LegacyOnly(),
+                  Flag("allow_out_of_range", false).LegacyOnly()},
+       .pir = {{"one_hot", {"X", "depth"}}},
+       .types = kInts,
+       .infer = [](Call& c) { c.Out(Joined(c.In(), {AsSize(c.Value("depth"))})); },
+       .type = FromDtype},
+      {.name = "set_value",
+       .params =
+           {Data("Input"),
+            Maybe("ValueTensor"),
+            LongList("starts", Ints()).OrFrom({}, "StartsTensorList").With(Param::kBound),
+            LongList("ends", Ints()).OrFrom({}, "EndsTensorList").With(Param::kBound),
+            LongList("steps", Ints()).OrFrom({}, "StepsTensorList"),
+            LongList("axes"),
+            LongList("decrease_axes", Ints()),
+            LongList("none_axes", Ints()),
+            Dtype("dtype", VarType::FP32).LegacyOnly(),
+            LongList("shape", Ints()),
+            {"values", Param::kAttribute, proto::SCALARS, {}, Param::kOptional | Param::kInternal}},
+       .pir = {{"set_value", {"Input", "starts", "ends", "steps"}},
+               {.name = "set_value_with_tensor",
+                .operands = {"Input", "ValueTensor", "starts", "ends", "steps"},
+                .implied = {{"shape", {}}, {"values", {}}}}},
+       .types = kAllTypes,
+       .infer = InferSetValue,
+       .finish = FinishSetValue},
   };
 }
 

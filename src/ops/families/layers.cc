@@ -5,16 +5,13 @@
 namespace pdesc::ops {
 namespace {
 
-void MatmulShape(Shapes& s) {
-  Dims x = s.In();
-  Dims y = s.In("Y");
+void Multiplied(Call& c, bool turn_x, bool turn_y) {
+  Dims x = c.In();
+  Dims y = c.In("Y");
   Require(!x.empty() && !y.empty(), "an operand has no dimensions");
-  const bool first_version = s.op().Type() == "matmul";
-  if (x.size() > 1 && s.Flag(first_version ? "transpose_X" : "trans_x"))
-    std::swap(x.back(), x[x.size() - 2]);
-  if (y.size() > 1 && s.Flag(first_version ? "transpose_Y" : "trans_y"))
-    std::swap(y.back(), y[y.size() - 2]);
-  const int64_t inner =
+  if (x.size() > 1 && turn_x) std::swap(x.back(), x[x.size() - 2]);
+  if (y.size() > 1 && turn_y) std::swap(y.back(), y[y.size() - 2]);
+  const Dim inner =
       Agree(x.back(), y[y.size() > 1 ? y.size() - 2 : 0], "the inner dimensions differ");
   const auto batch = [](const Dims& dims) {
     return Part(dims, 0, std::max<size_t>(dims.size(), 2) - 2);
@@ -22,119 +19,149 @@ void MatmulShape(Shapes& s) {
   Dims result = Broadcast(batch(x), batch(y));
   if (x.size() > 1) result.push_back(x[x.size() - 2]);
   if (y.size() > 1) result.push_back(y.back());
-  s.Cost({Product(result), inner});
-  s.Out(result);
+  c.Cost({Product(result), inner});
+  c.Out(result);
 }
 
-void MulShape(Shapes& s) {
-  const Dims x = s.In();
-  const Dims y = s.In("Y");
-  const size_t x_cut = Axis(s.Int("x_num_col_dims", 1), x.size());
-  const size_t y_cut = Axis(s.Int("y_num_col_dims", 1), y.size());
-  const int64_t inner =
-      Agree(Product(x, x_cut), Product(y, 0, y_cut), "the inner dimensions differ");
+void InferMul(Call& c) {
+  const Dims& x = c.In();
+  const Dims& y = c.In("Y");
+  const size_t x_cut = Axis(c.Int("x_num_col_dims"), x.size());
+  const size_t y_cut = Axis(c.Int("y_num_col_dims"), y.size());
+  const Dim inner = Agree(Product(x, x_cut), Product(y, 0, y_cut), "the inner dimensions differ");
   const Dims result = Joined(Part(x, 0, x_cut), Part(y, y_cut));
-  s.Cost({Product(result), inner});
-  s.Out(result);
+  c.Cost({Product(result), inner});
+  c.Out(result);
 }
 
-int64_t ChannelsOf(const Shapes& s) {
-  const Dims x = s.In();
-  const int64_t channels =
-      s.Text("data_layout").ends_with('C') ? x[Axis(-1, x.size())] : x[Axis(1, x.size())];
-  return s.Has("Scale")
-             ? Agree(channels, Product(s.In("Scale")), "the channels do not match the scale")
-             : channels;
+Dim ChannelsOf(const Call& c) {
+  const Dims& x = c.In();
+  const bool last = c.Takes("data_layout") && c.Text("data_layout").ends_with('C');
+  const Dim& channels = x[Axis(last ? -1 : 1, x.size())];
+  if (!c.Has("Scale")) return channels;
+  return Agree(channels, Product(c.In("Scale")), "the channels do not match the scale");
 }
 
-void BatchNormShape(Shapes& s) {
-  s.Set("Y", s.In());
-  for (const char* slot : {"MeanOut", "VarianceOut", "SavedMean", "SavedVariance"})
-    s.Set(slot, {ChannelsOf(s)});
+void InferBatchNorm(Call& c) {
+  c.Out(c.In());
+  const Dim channels = ChannelsOf(c);
+  for (const char* result : {"MeanOut", "VarianceOut", "SavedMean", "SavedVariance"})
+    c.Set(result, {channels});
 }
 
-void LayerNormShape(Shapes& s) {
-  const Dims x = s.In();
-  const size_t axis = Axis(s.Int("begin_norm_axis", 1), x.size());
-  if (s.Has("Scale"))
-    Agree(Product(x, axis), Product(s.In("Scale")), "the normalised size does not match the scale");
-  s.Set("Y", x);
+void InferLayerNorm(Call& c) {
+  const Dims& x = c.In();
+  const size_t axis = Axis(c.Int("begin_norm_axis"), x.size());
+  if (c.Has("Scale"))
+    Agree(Product(x, axis), Product(c.In("Scale")), "the normalised size does not match the scale");
+  c.Out(x);
   // Paddle 2.6 stopped flattening the statistics.
-  for (const char* slot : {"Mean", "Variance"})
-    s.Set(slot, s.DeclaredRank(slot) == 1 ? Dims{Product(x, 0, axis)} : Part(x, 0, axis));
+  for (const char* result : {"Mean", "Variance"})
+    c.Set(result, c.DeclaredRank(result) == 1U ? Dims{Product(x, 0, axis)} : Part(x, 0, axis));
 }
 
-void GroupNormShape(Shapes& s) {
-  ChannelsOf(s);
-  s.Set("Y", s.In());
-  for (const char* slot : {"Mean", "Variance"}) s.Set(slot, {s.In()[0], s.Int("groups")});
+void InferGroupNorm(Call& c) {
+  ChannelsOf(c);
+  c.Out(c.In());
+  for (const char* result : {"Mean", "Variance"}) c.Set(result, {c.In()[0], c.Int("groups")});
 }
 
-void EmbeddingShape(Shapes& s) {
-  Dims ids = s.In("Ids");
-  // The first version takes ids with a last dimension of 1.
-  if (s.op().Type() == "lookup_table" && !ids.empty()) ids.pop_back();
-  s.Out(Joined(ids, {s.In("W", 2)[1]}));
+void InferInstanceNorm(Call& c) {
+  const Dim channels = ChannelsOf(c);
+  c.Out(c.In());
+  for (const char* result : {"SavedMean", "SavedVariance"}) c.Set(result, {c.In()[0] * channels});
 }
 
-// The running statistics are updated in place.
-void LowerBatchNorm(Lowering& l) {
-  l.draft.RemoveOutput("ReserveSpace");  // It is for training, and Paddle-Lite refuses it.
-  l.draft.SetOutput("MeanOut", {l.Input("Mean")});
-  l.draft.SetOutput("VarianceOut", {l.Input("Variance")});
+// The first version takes ids with a last dimension of 1.
+template <size_t kDroppedAxes>
+void InferEmbedding(Call& c) {
+  const Dims& ids = c.In("Ids");
+  c.Out(Joined(Part(ids, 0, ids.size() - kDroppedAxes), {c.In("W", 2)[1]}));
+}
+
+OpDef BatchNorm(std::string_view name, const std::vector<Spelling>& pir) {
+  return {.name = name,
+          .params = {Data(), Input("Mean"), Input("Variance"), Maybe("Scale"), Maybe("Bias"),
+                     Maybe("MomentumTensor"), Flag("is_test", false), Float("momentum", 0.9),
+                     Float("epsilon", 1e-5), AnyLayout("data_layout"),
+                     Flag("use_global_stats", false), Flag("trainable_statistics", false)},
+          .results = {{"Y"},
+                      {.name = "MeanOut", .same_as = "Mean"},
+                      {.name = "VarianceOut", .same_as = "Variance"},
+                      {"SavedMean"},
+                      {"SavedVariance"},
+                      // It is for training, and Paddle-Lite refuses it.
+                      {"ReserveSpace", Result::kOptional, VarType::UINT8}},
+          .pir = pir,
+          .infer = InferBatchNorm,
+          // Paddle 2 has no kernel without these two.
+          .finish =
+              [](Call& c, Emit&) {
+                if (!c.Has("Scale") || !c.Has("Bias")) Refuse("it needs a Scale and a Bias");
+              },
+          .is_hidden = pir.empty()};
 }
 
 }  // namespace
 
-std::vector<OpSpec> LayerOps() {
-  const std::vector<Operand> pair = {In("X"), In("Y")};
-  const std::vector<Operand> normalised = {In("X"), Optional("Scale"), Optional("Bias")};
-  const Attr layout = Renamed("data_format", "data_layout", STRING);
+std::vector<OpDef> LayerOps() {
+  const std::vector<Param> normalised = {Data(), Maybe("Scale"), Maybe("Bias")};
+  const Words scaled = {"X", "Scale", "Bias"};
   return {
-      {.pir = "matmul",
-       .legacy = "matmul_v2",
-       .operands = pair,
-       .attrs = {Renamed("transpose_x", "trans_x", BOOLEAN),
-                 Renamed("transpose_y", "trans_y", BOOLEAN)},
-       .shape = MatmulShape},
-      {.pir = "bmm", .legacy = "bmm", .operands = pair, .shape = MatmulShape},
-      {.legacy = "matmul", .operands = pair, .shape = MatmulShape},
-      {.legacy = "mul", .operands = pair, .shape = MulShape},
-      {.pir = "batch_norm",
-       .legacy = "batch_norm",
-       .operands = {In("X"), In("Mean"), In("Variance"), In("Scale"), In("Bias")},
-       .results = {"Y", "MeanOut", "VarianceOut", "SavedMean", "SavedVariance", "ReserveSpace"},
-       .attrs = {Same("is_test", BOOLEAN), Same("momentum", FLOAT), Same("epsilon", FLOAT), layout,
-                 Same("use_global_stats", BOOLEAN), Same("trainable_statistics", BOOLEAN)},
-       .shape = BatchNormShape,
-       .lower = LowerBatchNorm},
-      {.legacy = "sync_batch_norm",
-       .operands = normalised,
-       .results = {"Y"},
-       .shape = BatchNormShape},
-      {.pir = "layer_norm",
-       .legacy = "layer_norm",
-       .operands = normalised,
-       .results = {"Y", "Mean", "Variance"},
-       .attrs = {Same("epsilon", FLOAT), Same("begin_norm_axis", INT)},
-       .shape = LayerNormShape,
-       .lower = [](Lowering& l) { l.CountFromFront("X", {"begin_norm_axis"}); }},
-      {.pir = "group_norm",
-       .legacy = "group_norm",
-       .operands = normalised,
-       .results = {"Y", "Mean", "Variance"},
-       .attrs = {Same("epsilon", FLOAT), Same("groups", INT), layout},
-       .shape = GroupNormShape},
-      {.legacy = "instance_norm",
-       .operands = normalised,
-       .results = {"Y"},
-       .shape = [](Shapes& s) { s.Set("Y", s.In()); }},
-      {.pir = "embedding",
-       .legacy = "lookup_table_v2",
-       .operands = {In("Ids"), In("W")},
-       .attrs = {Same("padding_idx", LONG), Ignored("sparse")},
-       .shape = EmbeddingShape},
-      {.legacy = "lookup_table", .operands = {In("Ids"), In("W")}, .shape = EmbeddingShape},
+      {.name = "matmul_v2",
+       .params = {Data(), Data("Y"), Flag("trans_x", false), Flag("trans_y", false)},
+       .pir = {{"matmul", {"X", "Y"}, {{"trans_x", "transpose_x"}, {"trans_y", "transpose_y"}}}},
+       .types = kWide | kBytes | kComplex,
+       .infer = [](Call& c) { Multiplied(c, c.Flag("trans_x"), c.Flag("trans_y")); }},
+      {.name = "matmul",
+       .params = {Data(), Data("Y"), Flag("transpose_X", false), Flag("transpose_Y", false),
+                  Float("alpha", 1), Int("head_number", 1)},
+       .types = kFloats | kBytes,
+       .infer = [](Call& c) { Multiplied(c, c.Flag("transpose_X"), c.Flag("transpose_Y")); }},
+      {.name = "bmm",
+       .params = {Data(), Data("Y")},
+       .pir = {{"bmm", {"X", "Y"}}},
+       .infer = [](Call& c) { Multiplied(c, false, false); }},
+      {.name = "mul",
+       .params = {Data(), Data("Y"), Int("x_num_col_dims", 1), Int("y_num_col_dims", 1)},
+       .types = kFloats | kBytes,
+       .infer = InferMul},
+      BatchNorm("batch_norm", {{"batch_norm",
+                                {"X", "Mean", "Variance", "Scale", "Bias"},
+                                {{"data_layout", "data_format"}}}}),
+      BatchNorm("sync_batch_norm", {}),
+      {.name = "layer_norm",
+       .params = normalised + std::vector{Float("epsilon", 1e-5), Int("begin_norm_axis", 1)},
+       .results = {{"Y"}, {"Mean"}, {"Variance"}},
+       .pir = {{"layer_norm", scaled}},
+       .infer = InferLayerNorm,
+       .finish = [](Call& c, Emit&) { CountFromFront(c, "X", {"begin_norm_axis"}); }},
+      {.name = "group_norm",
+       .params = normalised + std::vector{Float("epsilon", 1e-5).WideInPir(4), Int("groups", -1),
+                                          AnyLayout("data_layout")},
+       .results = {{"Y"}, {"Mean"}, {"Variance"}},
+       .pir = {{"group_norm", scaled, {{"data_layout", "data_format"}}}},
+       .infer = InferGroupNorm},
+      {.name = "instance_norm",
+       .params = normalised + std::vector{Float("epsilon", 1e-5)},
+       .results = {{"Y"}, {"SavedMean", Result::kScratch}, {"SavedVariance", Result::kScratch}},
+       .pir = {{"instance_norm", scaled}},
+       .infer = InferInstanceNorm},
+      {.name = "lookup_table_v2",
+       .params = {Indices("Ids"), Data("W"), Long("padding_idx", -1),
+                  Flag("sparse", false).With(Param::kPirOnly)},
+       .pir = {{"embedding", {"Ids", "W"}}},
+       .types = kFloats | kInt8,
+       .infer = InferEmbedding<0>},
+      {.name = "lookup_table",
+       .params = {Indices("Ids"), Data("W"), Long("padding_idx", -1), Flag("is_sparse", false),
+                  Flag("is_distributed", false), Flag("remote_prefetch", false),
+                  Text("entry_config", ""), Flag("is_test", false), Text("entry", "none"),
+                  Text("table_class", "none"), TextList("table_names", Ints()),
+                  Int("trainer_id", 0), Flag("grad_inplace", false), TextList("epmap", Ints()),
+                  LongList("height_sections", Ints())},
+       .types = kFloats | kInt8 | kInt16,
+       .infer = InferEmbedding<1>},
   };
 }
 

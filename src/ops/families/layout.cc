@@ -1,41 +1,50 @@
-// Ops that rearrange, join and repeat elements.
+// Ops that rearrange or repeat the elements of one tensor.
 
 #include "ops/families/family.h"
 
 namespace pdesc::ops {
 namespace {
 
-void Rearranged(Shapes& s, Dims dims, bool keeps_order = true) {
-  s.Out(std::move(dims), keeps_order ? s.Input().values : std::nullopt);
-  s.Set("XShape", Joined({0}, s.In()));
+void Rearranged(Call& c, Dims dims, bool keeps_order = true) {
+  c.Out(std::move(dims), keeps_order ? c.Tensor()->fact.elements : std::nullopt);
+  if (c.def().results.size() > 1) c.Set("XShape", Joined({0}, c.In()));
 }
 
 // 0 copies the input's dimension, and -1 takes what is left.
-void ReshapeShape(Shapes& s) {
-  const Numbers asked = s.Values("shape");
-  Dims rest = s.In();
-  Dims dims = DimsOf(asked);
-  Dims others = dims;
+void InferReshape(Call& c) {
+  const Numbers asked = c.Values("shape");
+  Dims rest = c.In();
+  Dims dims = AsSizes(asked);
+  Dims others;
   size_t open = dims.size();
   for (size_t i = 0; i < dims.size(); ++i) {
-    if (asked[i] == 0) dims[i] = std::exchange(rest.at(i), 1);
-    if (asked[i] == -1) Require(std::exchange(open, i) == dims.size(), "its shape has -1 twice");
-    if (asked[i] == 0 || asked[i] == -1) others[i] = 1;
+    if (dims[i] == 0 && Product(c.In()) != 0)
+      dims[i] = c.In()[Axis(static_cast<int64_t>(i), c.In().size())];
+    if (dims[i] == -1) {
+      Require(std::exchange(open, i) == dims.size(), "its shape has -1 twice");
+    } else if (const auto twin = std::ranges::find(rest, dims[i]);
+               twin != rest.end() && *twin != 0) {
+      rest.erase(twin);
+    } else {
+      others.push_back(dims[i]);
+    }
   }
-  const int64_t have = Product(rest);
-  const int64_t need = Product(others);
-  if (have != kUnknown && need != kUnknown) {
-    const bool fits = open < dims.size() ? need > 0 && have % need == 0 : have == need;
-    if (!fits)
-      throw Mismatch{"its input does not fit the shape " + Shape(DimsOf(asked)).ToString()};
-    if (open < dims.size()) dims[open] = have / need;
+  const Dim have = Product(rest);
+  const Dim need = Product(others);
+  if (have == 0 && need == 0) {  // Paddle's versions differ in what 0 means for an empty tensor.
+    dims = UnknownSizes(dims.size());
+  } else if (open < dims.size()) {
+    dims[open] = AsSize(FloorDiv(have, need));
   }
-  Rearranged(s, dims);
+  if (have.fixed() && need.fixed() && have != 0 &&
+      (open < dims.size() ? dims[open] * need : need) != have)
+    Require(false, "its input does not fit the shape ", ToString(AsSizes(asked)));
+  Rearranged(c, dims);
 }
 
-void TransposeShape(Shapes& s) {
-  const Dims order = s.Ints("axis");
-  const Dims x = s.In("X", order.size());
+void InferTranspose(Call& c) {
+  const Ints order = c.Integers("axis");
+  const Dims& x = c.In("X", order.size());
   Dims dims;
   std::vector<bool> used(x.size());
   for (const int64_t axis : order) {
@@ -43,239 +52,160 @@ void TransposeShape(Shapes& s) {
     used[Axis(axis, x.size())] = true;
     dims.push_back(x[Axis(axis, x.size())]);
   }
-  Rearranged(s, dims, false);
+  Rearranged(c, dims, false);
 }
 
-void FlattenShape(Shapes& s) {
-  const Dims x = s.In().empty() ? Dims{1} : s.In();
-  const size_t first = Axis(s.Int("start_axis", 1), x.size());
-  const size_t last = Axis(s.Int("stop_axis", 1), x.size());
-  Rearranged(s,
+void InferFlatten(Call& c) {
+  const Dims& x = c.In();
+  if (x.empty()) return Rearranged(c, {1});
+  const size_t first = Axis(c.Int("start_axis"), x.size());
+  const size_t last = Axis(c.Int("stop_axis"), x.size());
+  Require(first <= last, "its start_axis is after its stop_axis");
+  Rearranged(c,
              Joined(Joined(Part(x, 0, first), {Product(x, first, last + 1)}), Part(x, last + 1)));
 }
 
-void Flatten2Shape(Shapes& s) {
-  const auto axis = static_cast<size_t>(s.Int("axis", 1));
-  Rearranged(s, {Product(s.In(), 0, axis), Product(s.In(), axis)});
+void InferFlatten2(Call& c) {
+  const size_t axis = Axis(c.Int("axis"), c.In().size() + 1);
+  Rearranged(c, {Product(c.In(), 0, axis), Product(c.In(), axis)});
 }
 
 // An axis that is not 1 stays, so the rank of the result can depend on the size of the input.
-void SqueezeShape(Shapes& s) {
-  const Dims x = s.In();
-  const Dims axes = s.Ints("axes");
+void InferSqueeze(Call& c) {
+  const Dims& x = c.In();
+  const Ints axes = c.Integers("axes");
   std::vector<bool> named(x.size(), axes.empty());
-  for (const int64_t axis : x.empty() ? Dims() : axes) named[Axis(axis, x.size())] = true;
+  for (const int64_t axis : x.empty() ? Ints() : axes) named[Axis(axis, x.size())] = true;
   Dims dims;
-  for (size_t i = 0; i < x.size(); ++i) {
-    if (!named[i] || (x[i] != 1 && x[i] != kUnknown)) dims.push_back(x[i]);
-  }
   bool sure = true;
-  for (size_t i = 0; i < x.size(); ++i) sure &= !named[i] || x[i] != kUnknown;
-  if (!sure && s.DeclaredRank("Out") != dims.size()) throw CannotTell();
-  Rearranged(s, dims);
+  for (size_t i = 0; i < x.size(); ++i) {
+    if (!named[i] || (x[i].fixed() && x[i] != 1)) dims.push_back(x[i]);
+    sure &= !named[i] || x[i].fixed();
+  }
+  if (!sure && c.DeclaredRank("Out") != dims.size()) throw CannotTell();
+  Rearranged(c, dims);
 }
 
-void UnsqueezeShape(Shapes& s) {
-  Dims dims = s.In();
-  for (const int64_t axis : s.Ints("axes"))
+void InferUnsqueeze(Call& c) {
+  Dims dims = c.In();
+  const Ints axes = c.Integers("axes");
+  Require(std::ssize(axes) <= kMostElements, "its result has too many dimensions");
+  for (const int64_t axis : axes)
     dims.insert(dims.begin() + static_cast<ptrdiff_t>(Axis(axis, dims.size() + 1)), 1);
-  Rearranged(s, dims);
+  Rearranged(c, dims);
 }
 
-// The elements of tensors joined along their first axis, as far as they are known.
-Numbers JoinedValues(const std::vector<Known>& parts) {
-  Numbers values;
-  for (const Known& part : parts) {
-    const int64_t count = Product(*part.dims);
-    if (count == kUnknown || count > static_cast<int64_t>(kMostValues)) return {};
-    const Numbers elements = part.values.value_or(Numbers(count, NAN));
-    values.insert(values.end(), elements.begin(), elements.end());
-  }
-  return values;
-}
-
-// The shape that all parts have, but on the axis `free`, where they add up.
-Dims Common(const std::vector<Known>& parts, size_t free) {
-  Dims dims = *parts[0].dims;
-  for (size_t p = 1; p < parts.size(); ++p) {
-    if (!parts[p].dims) throw CannotTell();
-    const Dims& other = *parts[p].dims;
-    Require(other.size() == dims.size(), "the inputs differ in rank");
-    for (size_t i = 0; i < dims.size(); ++i)
-      dims[i] = i == free ? Plus(dims[i], other[i])
-                          : Agree(dims[i], other[i], "the inputs differ in shape");
-  }
-  return dims;
-}
-
-void ConcatShape(Shapes& s) {
-  if (const Numbers asked = s.Values("axis"); !asked.empty() && std::isnan(asked[0]))
-    return s.Out(Dims(s.In().size(), kUnknown));
-  const size_t axis = Axis(s.Int("axis"), s.In().size());
-  const Dims dims = Common(s.Inputs("X"), axis);
-  s.Out(dims, axis == 0 ? JoinedValues(s.Inputs("X")) : Numbers());
-}
-
-void StackShape(Shapes& s) {
-  const size_t axis = Axis(s.Int("axis"), s.In().size() + 1);
-  const std::vector<Known> parts = s.Inputs("X");
-  Dims dims = Common(parts, SIZE_MAX);
-  dims.insert(dims.begin() + static_cast<ptrdiff_t>(axis), static_cast<int64_t>(parts.size()));
-  s.Set("Y", dims, axis == 0 ? JoinedValues(parts) : Numbers());
-}
-
-void SplitShape(Shapes& s) {
-  const Known x = s.Input();
-  Dims dims = *x.dims;
-  const size_t axis = Axis(s.Int("axis"), dims.size());
-  const int64_t whole = dims[axis];
-  const auto count = static_cast<int64_t>(s.ResultCount("Out"));
-  const Numbers asked = s.Values("sections");
-  Dims sections = DimsOf(asked);
-  if (s.Int("num") > 0 || asked.empty()) {
-    Require(count > 0 && (whole == kUnknown || whole % count == 0),
-            "the axis does not divide into its parts");
-    sections.assign(count, whole == kUnknown ? kUnknown : whole / count);
-  } else if (whole != kUnknown) {
-    int64_t left = whole;
-    for (const int64_t section : sections)
-      left = std::max<int64_t>(left - std::max<int64_t>(section, 0), -1);
-    const auto open = std::count(sections.begin(), sections.end(), kUnknown);
-    Require(open > 0 ? left >= 0 : left == 0, "its sections do not add up to the axis");
-    if (open == 1) *std::find(sections.begin(), sections.end(), kUnknown) = left;
-  }
-  size_t start = 0;
-  for (const int64_t section : sections) {
-    dims[axis] = section;
-    Numbers values;
-    for (int64_t i = 0; x.values && dims.size() == 1 && i < section; ++i)
-      values.push_back(x.values->at(start++));
-    s.Set("Out", dims, values);
-  }
-}
-
-void UnstackShape(Shapes& s) {
-  const Known x = s.Input();
-  const size_t axis = Axis(s.Int("axis"), x.dims->size());
-  const size_t count = s.ResultCount("Y");
-  Agree((*x.dims)[axis], static_cast<int64_t>(count),
-        "the axis does not match the number of results");
-  for (size_t i = 0; i < count; ++i) {
-    s.Set("Y", Joined(Part(*x.dims, 0, axis), Part(*x.dims, axis + 1)),
-          x.values && x.dims->size() == 1 ? Numbers{x.values->at(i)} : Numbers());
-  }
-}
-
-void TileShape(Shapes& s) {
-  Dims x = s.In();
-  Dims times = DimsOf(s.Values(s.op().Type() == "expand" ? "expand_times" : "repeat_times"));
+void InferTile(Call& c) {
+  Dims x = c.In();
+  Dims times = AsSizes(c.Values(c.def().params[1].name));
   if (x.size() < times.size()) std::swap(x, times);
   times.insert(times.begin(), x.size() - times.size(), 1);
-  for (size_t i = 0; i < x.size(); ++i) x[i] = Times(x[i], times[i]);
-  s.Out(x);
+  for (size_t i = 0; i < x.size(); ++i) x[i] = x[i] * times[i];
+  c.Out(x);
 }
 
 // -1 keeps the input's dimension.
-void ExpandShape(Shapes& s) {
-  Numbers asked = s.Values("shape");
-  for (double& dim : asked) dim = dim == -1 ? 1 : dim;
-  s.Out(Broadcast(s.In(), DimsOf(asked)));
+void InferExpand(Call& c) {
+  const Numbers asked = c.Values("shape");
+  Dims sizes = AsSizes(asked);
+  std::replace(sizes.begin(), sizes.end(), Dim(-1), Dim(1));
+  Dims dims = Broadcast(c.In(), sizes);
+  for (size_t i = 0; i < sizes.size(); ++i) {
+    Dim& dim = dims[dims.size() - sizes.size() + i];
+    if (!dim.fixed() && !sizes[i].fixed() && asked[i].whole().IsFromSizes()) dim = sizes[i];
+  }
+  c.Out(dims);
 }
 
-void LowerSplit(Lowering& l) {
-  l.CountFromFront("X", {"axis"});
-  if (l.draft.HasInput("SectionsTensorList"))
-    l.draft.SetAttr("sections", std::vector<int32_t>(l.draft.Output("Out").size(), -1));
+void InferAlongAxes(Call& c) {
+  for (const int64_t axis : c.Integers("axis")) Axis(axis, std::max<size_t>(c.In().size(), 1));
+  SameShape(c);
+}
+
+// The second version of each of these ops also gives the shape of its input, for the gradient.
+OpDef Second(OpDef first, std::string_view name, std::vector<Spelling> pir,
+             unsigned types = kAllTypes) {
+  first.name = name;
+  first.results.push_back({"XShape", Result::kScratch | Result::kLegacyOnly});
+  first.pir = std::move(pir);
+  first.types = types;
+  first.is_hidden = false;
+  return first;
 }
 
 }  // namespace
 
-std::vector<OpSpec> LayoutOps() {
-  const std::vector<std::string_view> with_x_shape = {"Out", "XShape"};
-  const Operand new_shape = Folded("shape", INTS, "Shape", "ShapeTensor");
-  const Operand axis = Folded("axis", INT, "AxisTensor");
+std::vector<OpDef> LayoutOps() {
+  const OpDef reshape = {
+      .name = "reshape",
+      .params = {Data(),
+                 IntList("shape", Ints()).OrFrom("Shape", "ShapeTensor").With(Param::kListFirst)},
+      .types = kWide | kInt16,
+      .infer = InferReshape};
+  const OpDef transpose = {.name = "transpose",
+                           .params = {Data(), IntList("axis")},
+                           .types = kFloat32,
+                           .infer = InferTranspose};
+  const OpDef flatten = {.name = "flatten",
+                         .params = {Data(), Int("axis", 1)},
+                         .infer = InferFlatten2,
+                         .is_hidden = true};
+  const OpDef squeeze = {.name = "squeeze",
+                         .params = {Data(), IntList("axes", Ints())},
+                         .infer = InferSqueeze,
+                         .is_hidden = true};
+  const OpDef unsqueeze = {.name = "unsqueeze",
+                           .params = {Data(), IntList("axes", Ints())
+                                                  .OrFrom("AxesTensor", "AxesTensorList")
+                                                  .With(Param::kListFirst)},
+                           .infer = InferUnsqueeze,
+                           .is_hidden = true};
   return {
-      {.pir = "reshape",
-       .legacy = "reshape2",
-       .operands = {In("X"), new_shape},
-       .results = with_x_shape,
-       .shape = ReshapeShape},
-      {.pir = "transpose",
-       .legacy = "transpose2",
-       .results = with_x_shape,
-       .attrs = {Renamed("perm", "axis", INTS)},
-       .shape = TransposeShape},
-      {.pir = "flatten",
-       .legacy = "flatten_contiguous_range",
-       .results = with_x_shape,
-       .attrs = {Same("start_axis", INT), Same("stop_axis", INT)},
-       .shape = FlattenShape},
-      {.pir = "squeeze",
-       .legacy = "squeeze2",
-       .operands = {In("X"), Folded("axes", INTS)},
-       .results = with_x_shape,
-       .shape = SqueezeShape},
-      {.pir = "unsqueeze",
-       .legacy = "unsqueeze2",
-       .operands = {In("X"), Folded("axes", INTS, "AxesTensor", "AxesTensorList")},
-       .results = with_x_shape,
-       .shape = UnsqueezeShape},
-      {.legacy = "reshape", .operands = {In("X"), new_shape}, .shape = ReshapeShape},
-      {.legacy = "transpose", .shape = TransposeShape},
-      {.legacy = "flatten", .shape = Flatten2Shape},
-      {.legacy = "flatten2", .shape = Flatten2Shape},
-      {.legacy = "squeeze", .shape = SqueezeShape},
-      {.legacy = "unsqueeze", .shape = UnsqueezeShape},
-      {.pir = "concat", .legacy = "concat", .operands = {List("X"), axis}, .shape = ConcatShape},
-      {.pir = "stack",
-       .legacy = "stack",
-       .operands = {List("X")},
-       .results = {"Y"},
-       .attrs = {Same("axis", INT)},
-       .shape = StackShape},
-      {.pir = "split",
-       .legacy = "split",
-       .operands = {In("X"), Folded("sections", INTS, {}, "SectionsTensorList"), axis},
-       .attrs = {Added("num", INT)},
-       .shape = SplitShape,
-       .lower = LowerSplit},
-      {.pir = "split_with_num",
-       .legacy = "split",
-       .operands = {In("X"), axis},
-       .attrs = {Same("num", INT), Added("sections", INTS)},
-       .shape = SplitShape,
-       .lower = LowerSplit},
-      {.pir = "unstack",
-       .legacy = "unstack",
-       .results = {"Y"},
-       .attrs = {Same("axis", INT), Same("num", INT)},
-       .shape = UnstackShape},
-      {.pir = "tile",
-       .legacy = "tile",
-       .operands = {In("X"), Folded("repeat_times", INTS, "RepeatTimes", "repeat_times_tensor")},
-       .shape = TileShape},
-      {.legacy = "expand",
-       .operands = {In("X"), Folded("expand_times", INTS, "ExpandTimes", "expand_times_tensor")},
-       .shape = TileShape},
-      {.pir = "expand",
-       .legacy = "expand_v2",
-       .operands = {In("X"), Folded("shape", INTS, "Shape", "expand_shapes_tensor")},
-       .shape = ExpandShape},
-      {.pir = "flip", .legacy = "flip", .attrs = {Same("axis", INTS)}, .shape = SameShape},
-      {.pir = "roll",
-       .legacy = "roll",
-       .operands = {In("X"), Folded("shifts", LONGS)},
-       .attrs = {Same("axis", LONGS)},
-       .shape = SameShape},
-      {.pir = "tril",
-       .legacy = "tril_triu",
-       .attrs = {Same("diagonal", INT), Added("lower", BOOLEAN, 1)},
-       .shape = SameShape},
-      {.pir = "triu",
-       .legacy = "tril_triu",
-       .attrs = {Same("diagonal", INT), Added("lower", BOOLEAN, 0)},
-       .shape = SameShape},
-      {.legacy = "shuffle_channel", .shape = SameShape},
+      reshape,
+      transpose,
+      flatten,
+      squeeze,
+      unsqueeze,
+      Second(reshape, "reshape2", {{"reshape", {"X", "shape"}}}),
+      Second(transpose, "transpose2", {{.name = "transpose", .renamed = {{"axis", "perm"}}}}),
+      Second(flatten, "flatten2", {}, kWide | kBytes),
+      Second(squeeze, "squeeze2", {{"squeeze", {"X", "axes"}}}),
+      Second(unsqueeze, "unsqueeze2", {{"unsqueeze", {"X", "axes"}}}),
+      Second({.params = {Data(), Int("start_axis", 1), Int("stop_axis", 1)}, .infer = InferFlatten},
+             "flatten_contiguous_range", {{"flatten"}}),
+      {.name = "tile",
+       .params = {Data(),
+                  IntList("repeat_times", Ints()).OrFrom("RepeatTimes", "repeat_times_tensor")},
+       .pir = {{"tile", {"X", "repeat_times"}}},
+       .types = kBool | kWide | kComplex,
+       .infer = InferTile},
+      {.name = "expand",
+       .params = {Data(),
+                  IntList("expand_times", Ints()).OrFrom("ExpandTimes", "expand_times_tensor")},
+       .types = kBool | kWide,
+       .infer = InferTile},
+      {.name = "expand_v2",
+       .params = {Data(), IntList("shape", Ints()).OrFrom("Shape", "expand_shapes_tensor")},
+       .pir = {{"expand", {"X", "shape"}}},
+       .types = kAllTypes,
+       .infer = InferExpand},
+      {.name = "flip",
+       .params = {Data(), IntList("axis")},
+       .pir = {{"flip"}},
+       .types = kBool | kWide | kComplex,
+       .infer = InferAlongAxes},
+      {.name = "roll",
+       .params = {Data(), Maybe("ShiftsTensor"), LongList("shifts", Ints()),
+                  LongList("axis", Ints())},
+       .pir = {{"roll", {"X", "shifts"}}},
+       .types = kWide | kComplex,
+       .infer = InferAlongAxes},
+      {.name = "tril_triu",
+       .params = {Data(), Int("diagonal", 0), Flag("lower", false)},
+       .pir = {{.name = "tril", .implied = {{"lower", true}}},
+               {.name = "triu", .implied = {{"lower", false}}}},
+       .types = kBool | kWide | kComplex,
+       .infer = SameShape},
   };
 }
 

@@ -6,9 +6,9 @@ namespace pdesc::ops {
 namespace {
 
 // No axes is all of them.
-Dims Reduced(const Dims& x, const Dims& axes, bool keep) {
+Dims Reduced(const Dims& x, const Ints& axes, bool keep) {
   std::vector<bool> reduced(x.size(), axes.empty());
-  for (const int64_t axis : x.empty() ? Dims() : axes) reduced[Axis(axis, x.size())] = true;
+  for (const int64_t axis : x.empty() ? Ints() : axes) reduced[Axis(axis, x.size())] = true;
   Dims dims;
   for (size_t i = 0; i < x.size(); ++i) {
     if (keep || !reduced[i]) dims.push_back(reduced[i] ? 1 : x[i]);
@@ -16,85 +16,127 @@ Dims Reduced(const Dims& x, const Dims& axes, bool keep) {
   return dims;
 }
 
-void ReduceShape(Shapes& s) {
-  s.Out(Reduced(s.In(), s.Flag("reduce_all") ? Dims() : s.Ints("dim"), s.Flag("keep_dim")));
+void InferReduce(Call& c) {
+  c.Out(Reduced(c.In(), c.Flag("reduce_all") ? Ints() : c.Integers("dim"), c.Flag("keep_dim")));
 }
 
-void ArgShape(Shapes& s) {
-  s.Out(Reduced(s.In(), s.Flag("flatten") ? Dims() : Dims{s.Int("axis", -1)}, s.Flag("keepdims")));
+// The number of elements is the product of a shape.
+void InferProduct(Call& c) {
+  InferReduce(c);
+  const std::optional<Numbers>& factors = c.Tensor()->fact.elements;
+  if (!factors || c.In().size() != 1 || !IsIntegral(c.Type())) return;
+  Dim product = 1;
+  for (const Number& factor : *factors) product = product * factor.whole();
+  c.facts[0][0].elements = {Number(product).As(c.Type())};
 }
 
-void TopKShape(Shapes& s) {
-  Dims dims = s.In();
-  int64_t& size = dims[Axis(s.Int("axis", -1), dims.size())];
-  const int64_t k = DimOf(s.Values("k").at(0));
-  if (size != kUnknown && k > size)
-    throw Mismatch{Cat("there are fewer than ", k, " elements to pick from")};
-  size = k;
-  s.Out(dims);
-  s.Set("Indices", dims);
+void InferArg(Call& c) {
+  c.Out(Reduced(c.In(), c.Flag("flatten") ? Ints() : Ints{c.Int("axis")}, c.Flag("keepdims")));
 }
 
-void CumsumShape(Shapes& s) { s.Out(s.Flag("flatten") ? Dims{Product(s.In())} : s.In()); }
+void InferTopK(Call& c) {
+  Dims dims = c.In();
+  if (!dims.empty()) {
+    Dim& size = dims[Axis(c.Takes("axis") ? c.Int("axis") : -1, dims.size())];
+    const Dim k = AsSize(c.Value("k"));
+    Require(!k.IsAtLeast(size + 1), "there are fewer than ", k.declared(),
+            " elements to pick from");
+    size = k;
+  }
+  c.Out(dims);
+  c.Set("Indices", dims);
+}
 
-void LowerReduce(Lowering& l) {
-  l.CastInput("X", l.Result().type);
-  l.draft.SetAttr("reduce_all",
-                  IntsAttr(l.draft, "dim").empty() || IntAttr(l.source, "reduce_all") != 0);
+void InferCumsum(Call& c) {
+  if (c.Flag("flatten")) return c.Out({Product(c.In())});
+  if (c.Value("axis").is_known()) Axis(c.Int("axis"), std::max<size_t>(c.In().size(), 1));
+  SameShape(c);
+}
+
+DataType ReducedType(const Call& c) { return TypeIn(c, "out_dtype", c.Tensor()->fact.type); }
+
+DataType SummedType(const Call& c) {
+  const DataType type = c.Tensor()->fact.type;
+  const bool widens = type == VarType::BOOL || type == VarType::INT32;
+  return TypeIn(c, "out_dtype", TypeIn(c, "dtype", widens ? VarType::INT64 : type));
+}
+
+void FinishReduce(Call& c, Emit& emit) {
+  CastData(c, emit);
+  // Left to itself, Paddle would widen the sum.
+  if (c.def().type == SummedType && (c.Type() == VarType::INT32 || c.Type() == VarType::BOOL))
+    c["out_dtype"] = c.Type();
+  if (!c["dim"].is_run_time()) c["reduce_all"] = c.Values("dim").empty() || c.Flag("reduce_all");
+}
+
+OpDef Reduce(std::string_view name, std::string_view pir, unsigned types) {
+  return {.name = name,
+          .params = {Data(), IntList("dim", 0).WideInPir(), Flag("keep_dim", false),
+                     Flag("reduce_all", false).LegacyOnly(), Dtype("in_dtype", -1).LegacyOnly(),
+                     Dtype("out_dtype", -1).LegacyOnly()},
+          .pir = {{.name = pir,
+                   .operands = types == kBool ? Words{"X"} : Words{"X", "dim"},
+                   .renamed = {{"dim", "axis"}, {"keep_dim", "keepdim"}},
+                   .ignored = {"dtype"}}},
+          .types = types,
+          .infer = InferReduce,
+          .type = ReducedType,
+          .finish = FinishReduce};
+}
+
+OpDef Extreme(std::string_view name, std::string_view pir) {
+  return {.name = name,
+          .params = {Data(), Long("axis"), Flag("keepdims", false), Flag("flatten", false),
+                     Dtype("dtype", VarType::INT64)},
+          .pir = {{pir, {"X", "axis"}}},
+          .types = kReals & ~kInt8,
+          .infer = InferArg,
+          .type = [](const Call& c) { return TypeIn(c, "dtype", VarType::INT64); }};
 }
 
 }  // namespace
 
-std::vector<OpSpec> ReductionOps() {
-  const Attr keep = Renamed("keepdim", "keep_dim", BOOLEAN);
-  std::vector<OpSpec> specs = {
-      {.pir = "topk",
-       .legacy = "top_k_v2",
-       .operands = {In("X"), Folded("k", INT, "K")},
-       .results = {"Out", "Indices"},
-       .attrs = {Same("axis", INT), Same("largest", BOOLEAN), Same("sorted", BOOLEAN)},
-       .shape = TopKShape},
-      {.legacy = "top_k",
-       .operands = {In("X"), Folded("k", INT, "K")},
-       .results = {"Out", "Indices"},
-       .shape = TopKShape},
-      {.pir = "cumsum",
-       .legacy = "cumsum",
-       .operands = {In("X"), Folded("axis", INT)},
-       .attrs = {Same("flatten", BOOLEAN), Same("exclusive", BOOLEAN), Same("reverse", BOOLEAN)},
-       .shape = CumsumShape,
-       .lower = [](Lowering& l) { l.CastInput("X", l.Result().type); }},
-      {.legacy = "mean", .shape = [](Shapes& s) { s.Out({}); }},
+std::vector<OpDef> ReductionOps() {
+  OpDef sum = Reduce("reduce_sum", "sum", kAllTypes);
+  sum.params.push_back(Dtype("dtype", -1).With(Param::kPirOnly));
+  sum.type = SummedType;
+  OpDef product = Reduce("reduce_prod", "prod", kWide);
+  product.params[3] = Flag("reduce_all", false);
+  product.infer = InferProduct;
+  const std::vector<Result> ranked = {{"Out"}, {"Indices", 0, VarType::INT64}};
+  return {
+      sum,
+      product,
+      Reduce("reduce_mean", "mean", kFloats | kComplex),
+      Reduce("reduce_max", "max", kWide),
+      Reduce("reduce_min", "min", kWide),
+      Reduce("reduce_all", "all", kBool),
+      Reduce("reduce_any", "any", kBool),
+      Extreme("arg_max", "argmax"),
+      Extreme("arg_min", "argmin"),
+      {.name = "mean",
+       .params = {Data()},
+       .types = kFloats | kComplex,
+       .infer = [](Call& c) { c.Out({}); }},
+      {.name = "top_k",
+       .params = {Data(), Int("k", 1).OrFrom("K")},
+       .results = ranked,
+       .infer = InferTopK},
+      {.name = "top_k_v2",
+       .params = {Data(), Int("k", 1).OrFrom("K"), Int("axis", -1), Flag("largest", true),
+                  Flag("sorted", true)},
+       .results = ranked,
+       .pir = {{"topk", {"X", "k"}}},
+       .types = kWide,
+       .infer = InferTopK},
+      {.name = "cumsum",
+       .params = {Data(), Int("axis", -1), Flag("flatten", false), Flag("exclusive", false),
+                  Flag("reverse", false)},
+       .pir = {{"cumsum", {"X", "axis"}}},
+       .types = kWide | kInt16,
+       .infer = InferCumsum,
+       .finish = CastData},
   };
-  using Spellings = std::initializer_list<std::pair<const char*, const char*>>;
-  for (const auto& [pir, legacy] : Spellings{{"sum", "reduce_sum"},
-                                             {"mean", "reduce_mean"},
-                                             {"max", "reduce_max"},
-                                             {"min", "reduce_min"},
-                                             {"prod", "reduce_prod"}}) {
-    specs.push_back({.pir = pir,
-                     .legacy = legacy,
-                     .operands = {In("X"), Folded("dim", INTS)},
-                     .attrs = {keep, Ignored("dtype"), Ignored("reduce_all")},
-                     .shape = ReduceShape,
-                     .lower = LowerReduce});
-  }
-  for (const auto& [pir, legacy] : Spellings{{"all", "reduce_all"}, {"any", "reduce_any"}}) {
-    specs.push_back({.pir = pir,
-                     .legacy = legacy,
-                     .attrs = {Renamed("axis", "dim", INTS), keep},
-                     .shape = ReduceShape,
-                     .lower = LowerReduce});
-  }
-  for (const auto& [pir, legacy] : Spellings{{"argmax", "arg_max"}, {"argmin", "arg_min"}}) {
-    specs.push_back(
-        {.pir = pir,
-         .legacy = legacy,
-         .operands = {In("X"), Folded("axis", LONG)},
-         .attrs = {Same("keepdims", BOOLEAN), Same("flatten", BOOLEAN), Same("dtype", INT)},
-         .shape = ArgShape});
-  }
-  return specs;
 }
 
 }  // namespace pdesc::ops

@@ -1,6 +1,5 @@
 // Taking a PIR program down to the version that the target reads.
 
-#include "ops/numbers.h"
 #include "passes/adapt/adaptation.h"
 #include "support/status.h"
 
@@ -15,7 +14,7 @@ void DropNewerAttributes(OpDesc& op, const Place& place, Adaptation& adaptation)
   for (const auto& [name, harmless] : newer->second) {
     if (!op.HasAttr(name)) continue;
     const std::string problem = Cat("has no attribute ", Quote(name), " for ", Quote(op.Type()));
-    if (ops::NumbersAttr(op, name) == ops::Numbers{harmless}) {
+    if (NumbersOf(*op.FindAttr(name)) == Numbers{harmless}) {
       op.RemoveAttr(name);
       adaptation.Mended("target-attribute", place, problem);
     } else {
@@ -37,18 +36,13 @@ void AdaptPir(Adaptation& adaptation) {
                             "write a .pdmodel instead");
   }
   if (version == 0) adaptation.Unsure("target-version", {}, reads + ", from a development build");
-  AdaptAttributes(adaptation);
-  for (BlockDesc& block : adaptation.program.Blocks()) {
-    int index = 0;
-    for (OpDesc& op : block.Ops()) {
-      const Place place{block.ID(), index++};
-      DropNewerAttributes(op, place, adaptation);
-      if (op.Type().starts_with("builtin.") || op.Type().starts_with("cf.") ||
-          target.pir_ops.contains(op.Type()))
-        continue;
+  adaptation.ForEachOp([&](OpDesc& op, const Place& place) {
+    AdaptTypes(op, place, target.pir_attributes, adaptation);
+    DropNewerAttributes(op, place, adaptation);
+    if (!op.Type().starts_with("builtin.") && !op.Type().starts_with("cf.") &&
+        !target.pir_ops.contains(op.Type()))
       adaptation.LacksOp(place, op);
-    }
-  }
+  });
   if (version <= *target.pir_version) return;
   adaptation.Mended("target-version", {}, reads);
   proto::ProgramDesc message = *adaptation.program.Proto();

@@ -1,0 +1,151 @@
+// Reading and writing legacy ops.
+
+#include <algorithm>
+
+#include "graph/editor.h"
+#include "graph/spelling.h"
+
+namespace pdesc {
+namespace {
+
+using ops::Arg;
+using ops::Param;
+using ops::Refuse;
+
+ops::Operands InSlot(absl::Span<const Use> uses, std::string_view slot) {
+  ops::Operands tensors;
+  for (const Use& use : slot.empty() ? absl::Span<const Use>() : uses) {
+    if (use.value && use.slot == slot) tensors.push_back(use.value);
+  }
+  return tensors;
+}
+
+// A tensor for an attribute wins over the attribute itself.
+void ReadRunTime(const Node& node, const Param& param, bool names_variables, Arg& arg) {
+  ops::Operands one = InSlot(node.operands, param.tensor_slot);
+  ops::Operands many = InSlot(node.operands, param.list_slot);
+  if (one.empty() && many.empty() && names_variables)
+    (node.op->GetAttrType(param.name) == proto::VAR ? one : many) =
+        InSlot(node.operands, param.name);
+  if (one.empty() && many.empty()) return;
+  arg.in_pieces = one.empty() || (!many.empty() && param.Is(Param::kListFirst));
+  arg.tensors = std::move(arg.in_pieces ? many : one);
+  arg.is_constant = false;
+  arg.is_spelled = !names_variables;
+}
+
+std::vector<std::string> NamesOf(const ops::Operands& tensors) {
+  std::vector<std::string> names;
+  names.reserve(tensors.size());
+  for (const ops::Operand* tensor : tensors) {
+    if (!tensor->var || !tensor->var->Tensor())
+      Refuse("it uses a value that is not a plain tensor");
+    names.push_back(tensor->var->Name());
+  }
+  return names;
+}
+
+void SetConstant(OpDesc& op, const Param& param, const Arg& arg) {
+  if (!arg.words.empty())
+    return op.SetAttr(param.name,
+                      param.type == proto::STRING ? Attribute(arg.words[0]) : arg.words);
+  Numbers numbers = arg.numbers;
+  for (Number& number : numbers) number = param.Saturated(number);
+  const std::optional<Attribute> value = AttributeOf(numbers, param.type);
+  if (!value)
+    Refuse("its ", param.name, " does not fit the legacy type ", proto::AttrType_Name(param.type));
+  op.SetAttr(param.name, *value);
+}
+
+// Older runtimes want integers as int32 tensors of rank 1.
+void Respell(const Param& param, Arg& arg, ops::Emit& emit) {
+  for (const ops::Operand*& piece : arg.tensors) {
+    if (param.type == proto::FLOAT) continue;
+    piece = emit.Cast(piece, proto::VarType::INT32);
+    if (ops::Call::DimsOf(piece).empty()) piece = emit.Reshape(piece, {1});
+  }
+  if (arg.in_pieces && param.list_slot.empty()) {
+    arg = arg.tensors.size() == 1 ? arg.tensors[0] : emit.Op("concat", {{"X", arg.tensors}});
+  } else if (!arg.in_pieces && param.tensor_slot.empty()) {
+    const ops::Operand* whole = arg.tensors[0];
+    const int64_t count = Product(ops::Call::DimsOf(whole)).declared();
+    if (count < 0 || count > kMostElements) Refuse("the length of its ", param.name, " is unknown");
+    arg.tensors.clear();
+    arg.in_pieces = true;
+    for (int64_t i = 0; i < count; ++i)
+      arg.tensors.push_back(count == 1 ? whole : emit.Slice(whole, 0, i, i + 1));
+  }
+}
+
+void SetRunTime(OpDesc& op, const Param& param, Arg arg, ops::Emit& emit) {
+  if (param.tensor_slot.empty() && param.list_slot.empty())
+    Refuse("its ", param.name, " is not a constant");
+  // The slot wins, but some runtimes read the attribute all the same.
+  SetConstant(op, param, arg.numbers.empty() && !IsListType(param.type) ? Arg(1) : arg);
+  if (!arg.is_spelled) Respell(param, arg, emit);
+  op.SetInput(arg.in_pieces ? param.list_slot : param.tensor_slot, NamesOf(arg.tensors));
+}
+
+}  // namespace
+
+void ReadLegacy(const Node& node, ops::Call& call, Departures& departures) {
+  const ops::OpDef& def = *node.def;
+  size_t covered = 0;
+  for (size_t i = 0; i < def.params.size(); ++i) {
+    const Param& param = def.params[i];
+    Arg& arg = call.args[i];
+    if (param.Is(Param::kPirOnly)) continue;
+    if (param.is_tensor()) {
+      arg.tensors = InSlot(node.operands, param.name);
+      arg.in_pieces = param.Is(Param::kList);
+    } else {
+      const proto::OpDesc::Attr* attr = node.op->FindAttr(param.name);
+      const bool names_variables =
+          attr && (attr->type() == proto::VAR || attr->type() == proto::VARS);
+      if (attr && !names_variables) ReadAttribute(*attr, param, arg, departures);
+      ReadRunTime(node, param, names_variables, arg);
+    }
+    covered += arg.tensors.size();
+  }
+  for (size_t i = 0; i < def.results.size(); ++i)
+    call.outputs[i] = InSlot(node.results, def.results[i].name);
+  for (const Use& use : covered == node.operands.size() ? absl::Span<const Use>() : node.operands) {
+    const auto covers = [&](const Param& param) {
+      return use.slot == param.name || use.slot == param.tensor_slot || use.slot == param.list_slot;
+    };
+    if (use.index == 0 && std::ranges::none_of(def.params, covers))
+      departures.push_back(
+          {Departure::kNotCovered, Cat("its input ", Quote(use.slot), " is unknown")});
+  }
+}
+
+OpDesc SpellLegacy(const ops::Call& call, Editor& editor) {
+  const ops::OpDef& def = call.def();
+  OpDesc op(def.name);
+  for (size_t i = 0; i < def.params.size(); ++i) {
+    const Param& param = def.params[i];
+    const Arg& arg = call.At(i);
+    if (param.Is(Param::kPirOnly) || (!arg.is_given() && param.Is(Param::kOptional))) continue;
+    if (!arg.is_given())
+      Refuse("it needs the ", param.is_tensor() ? "input " : "attribute ", param.name);
+    if (param.is_tensor()) {
+      op.SetInput(param.name, NamesOf(arg.tensors));
+    } else {
+      arg.is_constant ? SetConstant(op, param, arg) : SetRunTime(op, param, arg, editor);
+    }
+  }
+  for (size_t i = 0; i < def.results.size(); ++i) {
+    const ops::Result& result = def.results[i];
+    const ops::Operands& tensors =
+        result.same_as.empty() ? call.outputs[i] : call[result.same_as].tensors;
+    if (!tensors.empty() && !(result.Is(ops::Result::kOptional) && call.spelling))
+      op.SetOutput(result.name, NamesOf(tensors));
+  }
+  if (!call.source) return op;
+  if (call.source->Type() == def.name) CopyOtherAttributes(call, op);
+  const proto::OpDesc::Attr* scope = call.source->FindAttr("struct_name");
+  if (scope && !scope->s().empty()) op.SetAttr("op_namescope", scope->s());
+  return op;
+}
+
+}  // namespace pdesc

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "graph/graph.h"
+#include "ops/emit.h"
+
+// Between an op as a file spells it, and a Call.
+
+namespace pdesc {
+
+// A way in which an op departs from its entry.
+struct Departure {
+  enum Kind {
+    kMissingOperand,
+    kAttributeType,
+    kUnknownWord,
+    kNotCovered,  // It may be sound, but the Call does not say all that it does.
+  };
+
+  Kind kind;
+  std::string why;  // "its strides must be ...".
+};
+
+using Departures = std::vector<Departure>;
+
+// The node must have an entry. What does not fit that is left out of the Call.
+ops::Call CallOf(const Node& node, Departures* departures = nullptr);
+
+// The param that an attribute of the node stands for, or null.
+const ops::Param* ParamFor(const Node& node, std::string_view attribute);
+
+// The rest are for the files of `graph`.
+
+class Editor;
+
+void ReadLegacy(const Node& node, ops::Call& call, Departures& departures);
+void ReadPir(const Node& node, ops::Call& call, Departures& departures);
+void ReadAttribute(const proto::OpDesc::Attr& attr, const ops::Param& param, ops::Arg& arg,
+                   Departures& departures);
+std::string_view PirNameOf(const ops::Spelling& spelling, const ops::Param& param);
+
+// Each may first add ops that make the operands. They throw Decline.
+OpDesc SpellLegacy(const ops::Call& call, Editor& editor);
+OpDesc SpellPir(const ops::Call& call, Editor& editor);
+// Gives `op` the attributes of the call's source that no param stands for.
+void CopyOtherAttributes(const ops::Call& call, OpDesc& op);
+
+OpDesc PirInput(const std::string& name, const VarDesc& var);
+
+}  // namespace pdesc

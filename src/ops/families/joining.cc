@@ -1,0 +1,156 @@
+// Ops that join tensors, and that take one apart.
+
+#include "ops/families/family.h"
+
+namespace pdesc::ops {
+namespace {
+
+constexpr int64_t kMostParts = 1 << 16;
+
+// The elements of tensors joined along their first axis, as far as they are known.
+std::optional<Numbers> JoinedElements(const Operands& parts, const Dims& dims) {
+  const int64_t count = Product(dims).declared();
+  const auto is_known = [](const Operand* part) { return part->fact.elements.has_value(); };
+  const auto is_fixed = [](const Operand* part) {
+    return Product(Call::DimsOf(part)).declared() >= 0;
+  };
+  if (count < 0 || count > kMostElements || std::ranges::none_of(parts, is_known) ||
+      !std::ranges::all_of(parts, is_fixed))
+    return std::nullopt;
+  Numbers joined;
+  for (const Operand* part : parts) std::ranges::move(ElementsOf(part), std::back_inserter(joined));
+  return joined;
+}
+
+// The shape that all parts have, but on the axis `free`, where they add up.
+Dims Common(const Operands& parts, size_t free) {
+  Dims dims = Call::DimsOf(parts[0]);
+  for (size_t p = 1; p < parts.size(); ++p) {
+    const Dims& other = Call::DimsOf(parts[p]);
+    // Paddle passes over an empty tensor.
+    if (other.size() != dims.size() && Product(other) * Product(dims) == 0) throw CannotTell();
+    Require(other.size() == dims.size(), "the inputs differ in rank");
+    for (size_t i = 0; i < dims.size(); ++i)
+      dims[i] =
+          i == free ? dims[i] + other[i] : Agree(dims[i], other[i], "the inputs differ in shape");
+  }
+  return dims;
+}
+
+void InferConcat(Call& c) {
+  if (!c.Value("axis").is_known()) return c.Out(UnknownSizes(c.In().size()));
+  const size_t axis = Axis(c.Int("axis"), c.In().size());
+  const Dims dims = Common(c["X"].tensors, axis);
+  c.Out(dims, axis == 0 ? JoinedElements(c["X"].tensors, dims) : std::nullopt);
+}
+
+void InferStack(Call& c) {
+  const size_t axis = Axis(c.Int("axis"), c.In().size() + 1);
+  const Operands& parts = c["X"].tensors;
+  Dims dims = Common(parts, SIZE_MAX);
+  dims.insert(dims.begin() + static_cast<ptrdiff_t>(axis), std::ssize(parts));
+  c.Out(dims, axis == 0 ? JoinedElements(parts, dims) : std::nullopt);
+}
+
+size_t PartCount(int64_t count) {
+  Require(count > 0 && count <= kMostParts,
+          "the number of its results must be known, and from 1 to ", kMostParts);
+  return static_cast<size_t>(count);
+}
+
+Dims Sections(const Call& c, const Dim& whole) {
+  const int64_t count = c.Int("num");
+  if (count > 0) {
+    Require(
+        !c.outputs[0].empty() || (c["sections"].numbers.empty() && !c["sections"].is_run_time()),
+        "it takes sections or num, not both");
+    Require(whole.fixed().value_or(0) % count == 0, "the axis does not divide into its parts");
+    return Dims(PartCount(count), FloorDiv(whole, count));
+  }
+  Dims sections = AsSizes(c.Values("sections"));
+  PartCount(std::ssize(sections));
+  Dim left = whole;
+  for (const Dim& section : sections) left = section == -1 ? left : left - section;
+  const auto open = std::ranges::find(sections, Dim(-1));
+  Require(open == sections.end() ? left.fixed().value_or(0) == 0 : left.fixed().value_or(0) >= 0,
+          "its sections do not add up to the axis");
+  if (open != sections.end()) *open = left;
+  return sections;
+}
+
+void InferSplit(Call& c) {
+  Dims dims = c.In();
+  const std::optional<Numbers>& all = c.Tensor()->fact.elements;
+  const size_t axis = Axis(c.Int("axis"), dims.size());
+  const Dims sections = Sections(c, dims[axis]);
+  Dim start = 0;
+  for (const Dim& section : sections) {
+    dims[axis] = section;
+    const Dim end = start + section;
+    std::optional<Numbers> part;
+    if (all && dims.size() == 1 && start.declared() >= 0 && end.declared() >= start.declared() &&
+        end.declared() <= std::ssize(*all))
+      part.emplace(all->begin() + start.declared(), all->begin() + end.declared());
+    c.Out(dims, part);
+    start = end;
+  }
+}
+
+void InferUnstack(Call& c) {
+  const Dims& x = c.In();
+  const std::optional<Numbers>& all = c.Tensor()->fact.elements;
+  const size_t axis = Axis(c.Int("axis"), x.size());
+  const int64_t asked = c.outputs[0].empty() ? c.Int("num") : std::ssize(c.outputs[0]);
+  const size_t count = PartCount(
+      Agree(x[axis], asked > 0 ? asked : x[axis], "the axis does not match the number of results")
+          .declared());
+  for (size_t i = 0; i < count; ++i) {
+    c.Out(Joined(Part(x, 0, axis), Part(x, axis + 1)),
+          all && x.size() == 1 ? std::optional(Numbers{(*all)[i]}) : std::nullopt);
+  }
+}
+
+void FinishSplit(Call& c, Emit&) {
+  CountFromFront(c, "X", {"axis"});
+  if (c["sections"].is_run_time()) c["sections"].numbers.assign(c.outputs[0].size(), -1);
+}
+
+}  // namespace
+
+std::vector<OpDef> JoiningOps() {
+  const Param parts = Data().With(Param::kList);
+  const Param axis = Int("axis", 0).OrFrom("AxisTensor");
+  return {
+      {.name = "concat",
+       .params = {parts, axis},
+       .pir = {{"concat", {"X", "axis"}}},
+       .types = kAllTypes,
+       .infer = InferConcat},
+      {.name = "stack",
+       .params = {parts, Int("axis", 0)},
+       .results = {{"Y"}},
+       .pir = {{"stack"}},
+       .types = kAllTypes,
+       .infer = InferStack},
+      {.name = "split",
+       .params = {Data(), IntList("sections", Ints()).OrFrom({}, "SectionsTensorList"),
+                  Int("num", 0), axis},
+       .results = {{"Out", Result::kList}},
+       .pir = {{.name = "split", .operands = {"X", "sections", "axis"}, .implied = {{"num", 0}}},
+               {.name = "split_with_num",
+                .operands = {"X", "axis"},
+                .implied = {{"sections", Ints()}}}},
+       .types = kAllTypes,
+       .infer = InferSplit,
+       .finish = FinishSplit},
+      {.name = "unstack",
+       .params = {Data(), Int("axis", 0), Int("num", 0)},
+       .results = {{"Y", Result::kList}},
+       .pir = {{"unstack"}},
+       .types = kWide | kComplex,
+       .infer = InferUnstack,
+       .finish = [](Call& c, Emit&) { c["num"] = c.outputs[0].size(); }},
+  };
+}
+
+}  // namespace pdesc::ops

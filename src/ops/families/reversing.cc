@@ -1,0 +1,62 @@
+#include "ops/families/reversing.h"
+
+#include "ops/families/family.h"
+#include "pdesc/desc/program_desc.h"
+
+namespace pdesc::ops {
+namespace {
+
+// Index i from the front is -i - 1 from the back, and the other way round.
+void Mirror(Arg& bounds, size_t index, size_t count, std::optional<int64_t> known, Emit& emit) {
+  const int64_t mirrored = -std::clamp<int64_t>(known.value_or(0), -INT32_MAX, INT32_MAX - 1) - 1;
+  if (bounds.is_constant) {
+    bounds.numbers[index] = mirrored;
+    return bounds.tensors.clear();
+  }
+  if (!bounds.in_pieces && count > 1) {
+    Operands pieces;
+    for (int64_t i = 0; i < static_cast<int64_t>(count); ++i)
+      pieces.push_back(emit.Slice(bounds.tensors[0], 0, i, i + 1));
+    bounds = pieces;
+  }
+  Require(bounds.tensors.size() == count, "it must have one bound for each axis");
+  const Operand*& bound = bounds.tensors[index];
+  bound = known ? emit.Constant(bound->fact.type, {1}, {mirrored}) : emit.Scale(bound, -1, -1);
+}
+
+}  // namespace
+
+bool IsFromPaddle3(const Call& slice) {
+  return slice.spelling ||
+         (slice.source && slice.source->Block()->Program()->Version() >= 3'000'000);
+}
+
+bool MayEndInDispute(const Call& slice, size_t index) {
+  const Ints axes = slice.Integers("axes");
+  if (!slice.Takes("strides") || !(slice.Values("strides", axes.size())[index].real() < 0))
+    return false;
+  const Dim end = slice.Values("ends", axes.size())[index].whole();
+  if (end.IsAtLeast(0)) return false;
+  const std::optional<Dims>& dims = slice.Tensor("Input")->fact.dims;
+  return !dims || !Dim(-2).IsAtLeast(end) ||
+         !((*dims)[Axis(axes[index], dims->size())] + end).IsAtLeast(0);
+}
+
+void ReverseByFlipping(Call& slice, Emit& emit) {
+  const Ints axes = slice.Integers("axes");
+  for (size_t i = 0; i < axes.size(); ++i) {
+    if (!MayEndInDispute(slice, i)) continue;
+    std::optional<int64_t> end = slice.Values("ends", axes.size())[i].exact();
+    if (!IsFromPaddle3(slice) && end != -1) continue;
+    if (!IsFromPaddle3(slice)) end = -INT32_MAX;
+    const std::optional<int64_t> start = slice.Values("starts", axes.size())[i].exact();
+    Mirror(slice["starts"], i, axes.size(), start, emit);
+    Mirror(slice["ends"], i, axes.size(), end, emit);
+    Ints strides = slice.Integers("strides");
+    strides[i] = -strides[i];
+    slice["strides"] = strides;
+    slice["Input"] = emit.Op("flip", {{"X", slice["Input"]}, {"axis", axes[i]}});
+  }
+}
+
+}  // namespace pdesc::ops

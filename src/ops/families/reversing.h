@@ -1,0 +1,20 @@
+#pragma once
+
+#include "ops/emit.h"
+
+// Runtimes disagree on where a strided_slice that goes backwards ends. Paddle 3 and OpenVINO read
+// the end as Python does. Paddle 2 takes -1 for "through the first element", and never reaches that
+// element from a lower end.
+
+namespace pdesc::ops {
+
+// By its dialect, or else by the version of its program.
+bool IsFromPaddle3(const Call& slice);
+
+// For the slice's `index`th axis. False if the stride is known only at run time.
+bool MayEndInDispute(const Call& slice, size_t index);
+
+// Flips the input along each such axis, and makes the slice go forwards there.
+void ReverseByFlipping(Call& slice, Emit& emit);
+
+}  // namespace pdesc::ops

@@ -1,0 +1,91 @@
+// Replacing the ops that the target lacks or runs wrongly.
+
+#include "graph/dead_code.h"
+#include "graph/infer.h"
+#include "passes/adapt/adaptation.h"
+
+namespace pdesc {
+namespace {
+
+// What a mend adds may have a quirk of its own.
+constexpr int kMostRounds = 8;
+
+struct Obstacle {
+  const Quirk& quirk;
+  const Node& node;
+  bool is_certain;
+  std::string why_stuck = {};
+};
+
+void Record(const Obstacle& obstacle, bool mended, Adaptation& adaptation) {
+  const Quirk& quirk = obstacle.quirk;
+  const Place place = adaptation.PlaceOf(*obstacle.node.op, obstacle.node.position);
+  const bool names_op = quirk.problem.find(quirk.op_type) != std::string::npos;
+  const std::string problem =
+      Cat(quirk.problem, names_op ? "" : " (" + Printable(quirk.op_type) + ")");
+  if (!obstacle.is_certain) return adaptation.Unsure("target-form", place, problem, mended);
+  if (mended) return adaptation.Mended("target-form", place, problem);
+  adaptation.Stuck("target-form", place, Cat(problem, ", and ", obstacle.why_stuck),
+                   "export the model without this form");
+}
+
+// In the order of the nodes, and for one node in that of the quirks.
+std::vector<Obstacle> FindObstacles(Graph& graph, const TargetFacts& target) {
+  absl::flat_hash_map<std::string_view, std::vector<const Quirk*>> by_type;
+  for (const Quirk& quirk : target.quirks) by_type[quirk.op_type].push_back(&quirk);
+  std::vector<Obstacle> obstacles;
+  for (const Node* node : graph.nodes()) {
+    const auto quirks = by_type.find(node->def ? node->def->name : ShortType(*node->op));
+    if (quirks == by_type.end()) continue;
+    Infer(graph);
+    for (const Quirk* quirk : quirks->second) {
+      const std::optional<bool> applies = quirk->AppliesTo(*node);
+      if (applies != false) obstacles.push_back({*quirk, *node, quirk->certain && applies});
+    }
+  }
+  return obstacles;
+}
+
+// Mends one obstacle of each node, and says whether it mended any. If not, it records those left.
+bool MendOnce(Graph& graph, Adaptation& adaptation, bool is_last) {
+  std::vector<Obstacle> obstacles = FindObstacles(graph, adaptation.target);
+  std::optional<Editor> editor;
+  const Node* mended = nullptr;
+  for (Obstacle& obstacle : obstacles) {
+    obstacle.why_stuck =
+        obstacle.quirk.mend ? "its mend does not remove it" : "no other ops do the same";
+    if (!obstacle.quirk.mend || !obstacle.node.def || is_last || mended == &obstacle.node) continue;
+    if (!editor) editor.emplace(graph);
+    if (std::optional<std::string> why = editor->Replace(obstacle.node, obstacle.quirk.mend)) {
+      obstacle.why_stuck = *std::move(why);
+    } else {
+      Record(obstacle, true, adaptation);
+      mended = &obstacle.node;
+    }
+  }
+  if (!editor || !mended) {
+    for (const Obstacle& obstacle : obstacles) Record(obstacle, false, adaptation);
+    return false;
+  }
+  absl::flat_hash_map<const OpDesc*, Place> origins;
+  editor->Commit([&](const OpDesc& op, int block, int position) {
+    origins[&op] = adaptation.PlaceOf(*graph.program().Block(block).Op(position), position);
+  });
+  RemoveDead(editor->program(), Dead::kConstants);
+  adaptation.origins = std::move(origins);
+  adaptation.program = std::move(editor->program());
+  return true;
+}
+
+}  // namespace
+
+void MendQuirks(Adaptation& adaptation, Graph* graph) {
+  if (adaptation.target.quirks.empty()) return;
+  std::optional<Graph> own;
+  for (int round = 0;; ++round) {
+    if (!graph || round > 0) graph = &own.emplace(adaptation.program);
+    if (!MendOnce(*graph, adaptation, round == kMostRounds)) return;
+  }
+}
+
+}  // namespace pdesc

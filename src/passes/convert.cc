@@ -1,0 +1,176 @@
+#include "pdesc/passes/convert.h"
+
+#include <algorithm>
+
+#include "analysis/sound.h"
+#include "graph/lower.h"
+#include "io/endings.h"
+#include "model/model_access.h"
+#include "passes/adapt/adaptation.h"
+#include "passes/reporting.h"
+#include "pdesc/analysis/summary.h"
+#include "pdesc/desc/version.h"
+#include "support/status.h"
+
+namespace pdesc {
+namespace {
+
+Lowered LowerAndStamp(Graph& graph) {
+  Lowered lowered = Lower(graph);
+  FactsOfEntries().Stamp(lowered.program);
+  return lowered;
+}
+
+std::string DescribeLowering(const ProgramDesc& pir, const ProgramDesc& legacy) {
+  return Cat("lowered ", Counted(Summarize(pir).ops, "PIR op"), " to ",
+             Counted(Summarize(legacy).ops, "legacy op"));
+}
+
+// Checking for a target and converting for it are this one function.
+struct Attempt {
+  std::vector<Finding> faults;     // Those of Check.
+  std::vector<Finding> obstacles;  // The rest, mended or not.
+  ProgramDesc program;             // Of no use while an error is left.
+  std::vector<std::string> changes;
+};
+
+// Gives whether there is a legacy program to go on with.
+bool LowerFor(Graph& graph, Adaptation& adaptation, Attempt& attempt) {
+  const std::string need =
+      adaptation.target.pir_version ? "needs legacy ops in this format" : "cannot read PIR";
+  Lowered lowered = LowerAndStamp(graph);
+  for (const auto& [what, count] : lowered.refusals) {
+    adaptation.Stuck(
+        "target-format", {},
+        Cat(need, ", and ", Printable(what.first), " cannot be lowered: ", what.second),
+        "cut it off");
+  }
+  if (!lowered.refusals.empty()) return false;
+  if (!adaptation.target.pir_version)
+    adaptation.Mended("target-format", {}, "cannot read PIR JSON");
+  attempt.changes.push_back(DescribeLowering(graph.program(), lowered.program));
+  adaptation.program = std::move(lowered.program);
+  // A place in the lowered program is none in the model.
+  adaptation.ForEachOp([&](OpDesc& op, const Place&) { adaptation.origins[&op] = {}; });
+  return true;
+}
+
+Attempt Try(const Model& model, const TargetFacts& target, Format format,
+            const CustomOps& custom_ops) {
+  Graph graph(model.program());
+  Attempt attempt{CheckWith(graph, model, custom_ops)};
+  // Faults in the weights or in one op do not stop it.
+  if (HasErrors(attempt.faults) && !RequireSound(graph, "").ok()) return attempt;
+  Adaptation adaptation{target, ProgramDesc()};
+  const bool lowers = model.program().IsPir() && format != Format::kPir;
+  if (model.origin().format == Format::kText)
+    adaptation.Mended("target-format", {}, "cannot read protobuf text");
+  if (!lowers) adaptation.program = model.program();
+  if (graph.cut_short()) {
+    adaptation.Stuck("target-form", {}, Cat("cannot be checked: ", kCutShort), kExportAgain);
+  } else if (format == Format::kPir && !target.pir_version) {
+    adaptation.Stuck("target-format", {}, "cannot read PIR JSON", "write a .pdmodel");
+  } else if (!lowers || LowerFor(graph, adaptation, attempt)) {
+    const int64_t version = adaptation.program.Version();
+    MendQuirks(adaptation, lowers ? nullptr : &graph);
+    adaptation.program.IsPir() ? AdaptPir(adaptation) : AdaptLegacy(adaptation);
+    if (adaptation.program.Version() != version)
+      attempt.changes.push_back("stamped it as from Paddle " +
+                                Version(adaptation.program.Version()).ToString());
+    // What was written must be as sound as what was read.
+    const std::vector<Finding> after = HasErrors(attempt.faults) || adaptation.origins.empty()
+                                           ? std::vector<Finding>()
+                                           : Check(adaptation.program, custom_ops);
+    if (HasErrors(after))
+      adaptation.Stuck("target-form", {}, "would get a faulty program: " + after[0].message,
+                       kExportAgain);
+  }
+  attempt.obstacles = std::move(adaptation.findings).Take();
+  for (Finding& finding : attempt.obstacles) finding.block = lowers ? std::nullopt : finding.block;
+  attempt.program = std::move(adaptation.program);
+  return attempt;
+}
+
+// So that it no longer counts as text, and saving into a folder gives files that the target reads.
+void NameFilesFor(const TargetFacts& target, Model& model) {
+  Belongings belongings = ModelAccess::BelongingsOf(model);
+  FileNames& names = belongings.names;
+  if (!target.program_ending.empty()) {
+    names = {WithEnding(names.program, target.program_ending)};
+  } else if (FormatForPath(names.program) == Format::kText) {
+    names.program = WithEnding(names.program, UsualEnding(Format::kBinary));
+  }
+  ModelAccess::SetBelongings(model, std::move(belongings));
+  Origin origin = model.origin();
+  if (origin.format == Format::kText) origin.format = Format::kBinary;
+  ModelAccess::SetOrigin(model, std::move(origin));
+}
+
+}  // namespace
+
+absl::StatusOr<Model> LowerPir(const Model& model, Report* report) {
+  if (!model.program().IsPir()) return model;
+  Graph graph(model.program());
+  RETURN_IF_ERROR(RequireSound(graph, "the program cannot be lowered"));
+  Lowered lowered = LowerAndStamp(graph);
+  RETURN_IF_ERROR(lowered.status());
+  RETURN_IF_ERROR(RequireSound(lowered.program, "the lowered program would be faulty"));
+  Changed(report, DescribeLowering(model.program(), lowered.program));
+  return model.WithProgram(std::move(lowered.program));
+}
+
+std::vector<LoweringRule> LoweringRules() {
+  std::vector<LoweringRule> rules = {
+      {"data", "feed"}, {"fetch", "fetch"}, {"if", "conditional_block"}, {"while", "while"}};
+  for (const ops::OpDef& def : ops::AllOps()) {
+    for (const ops::Spelling& spelling : def.pir)
+      rules.push_back({std::string(spelling.name), std::string(def.name)});
+  }
+  std::ranges::sort(rules, {}, &LoweringRule::pir);
+  return rules;
+}
+
+TargetReport CheckForTarget(const Model& model, const Target& target, const CustomOps& custom_ops,
+                            std::optional<Format> format) {
+  const TargetFacts& facts = FactsOf(target);
+  const Format usual = facts.pir_version ? OwnFormat(model.program()) : Format::kBinary;
+  const Attempt attempt = Try(model, facts, format.value_or(usual), custom_ops);
+  TargetReport report{.findings = attempt.obstacles};
+  report.findings.insert(report.findings.end(), attempt.faults.begin(), attempt.faults.end());
+  std::ranges::stable_partition(
+      report.findings, [](const Finding& finding) { return finding.severity == Severity::kError; });
+  report.verdict = HasErrors(report.findings)  ? Verdict::kIncompatible
+                   : attempt.obstacles.empty() ? Verdict::kNoKnownObstacle
+                                               : Verdict::kUnknown;
+  return report;
+}
+
+absl::StatusOr<Model> ConvertForTarget(const Model& model, const Target& target, Format format,
+                                       Report* report) {
+  const TargetFacts& facts = FactsOf(target);
+  if (format == Format::kPir && !facts.pir_version)
+    return Invalid(facts.runtime, " cannot read PIR JSON; write a .pdmodel");
+  Attempt attempt = Try(model, facts, format, {});
+  if (HasErrors(attempt.faults)) return Faulty("the model cannot be converted", attempt.faults[0]);
+  Report steps{.changes = std::move(attempt.changes)};
+  std::string stuck;
+  for (const Finding& finding : attempt.obstacles) {
+    const std::string line =
+        finding.message + (finding.count > 1 ? Cat(" (", finding.count, " times)") : "");
+    if (finding.mendable == true) {
+      if (finding.code != "target-format") Changed(&steps, "mended: " + line);
+    } else if (finding.severity == Severity::kError) {
+      stuck += "\n  " + line;
+    } else {
+      Warn(&steps, line);
+    }
+  }
+  if (!stuck.empty()) return Unsupported("these obstacles cannot be mended:", stuck);
+  for (std::string& change : steps.changes) Changed(report, std::move(change));
+  for (std::string& warning : steps.warnings) Warn(report, std::move(warning));
+  ASSIGN_OR_RETURN(Model converted, model.WithProgram(std::move(attempt.program)));
+  NameFilesFor(facts, converted);
+  return converted;
+}
+
+}  // namespace pdesc

@@ -1,0 +1,155 @@
+"""OpenVINO really has each of its quirks, and each mend computes the same in both dialects."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from helpers import ROOT, findings, op, pdesc, program, var
+from interop.inside.op_cases import feed_of
+from interop.models import op_case
+from interop.runtimes import (
+    OPENVINO,
+    PADDLE2,
+    PADDLE3,
+    PADDLE30,
+    RuntimeFailure,
+    assert_agree,
+    worst_error,
+)
+
+QUIRKS = json.loads((ROOT / "data/quirks.json").read_text())
+IMAGE = np.random.default_rng(0).normal(size=(2, 2, 4, 4)).astype("float32")
+
+
+def reversed_slice(end):
+    bounds = {"starts": [2**31 - 1], "ends": [end], "strides": [-1], "decrease_axis": []}
+    return op("strided_slice", {"Input": "x"}, {"Out": "y"}, axes=[2], infer_flags=[1], **bounds)
+
+
+# For each quirk, an op case that has it.
+EXPORTED = {
+    "adaptive-pool-strip": "pool2d/strip",
+    "arg-min-axis": "argmin",
+    "channels-last": "pool2d/last",
+    "clip-tensor-bounds": "clip/tensor",
+    "exact-fill": "full/large",
+    "fill-like-rank-0": "full_like/scalar",
+    "identity-dropout": "dropout/identity",
+    "last-index": "slice/last",
+    "lstm-only": "rnn/gru",
+    "mish": "mish",
+    "nearest-pixels": "nearest_interp/corners",
+    "nearest-sizes": "nearest_interp/tensor",
+    "prelu": "prelu/channel",
+    "run-time-operands": "pad3d/tensor",
+    "set-value-bounds": "set_value_with_tensor",
+    "softplus-options": "softplus",
+    "square": "square",
+    "thresholded-relu": "thresholded_relu",
+    "transposed-extent": "conv2d_transpose",
+    "triangle-rank": "tril/batch",
+    "unsqueeze-order": "unsqueeze/order",
+}
+# Forms that Paddle 3 does not export.
+WINDOW = {"strides": [1, 1], "paddings": [0, 0], "dilations": [1, 1], "groups": 1}
+WRITTEN = {
+    "any-layout": op(
+        "conv2d",
+        {"Input": "x", "Filter": "x"},
+        {"Output": "y"},
+        **WINDOW,
+        padding_algorithm="EXPLICIT",
+        data_format="AnyLayout",
+    ),
+    "dynamic-priors": op(
+        "prior_box",
+        {"Input": "x", "Image": "x"},
+        {"Boxes": "y", "Variances": "z"},
+        min_sizes=[2.0],
+        aspect_ratios=[1.0],
+        variances=[0.1, 0.1, 0.2, 0.2],
+    ),
+    "reverse-slice-of-paddle-2": reversed_slice(-1),
+    "squeeze-unknown-axes": op("squeeze2", {"X": "x"}, {"Out": "y", "XShape": "z"}, axes=[2]),
+    "training-mode": op(
+        "dropout",
+        {"X": "x"},
+        {"Out": "y", "Mask": "z"},
+        is_test=False,
+        dropout_prob=0.5,
+        dropout_implementation="downgrade_in_infer",
+    ),
+}
+
+
+def target(name):
+    return json.loads((ROOT / f"data/targets/{name}.json").read_text())
+
+
+def says(found, quirk):
+    return any(form["problem"] in f["message"] for f in found for form in QUIRKS[quirk])
+
+
+def test_each_quirk_has_a_case():
+    only_in_earlier_releases = {"arg-keepdims"}
+    assert {*EXPORTED, *WRITTEN, *only_in_earlier_releases} == set(target("openvino")["quirks"])
+
+
+@pytest.mark.parametrize("quirk", [*EXPORTED, *WRITTEN])
+def test_openvino_really_has_it(quirk):
+    if quirk in EXPORTED:
+        source, feed = op_case(EXPORTED[quirk]), feed_of(EXPORTED[quirk])
+    else:
+        tensors = [var(name, [-1] * 4) for name in "xyz"]
+        source, feed = program(*tensors, WRITTEN[quirk]), {"x": IMAGE}
+    pdesc("convert", source, "-o", "m.pdmodel")
+    assert says(findings("m.pdmodel", "--target", "openvino"), quirk)
+    wanted = PADDLE2.run("m.pdmodel", feed)
+    try:
+        error = worst_error(OPENVINO.run("m.pdmodel", feed), wanted)
+    except RuntimeFailure:
+        error = np.inf
+    assert error > 1e-4
+
+
+@pytest.mark.parametrize(
+    ("quirk", "case"),
+    [
+        # Only lowering narrows the bounds of set_value.
+        *(
+            (quirk, case)
+            for quirk, case in EXPORTED.items()
+            if "mend" in QUIRKS[quirk][0] and quirk != "set-value-bounds"
+        ),
+        ("arg-keepdims", "argmax"),
+        ("channels-last", "conv2d/last"),
+        ("floor-division", "floor_divide"),
+    ],
+)
+def test_a_mend_in_pir(quirk, case):
+    Path("quirky.json").write_text(json.dumps({**target("paddle-3.0"), "quirks": [quirk]}))
+    source, feed = op_case(case), feed_of(case)
+    assert says(findings(source, "--target", "quirky.json"), quirk)
+    pdesc("convert", source, "--target", "quirky.json", "-o", "out/m.json")
+    assert not says(findings("out", "--target", "quirky.json"), quirk)
+    assert_agree(PADDLE3.run("out/m.json", feed), PADDLE3.run(source, feed), 1e-5)
+
+
+@pytest.mark.parametrize(
+    ("version", "end", "name", "runtime"),
+    [
+        (2006002, -1, "openvino", OPENVINO),
+        (2006002, -1, "paddle-3.0", PADDLE30),
+        (3000000, -99, "paddle-2.6", PADDLE2),
+    ],
+)
+def test_a_reversed_slice_keeps_the_meaning_of_its_export(version, end, name, runtime):
+    tensors = var("x", IMAGE.shape), var("y", IMAGE.shape)
+    source = program(*tensors, reversed_slice(end), blocks=f"version {{ version: {version} }}")
+    assert findings(source) == []
+    pdesc("convert", source, "-o", "plain/m.pdmodel")
+    assert runtime.run("plain/m.pdmodel", {"x": IMAGE})[0][0].shape != IMAGE.shape
+    pdesc("convert", source, "--target", name, "-o", "out/m.pdmodel")
+    assert_agree(runtime.run("out/m.pdmodel", {"x": IMAGE}), [[IMAGE[:, :, ::-1]]], 0)

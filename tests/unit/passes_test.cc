@@ -1,0 +1,89 @@
+#include "pdesc/pdesc.h"
+#include "unit/testing.h"
+
+namespace pdesc {
+namespace {
+
+// y = square(pool2d(x)), beside a relu that nothing reads.
+class PassesTest : public testing::Test {
+ protected:
+  static Model Pooling() {
+    Builder b;
+    const Variable x = b.Input("x", {-1, 1, 8, 8});
+    b.Op("relu", {x});
+    const Variable pooled =
+        b.Op("pool2d", {x}, {{"pooling_type", "max"}, {"ksize", {2, 2}}, {"strides", {2, 2}}});
+    b.Output(b.Op("square", {pooled}));
+    return b.Finish();
+  }
+
+  static Strings OpsOf(const absl::StatusOr<Model>& edited) {
+    Strings types;
+    for (const OpDesc& op : edited.value().program().Block(0).Ops()) types.push_back(op.Type());
+    return types;
+  }
+
+  static Shape OutputOf(const absl::StatusOr<Model>& edited) {
+    return SignatureOf(edited.value().program()).outputs[0].shape.value();
+  }
+
+  const Model model = Pooling();
+};
+
+TEST_F(PassesTest, StripRemovesWhatIsDead) {
+  EXPECT_THAT(OpsOf(model), ElementsAre("feed", "relu", "pool2d", "square", "fetch"));
+  EXPECT_THAT(OpsOf(Strip(model)), ElementsAre("feed", "pool2d", "square", "fetch"));
+}
+
+TEST_F(PassesTest, ExtractCutsAtBothEnds) {
+  EXPECT_THAT(OpsOf(Extract(model, {.before = "square"})), ElementsAre("feed", "pool2d", "fetch"));
+  EXPECT_THAT(OpsOf(Extract(model, {.inputs = {"pool2d_0.tmp_0"}})),
+              ElementsAre("feed", "square", "fetch"));
+}
+
+TEST_F(PassesTest, ReshapeWorksOutTheRest) {
+  EXPECT_EQ(OutputOf(Reshape(model, {{"x", {2, 3, 6, -1}}})), (Shape{2, 3, 3, -1}));
+  EXPECT_FAILS(Reshape(model, {{"x", {2, 3}}}), "pool2d");
+}
+
+TEST_F(PassesTest, RenameReachesTheInterface) {
+  EXPECT_THAT(Rename(model, {{"x", "image"}})->program().GetFeedTargetNames(),
+              ElementsAre("image"));
+  EXPECT_FAILS(Rename(model, {{"x", "pool2d_0.tmp_0"}}), "already");
+}
+
+TEST_F(PassesTest, SetAttrsUpdatesShapesAndRefusesWhatTheOpCannotTake) {
+  EXPECT_EQ(OutputOf(SetAttrs(model, "pool2d", {{"strides", "1,1"}})), (Shape{-1, 1, 7, 7}));
+  EXPECT_FAILS(SetAttrs(model, "pool2d", {{"padding_algorithm", "same"}}), "SAME");
+  EXPECT_FAILS(SetAttrs(model, "pool2d", {{"strides", "0,0"}}), "stride");
+}
+
+TEST_F(PassesTest, ConvertMendsWhatCheckFinds) {
+  const Target openvino = *Target::Find("openvino");
+  EXPECT_EQ(CheckForTarget(model, openvino).verdict, Verdict::kIncompatible);
+  const absl::StatusOr<Model> converted = ConvertForTarget(model, openvino);
+  EXPECT_THAT(OpsOf(converted), ElementsAre("feed", "relu", "pool2d", "elementwise_mul", "fetch"));
+  EXPECT_EQ(CheckForTarget(*converted, openvino).verdict, Verdict::kNoKnownObstacle);
+}
+
+TEST(Sizes, AreSymbolic) {
+  Builder b;
+  const Variable x = b.Input("x", {-1, 4, 6});
+  const Variable batch =
+      b.Op("slice", {b.Op("shape", {x})}, {{"axes", {0}}, {"starts", {0}}, {"ends", {1}}});
+  b.Output(b.Op("reshape2", {x}, {{"shape", {batch, -1}}}));
+  const Model model = b.Finish();
+  EXPECT_EQ(SignatureOf(model.program()).outputs[0].shape, (Shape{-1, 24}));
+  EXPECT_EQ(SignatureOf(Reshape(model, {{"x", {-1, 5, 6}}})->program()).outputs[0].shape,
+            (Shape{-1, 30}));
+}
+
+TEST(Builder, KeepsIntegersExact) {
+  constexpr int64_t kOdd = (int64_t{1} << 53) + 1;
+  Builder b;
+  b.Op("roll", {b.Input("x", {4})}, {{"shifts", {kOdd}}, {"axis", {0}}});
+  EXPECT_EQ(b.program().Block(0).Op(0)->GetAttr<Dims>("shifts"), Dims{kOdd});
+}
+
+}  // namespace
+}  // namespace pdesc
