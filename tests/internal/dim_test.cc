@@ -1,6 +1,7 @@
 #include "tensor/dim.h"
 
 #include <array>
+#include <cmath>
 #include <random>
 
 #include <gtest/gtest.h>
@@ -38,17 +39,15 @@ struct Sampled {
 
 std::optional<Sampled> Combined(unsigned operation, const Sampled& a, const Sampled& b) {
   if (operation == 3 && std::ranges::count(b.values, 0) > 0) return std::nullopt;
-  const auto apply = [&](const Dim& x, const Dim& y) {
-    return operation == 0   ? x + y
-           : operation == 1 ? x - y
-           : operation == 2 ? x * y
-           : operation == 3 ? FloorDiv(x, y)
-           : operation == 4 ? Min(x, y)
-                            : Max(x, y);
-  };
-  Sampled result{apply(a.dim, b.dim), {}};
+  const std::array dims = {a.dim + b.dim,          a.dim - b.dim,     a.dim * b.dim,
+                           FloorDiv(a.dim, b.dim), Min(a.dim, b.dim), Max(a.dim, b.dim)};
+  Sampled result{dims[operation], {}};
   for (size_t i = 0; i < result.values.size(); ++i) {
-    result.values[i] = *apply(a.values[i], b.values[i]).fixed();
+    const auto x = static_cast<double>(a.values[i]);
+    const auto y = static_cast<double>(b.values[i]);
+    const std::array plain = {x + y,          x - y,         x * y, y == 0 ? 0 : std::floor(x / y),
+                              std::min(x, y), std::max(x, y)};
+    result.values[i] = static_cast<int64_t>(plain[operation]);
     if (std::abs(result.values[i]) > 1'000'000) return std::nullopt;
   }
   return result;
