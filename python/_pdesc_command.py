@@ -9,4 +9,5 @@ from typing import NoReturn
 def main() -> NoReturn:
     program = os.path.join(os.path.dirname(os.path.abspath(__file__)), "pdesc", "bin", "pdesc")
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # Python ignores it, and that is inherited.
+    os.environ.setdefault("PDESC_PYTHON", sys.executable)  # `verify` comes back to it.
     os.execv(program, ["pdesc", *sys.argv[1:]])

@@ -20,13 +20,26 @@ from pdesc._errors import (
     NotFoundError,
     ReadOnlyError,
     RefusedError,
+    RunError,
     StructureError,
     UnsupportedError,
     VersionError,
 )
 from pdesc._files import Limits, identify, load, loads, read_signature, recover
 from pdesc._model import Model
-from pdesc._results import Cost, Costs, Difference, Finding, Findings, Report, SaveReport, Summary
+from pdesc._results import (
+    Cost,
+    Costs,
+    Difference,
+    Finding,
+    Findings,
+    FirstDifference,
+    OutputResult,
+    Report,
+    SaveReport,
+    Summary,
+    Verification,
+)
 from pdesc._signature import Signature, TensorSpec
 from pdesc._variable import Variable
 from pdesc._weights import Weights
@@ -48,6 +61,7 @@ __all__ = [
     "FileError",
     "Finding",
     "Findings",
+    "FirstDifference",
     "InvalidError",
     "LimitError",
     "Limits",
@@ -56,11 +70,13 @@ __all__ = [
     "ModelWarning",
     "NotFoundError",
     "Op",
+    "OutputResult",
     "ParamAttr",
     "Program",
     "ReadOnlyError",
     "RefusedError",
     "Report",
+    "RunError",
     "SaveReport",
     "Signature",
     "StructureError",
@@ -69,6 +85,7 @@ __all__ = [
     "UnsupportedError",
     "Var",
     "Variable",
+    "Verification",
     "VersionError",
     "Weights",
     "identify",

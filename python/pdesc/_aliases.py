@@ -20,6 +20,7 @@ NestedStructure: TypeAlias = (
 # From a shape and a source of random numbers to a parameter's data.
 Initializer: TypeAlias = Callable[[tuple[int, ...], np.random.Generator], npt.ArrayLike]
 
+Array: TypeAlias = npt.NDArray[Any]
 AttrValue: TypeAlias = Any  # A number, a string, or a list of either.
 DTypeLike: TypeAlias = str | np.dtype[Any] | type
 PathLike: TypeAlias = str | os.PathLike[str]

@@ -4,15 +4,12 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-import numpy.typing as npt
 
 from pdesc import _core, _dlpack
-from pdesc._aliases import DTypeLike
+from pdesc._aliases import Array, DTypeLike
 from pdesc._errors import InvalidError, WrongTypeError, as_wrong_argument
 from pdesc._nest import flatten
 from pdesc._small import try_import
-
-Array = npt.NDArray[Any]
 
 
 def dtype_name(dtype: DTypeLike) -> str:

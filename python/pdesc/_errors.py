@@ -47,6 +47,10 @@ class ReadOnlyError(Error, TypeError):
     """The program belongs to a model or a builder."""
 
 
+class RunError(Error):
+    """A runtime raised an error, or died."""
+
+
 class VersionError(Error):
     """A version is outside the range that `require_version` was given."""
 

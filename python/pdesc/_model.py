@@ -13,6 +13,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal, get_args
 
+from numpy.typing import ArrayLike
+
 from pdesc import _core
 from pdesc._aliases import AttrValue, PathLike
 from pdesc._arrays import to_dims
@@ -33,8 +35,12 @@ from pdesc._results import (
     SaveReport,
     Summary,
     Verdict,
+    Verification,
+    printable,
 )
 from pdesc._signature import Signature, TensorSpec
+from pdesc._verify.subject import open_source
+from pdesc._verify.verification import verify
 from pdesc._views import plain
 from pdesc._weights import Weights
 
@@ -229,6 +235,33 @@ class Model:
         rows = _core.diff(self._native, other._native)
         return [Difference(get_args(DifferenceKind)[row[0]], *row[1:]) for row in rows]
 
+    def verify(
+        self,
+        other: Model | PathLike,
+        *,
+        runtimes: str | Sequence[str] = (),
+        pythons: PathLike | Sequence[PathLike | None] = (),
+        shapes: Mapping[str, Sequence[int | None]] | None = None,
+        inputs: Mapping[str, ArrayLike] | PathLike | None = None,
+        seed: int = 0,
+        tolerance: float = 1e-4,
+    ) -> Verification:
+        """Runs both in real runtimes, on the same inputs, and compares `other` with this one.
+
+        `runtimes` are one for both, or one for each, of "paddle", "openvino", "onnxruntime" and
+        "paddle-lite"; by default each follows from its file. `pythons` have them installed, if
+        this one does not. What is not in `inputs`, arrays or an .npz file, is seeded.
+        """
+        return verify(
+            (self._native, other._native if isinstance(other, Model) else open_source(other)),
+            [runtimes] if isinstance(runtimes, str) else runtimes,
+            [pythons] if isinstance(pythons, str | os.PathLike) else pythons,
+            {name: to_dims(shape) for name, shape in (shapes or {}).items()},
+            inputs,
+            seed,
+            tolerance,
+        )
+
     def to_dot(
         self,
         *,
@@ -398,7 +431,7 @@ class Model:
         summary = self.summary()
         size = f"{summary.parameters:,} parameters" + ("" if self.has_weights else ", not loaded")
         text = f"<Model {self._signature}: {summary.ops:,} ops, {size}>"
-        return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+        return printable(text).replace("\n", "\\n")
 
     def _repr_svg_(self) -> str | None:
         """The graph, in a notebook. None shows the repr: if it is large, or without Graphviz."""

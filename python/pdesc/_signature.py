@@ -7,8 +7,8 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from pdesc import _walk
-from pdesc._aliases import DTypeLike, NestedStructure
-from pdesc._arrays import Array, dtype_name, is_literal, to_array, to_dims
+from pdesc._aliases import Array, DTypeLike, NestedStructure
+from pdesc._arrays import dtype_name, is_literal, to_array, to_dims
 from pdesc._errors import StructureError
 from pdesc._nest_tf import COMPOSITE, is_mapping, is_nested_or_composite
 from pdesc._shapes import is_same_shape

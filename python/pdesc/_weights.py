@@ -9,8 +9,8 @@ from typing import Any, Protocol
 import numpy as np
 
 from pdesc import _core
-from pdesc._aliases import PathLike
-from pdesc._arrays import Array, numpy_dtype, to_array, to_weight
+from pdesc._aliases import Array, PathLike
+from pdesc._arrays import numpy_dtype, to_array, to_weight
 from pdesc._errors import MissingKeyError, ModelWarning, WrongTypeError
 
 

@@ -32,6 +32,12 @@ struct Arguments {
   std::string op_type;
   std::string scope;
   std::string role;
+
+  std::string runtimes;
+  std::vector<std::string> pythons;
+  std::string input_file;
+  int64_t seed = 0;
+  double tolerance = 1e-4;
 };
 
 // The exit status of a job that was done; a failure exits with 2.
@@ -41,6 +47,7 @@ Outcome RunInspect(const Arguments& arguments);
 Outcome RunCheck(const Arguments& arguments);
 Outcome RunConvert(const Arguments& arguments);
 Outcome RunDiff(const Arguments& arguments);
+Outcome RunVerify(const Arguments& arguments);
 Outcome RunDraw(const Arguments& arguments);
 Outcome RunExtract(const Arguments& arguments);
 Outcome RunRename(const Arguments& arguments);

@@ -2,7 +2,6 @@
 
 #include "cli/files.h"
 #include "cli/words.h"
-#include "support/lists.h"
 #include "support/status.h"
 
 namespace pdesc::cli {
@@ -40,14 +39,8 @@ Outcome RunRename(const Arguments& arguments) {
 }
 
 Outcome RunReshape(const Arguments& arguments) {
-  ASSIGN_OR_RETURN(const auto texts, ParseAssignments(arguments.assignments, "NAME=1,3,48,320"));
+  ASSIGN_OR_RETURN(const auto shapes, ParseShapes(arguments.assignments));
   ASSIGN_OR_RETURN(const CustomOps custom_ops, OpenCustomOps(arguments));
-  std::map<std::string, Shape> shapes;
-  for (const auto& [name, text] : texts) {
-    const std::optional<std::vector<int64_t>> sizes = ParseSizes(text);
-    if (!sizes) return Invalid(Quote(text), " is not a shape such as 1,3,48,-1");
-    shapes[name] = Shape(*sizes);
-  }
   return Edit(arguments, [&](const Model& model, Report* report) {
     return Reshape(model, shapes, custom_ops, report);
   });

@@ -58,9 +58,10 @@ class CommandLine {
     app_.set_version_flag("--version", "pdesc " PDESC_VERSION);
     app_.footer(
         "MODEL is a program file, a folder that holds one, or a prefix such as out/inference.\n"
-        "Exit status: 0 done, 1 check found an error or diff a difference, 2 it could not be "
-        "done.");
+        "Exit status: 0 done, 1 check found an error or diff or verify a difference, 2 it could "
+        "not be done.");
     AddLookingCommands();
+    AddVerifyCommand();
     AddWritingCommands();
     AddEditingCommands();
     AddWeightsCommands();
@@ -176,6 +177,24 @@ class CommandLine {
         Add(app_, "ops", nullptr, "List the ops that pdesc knows, in both spellings", "ops --json");
     ops.add_flag("--json", arguments_.json, "Print one JSON object");
     actions_[&ops] = RunOps;
+  }
+
+  void AddVerifyCommand() {
+    CLI::App& verify =
+        Add(app_, "verify", RunVerify, "Run two models in real runtimes, and compare their outputs",
+            "verify inference.json out/inference.pdmodel --runtimes paddle,openvino x=1,3,48,320");
+    verify.add_option("OTHER", arguments_.second_file, "The model to compare with it")->required();
+    verify.add_option("SHAPES", arguments_.assignments, "NAME=1,3,48,320, for a seeded input");
+    verify.add_option("--runtimes", arguments_.runtimes,
+                      "One for both, or one for each: paddle, openvino, onnxruntime, paddle-lite");
+    verify
+        .add_option("--python", arguments_.pythons, "One that has the runtimes; or once for each")
+        ->allow_extra_args(false);
+    verify.add_option("--inputs", arguments_.input_file, "An .npz file of inputs, by name");
+    verify.add_option("--seed", arguments_.seed, "For the inputs that are not given");
+    verify.add_option("--tolerance", arguments_.tolerance, "The relative error that still agrees")
+        ->capture_default_str();
+    verify.add_flag("--json", arguments_.json, "Print one JSON object");
   }
 
   void AddWritingCommands() {

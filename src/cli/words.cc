@@ -45,6 +45,17 @@ absl::StatusOr<std::map<std::string, std::string>> ParseAssignments(
   return values;
 }
 
+absl::StatusOr<std::map<std::string, Shape>> ParseShapes(const std::vector<std::string>& words) {
+  ASSIGN_OR_RETURN(const auto texts, ParseAssignments(words, "NAME=1,3,48,320"));
+  std::map<std::string, Shape> shapes;
+  for (const auto& [name, text] : texts) {
+    const std::optional<std::vector<int64_t>> sizes = ParseSizes(text);
+    if (!sizes) return Invalid(Quote(text), " is not a shape such as 1,3,48,-1");
+    shapes[name] = Shape(*sizes);
+  }
+  return shapes;
+}
+
 absl::StatusOr<std::vector<std::string>> ParseTensorNames(const std::vector<std::string>& words,
                                                           const ProgramDesc& program) {
   const TensorFinder finder(program);

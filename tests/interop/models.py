@@ -10,18 +10,9 @@ import numpy as np
 
 from helpers import CORPUS, record
 from interop.runtimes import PADDLE3
+from pdesc._verify.inputs import picture
 
 HERE = Path(__file__).parent
-
-
-def picture(seed, batch, height, width, channels=3):
-    """Noise with structure at several scales."""
-    random = np.random.default_rng(seed)
-    image = 0
-    for size in (1, 4, 16, 64):
-        blocks = random.normal(0, 0.5, (batch, channels, height // size + 1, width // size + 1))
-        image = image + blocks.repeat(size, 2).repeat(size, 3)[:, :, :height, :width]
-    return image.astype("float32")
 
 
 def images(*sizes, name="x", channels=3):

@@ -1,33 +1,26 @@
-"""Calls functions inside the virtual environment of a real runtime."""
+"""The real runtimes, each in its virtual environment. They run models as `pdesc verify` does."""
 
 import atexit
 import os
-import subprocess
+from functools import cached_property
 from pathlib import Path
 
-import numpy as np
 import pytest
 
-from helpers import BUILD
-from interop import channel
+from helpers import BUILD, ROOT
+from pdesc._verify.compare import worst_error
+from pdesc._verify.runtime import Runtime, Worker
 
-TESTS = Path(__file__).resolve().parent.parent
-
-
-class RuntimeFailure(Exception):
-    pass
+SETTINGS = {"OMP_NUM_THREADS": "1", "PYTHONPATH": f"{BUILD / 'python'}:{ROOT / 'tests'}"}
 
 
-class Runtime:
-    """`call` runs a function of a module under interop/inside."""
-
-    def __init__(self, environment, module):
-        self.environment = environment
-        self.module = module
-        self.worker = None
+class Environment:
+    def __init__(self, name, runtime):
+        self.name = name
+        self._runtime_name = runtime
 
     def __repr__(self):
-        return self.environment
+        return self.name
 
     def require(self):
         if "PDESC_RUNTIMES" not in os.environ:
@@ -36,74 +29,37 @@ class Runtime:
     @property
     def python(self):
         self.require()
-        return Path(os.environ["PDESC_RUNTIMES"], self.environment, "bin/python")
+        return Path(os.environ["PDESC_RUNTIMES"], self.name, "bin/python")
 
-    def start(self):
-        # CI=true also turns OpenVINO's telemetry off.
-        settings = {"CI": "true", "OMP_NUM_THREADS": "1", "GLOG_minloglevel": "2"}
-        settings["PYTHONPATH"] = str(BUILD / "python")
-        self.worker = subprocess.Popen(
-            [self.python, "-m", "interop.worker", f"interop.inside.{self.module}"],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            cwd=TESTS,
-            env={**os.environ, **settings},
+    def _started(self, worker):
+        worker.seconds = 600
+        atexit.register(worker.close)
+        return worker
+
+    @cached_property
+    def runtime(self):
+        return self._started(Runtime(self._runtime_name, self.python, SETTINGS))
+
+    @cached_property
+    def _inside(self):
+        return self._started(
+            Worker(f"interop.inside.{self._runtime_name}_side", self.python, SETTINGS)
         )
-        atexit.register(self.worker.communicate)
 
-    def call(self, function, *arguments, **options):
-        if self.worker is None:
-            self.start()
-        channel.send(self.worker.stdin, (os.getcwd(), function, arguments, options))
-        succeeded, value = channel.receive(self.worker.stdout)
-        if not succeeded:
-            raise RuntimeFailure(f"{self.environment}: {value}")
-        return value
+    def call(self, function, *arguments):
+        """A function of the runtime's module under interop/inside."""
+        return self._inside.call(function, *arguments)
 
     def run(self, path, *feeds, **options):
         """The outputs for each dict of inputs."""
-        return self.call("run", str(path), feeds, **options)
+        return self.runtime.run(path, feeds, **options)
 
 
-PADDLE2 = Runtime("paddle2", "paddle_side")
-PADDLE3 = Runtime("paddle3", "paddle_side")
-PADDLE30 = Runtime("paddle30", "paddle_side")
-LITE = Runtime("lite", "lite_side")
-OPENVINO = Runtime("openvino", "openvino_side")
-
-
-def relative_error(found, wanted):
-    """The largest difference over the largest value."""
-    if (found.shape, found.dtype) != (wanted.shape, wanted.dtype):
-        return np.inf
-    if np.array_equal(found, wanted):
-        return 0.0
-    if wanted.dtype.kind != "f":
-        return np.inf
-    error = np.abs(found - wanted).max() / np.abs(wanted).max()
-    return np.inf if np.isnan(error) else float(error)
-
-
-def as_set(outputs):
-    """Detections, which are rows of six, are sorted within each image; so are their indices."""
-    if not (outputs[0].ndim == 2 and outputs[0].shape[1] == 6 and outputs[-1].dtype == "int32"):
-        return outputs
-    rows, *indices, counts = outputs
-    order = np.lexsort(
-        (
-            rows[:, 2].round(1),
-            rows[:, 1].round(3),
-            rows[:, 0],
-            np.repeat(range(len(counts)), counts),
-        )
-    )
-    return [*rows[order].T, *(index[order] for index in indices), counts]
-
-
-def worst_error(found, wanted):
-    """Over each output of each run."""
-    runs = zip(map(as_set, found), map(as_set, wanted), strict=True)
-    return max(relative_error(*pair) for run in runs for pair in zip(*run, strict=True))
+PADDLE2 = Environment("paddle2", "paddle")
+PADDLE3 = Environment("paddle3", "paddle")
+PADDLE30 = Environment("paddle30", "paddle")
+LITE = Environment("lite", "paddle-lite")
+OPENVINO = Environment("openvino", "openvino")
 
 
 def assert_agree(found, wanted, tolerance, label=""):

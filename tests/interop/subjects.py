@@ -6,8 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from helpers import EXPECTED, corpus_program, pdesc_json
-from interop.models import FEEDS, network, picture
+from interop.models import FEEDS, network
 from interop.runtimes import PADDLE2, PADDLE3
+from pdesc._verify.inputs import picture
 
 # One needs a library for its custom op, and one was optimised by Paddle-Lite for itself.
 CANNOT_RUN = {"custom-op-gap", "lite-unittest-v2.4"}

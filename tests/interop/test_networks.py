@@ -6,7 +6,8 @@ import pytest
 
 from helpers import needs_corpus, pdesc, pdesc_json
 from interop.models import EXPORTED, FEEDS, PUBLISHED, network
-from interop.runtimes import OPENVINO, PADDLE2, PADDLE3, assert_agree, worst_error
+from interop.runtimes import OPENVINO, PADDLE2, PADDLE3, assert_agree
+from pdesc._verify.compare import worst_error
 
 TOLERANCE = 1e-4
 
@@ -30,7 +31,7 @@ def test_conversion_agrees(name, record_property):
 
     for label, found in (
         ("paddle2", PADDLE2.run("plain/m.pdmodel", *feeds)),
-        ("paddle2-optimised", PADDLE2.run("plain/m.pdmodel", *feeds, optimise=True)),
+        ("paddle2-optimised", PADDLE2.run("plain/m.pdmodel", *feeds, defaults=True)),
         ("openvino", OPENVINO.run("openvino/m.pdmodel", *feeds)),
     ):
         record_property(label, worst_error(found, wanted))

@@ -14,10 +14,10 @@ from interop.runtimes import (
     PADDLE2,
     PADDLE3,
     PADDLE30,
-    RuntimeFailure,
     assert_agree,
-    worst_error,
 )
+from pdesc import RunError
+from pdesc._verify.compare import worst_error
 
 QUIRKS = json.loads((ROOT / "data/quirks.json").read_text())
 IMAGE = np.random.default_rng(0).normal(size=(2, 2, 4, 4)).astype("float32")
@@ -109,7 +109,7 @@ def test_openvino_really_has_it(quirk):
     wanted = PADDLE2.run("m.pdmodel", feed)
     try:
         error = worst_error(OPENVINO.run("m.pdmodel", feed), wanted)
-    except RuntimeFailure:
+    except RunError:
         error = np.inf
     assert error > 1e-4
 

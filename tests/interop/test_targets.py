@@ -24,10 +24,10 @@ from interop.runtimes import (
     PADDLE2,
     PADDLE3,
     PADDLE30,
-    RuntimeFailure,
     assert_agree,
 )
 from interop.subjects import RUNNABLE, subject
+from pdesc import RunError
 
 X = {"x": np.array([[1, -2]], "float32")}
 RUN_IN_OPENVINO = {
@@ -50,7 +50,7 @@ def verdict(model, target):
 
 
 def assert_mended(source, target, runtime, feed, wanted, out="out/m.pdmodel"):
-    with pytest.raises(RuntimeFailure):
+    with pytest.raises(RunError):
         runtime.run(source, feed)
     assert verdict(source, target) == "incompatible"
     pdesc("convert", source, "--target", target, "-o", out)
@@ -135,7 +135,7 @@ def test_the_verdict_is_openvinos(name, record_property):
     try:
         OPENVINO.call("convert", "m.pdmodel")
         converts = True
-    except RuntimeFailure:
+    except RunError:
         converts = False
     record_property("converts", converts)
     assert (verdict(CORPUS / name, "openvino") != "incompatible") == converts
@@ -167,5 +167,5 @@ def test_a_required_attribute_is_really_required():
         "m.pdmodel",
     )
     assert verdict("m.pdmodel", "paddle-2.6") == "incompatible"
-    with pytest.raises(RuntimeFailure):
+    with pytest.raises(RunError):
         PADDLE2.run("m.pdmodel", X)

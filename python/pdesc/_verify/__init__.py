@@ -1,0 +1,1 @@
+"""Running models in real runtimes, and comparing what they give."""

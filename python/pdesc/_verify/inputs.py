@@ -1,0 +1,125 @@
+"""Inputs for a model: seeded, or from the caller."""
+
+import math
+import zipfile
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from pdesc._aliases import Array, PathLike
+from pdesc._errors import InvalidError, LimitError, MissingFileError, NotFoundError
+from pdesc._signature import TensorSpec
+
+_MOST_ELEMENTS = 1 << 30
+# For a size that the model leaves open. Detectors need a multiple of 32.
+_IMAGE_SIDE, _LENGTH = 96, 16
+
+
+def picture(
+    seed: int | Sequence[int], batch: int, height: int, width: int, channels: int = 3
+) -> Array:
+    """Noise with structure at several scales, since a deep network averages plain noise away."""
+    random = np.random.default_rng(seed)
+    image = np.zeros((batch, channels, height, width))
+    for size in (1, 4, 16, 64):
+        blocks = random.normal(0, 0.5, (batch, channels, height // size + 1, width // size + 1))
+        image += blocks[:, :, np.arange(height) // size][..., np.arange(width) // size]
+    return image.astype("float32")
+
+
+def _fits(shape: Sequence[int], spec: TensorSpec) -> bool:
+    declared = spec.shape or ()
+    return len(shape) == len(declared) and all(
+        size == wanted or min(size, wanted) < 0
+        for size, wanted in zip(shape, declared, strict=True)
+    )
+
+
+def require_inputs(names: Sequence[str], specs: Sequence[TensorSpec]) -> None:
+    known = [spec.name for spec in specs]
+    for name in names:
+        if name not in known:
+            raise NotFoundError(f"there is no input {name!r}; the inputs are {known}")
+
+
+def shape_for(spec: TensorSpec, hints: Sequence[Sequence[int]], batch: int) -> list[int]:
+    """The first hint that gives a size decides it. They are all known to fit."""
+    declared = spec.shape or ()
+    shape = []
+    for axis, sizes in enumerate(zip(*hints, declared, strict=True)):
+        usual = batch if axis == 0 else _IMAGE_SIDE if len(declared) == 4 else _LENGTH
+        is_channels = axis == 1 and len(declared) == 4
+        shape.append(next((size for size in sizes if size >= 0), 3 if is_channels else usual))
+    if math.prod(shape) > _MOST_ELEMENTS:
+        raise LimitError(f"{spec.name!r} would have more than {_MOST_ELEMENTS:,} elements")
+    return shape
+
+
+def choose_shapes(
+    specs: Sequence[TensorSpec], twins: Sequence[TensorSpec], asked: Mapping[str, Sequence[int]]
+) -> dict[str, list[int]]:
+    """As asked; or else as this model or the other fixes them; or else small."""
+    require_inputs(list(asked), specs)
+    hints: dict[str, list[Sequence[int]]] = {spec.name: [] for spec in specs}
+    for spec, twin in zip(specs, twins, strict=True):
+        if spec.name in asked and not _fits(asked[spec.name], spec):
+            raise InvalidError(f"the shape {list(asked[spec.name])} does not fit the input {spec}")
+        hints[spec.name] += [asked[spec.name]] if spec.name in asked else []
+        hints[spec.name] += [twin.shape or ()] if _fits(twin.shape or (), spec) else []
+    batches = (hint[0] for spec in specs for hint in hints[spec.name] if len(hint) > 1)
+    batch = next((size for size in batches if size >= 0), 1)
+    return {spec.name: shape_for(spec, hints[spec.name], batch) for spec in specs}
+
+
+def seeded(
+    specs: Sequence[TensorSpec], shapes: Mapping[str, Sequence[int]], seed: Sequence[int]
+) -> dict[str, Array]:
+    """Values that are valid whatever an input means: an integer may be an id, a mask or a length."""
+    image = next((shape[2:] for shape in shapes.values() if len(shape) == 4), None)
+    feed = {}
+    for position, spec in enumerate(specs):
+        if spec.dtype is None:
+            raise InvalidError(f"the input {spec.name!r} is not a tensor")
+        shape, random = shapes[spec.name], np.random.default_rng([*seed, position])
+        values: ArrayLike
+        if image and len(shape) == 2 and shape[1] == 2:  # What a detector asks about its image.
+            values = np.broadcast_to((1, 1) if "scale" in spec.name else image, shape)
+        elif "float" not in spec.dtype:
+            values = random.integers(0 if len(shape) > 1 else 1, 2, shape)
+        elif len(shape) == 4:
+            values = picture([*seed, position], shape[0], shape[2], shape[3], shape[1])
+        else:
+            values = random.normal(size=shape)
+        feed[spec.name] = np.array(values, spec.dtype)
+    return feed
+
+
+def read_arrays(path: PathLike) -> dict[str, Array]:
+    try:
+        with np.lib.npyio.NpzFile(path) as arrays:  # type: ignore[arg-type]
+            return dict(arrays)
+    except FileNotFoundError:
+        raise MissingFileError(f"{path}: no such file") from None
+    except (OSError, ValueError, EOFError, zipfile.BadZipFile) as error:
+        raise InvalidError(f"{path}: not arrays as numpy.savez writes them: {error}") from None
+
+
+def as_declared(given: Mapping[str, ArrayLike], specs: Sequence[TensorSpec]) -> dict[str, Array]:
+    """NumPy makes float64 and int64 unasked, so a width is no mistake."""
+    require_inputs(list(given), specs)
+    feed = {}
+    for spec in (spec for spec in specs if spec.name in given):
+        array = np.asarray(given[spec.name])
+        if not _fits(array.shape, spec) or not np.can_cast(array.dtype, spec.dtype, "same_kind"):
+            raise InvalidError(f"{array.dtype} {list(array.shape)} does not fit the input {spec}")
+        feed[spec.name] = array.astype(spec.dtype)
+    return feed
+
+
+def stirred(feed: Mapping[str, Array], seed: int) -> dict[str, Array]:
+    """Another input of the same kind: the same values, elsewhere."""
+    random = np.random.default_rng(seed)
+    return {
+        name: random.permuted(array) if array.size > 4 else array for name, array in feed.items()
+    }

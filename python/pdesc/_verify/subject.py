@@ -1,0 +1,73 @@
+"""One side of a comparison: a model, and the runtime that it is to run in."""
+
+from __future__ import annotations
+
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+from pdesc import _core
+from pdesc._aliases import Array, PathLike
+from pdesc._descriptors import Program
+from pdesc._errors import MissingFileError, UnsupportedError
+from pdesc._handle import Home
+from pdesc._limits import to_native
+from pdesc._signature import Signature
+from pdesc._verify.runtime import Feed, Runtime
+
+# Files that pdesc does not read, and hands to a runtime as they are.
+_FOREIGN = {".onnx": "onnxruntime", ".xml": "openvino", ".nb": "paddle-lite"}
+
+Source = _core.Model | Path
+
+
+def open_source(path: PathLike) -> Source:
+    if Path(path).suffix.lower() not in _FOREIGN:
+        return _core.load(path, "", True, False, True, to_native(None))
+    if not Path(path).is_file():
+        raise MissingFileError(f"{path}: no such file")
+    return Path(path)
+
+
+def usual_runtime(source: Source) -> str:
+    return _FOREIGN[source.suffix.lower()] if isinstance(source, Path) else "paddle"
+
+
+class Subject:
+    """`program` and `signature` are None for a foreign file."""
+
+    def __init__(self, source: Source, runtime: Runtime) -> None:
+        self.runtime = runtime
+        self._source = source
+        self.program: Program | None = None
+        self.signature: Signature | None = None
+        if isinstance(source, Path):
+            self.label = str(source)
+            reads = runtime.name in (usual_runtime(source), "openvino")
+            advice = f"its runtime is {usual_runtime(source)}"
+        else:
+            home = Home(source.program(), source)
+            self.label = str(source.path() or "the model")
+            self.program = Program._at(home.program, home)
+            self.signature = Signature._of(_core.signature(source))
+            reads = runtime.name == "paddle" or not (
+                self.program.is_pir or runtime.name == "onnxruntime"
+            )
+            advice = "convert it for that runtime first"
+            if not source.has_weights():
+                raise UnsupportedError(f"{self.label}: it cannot run without its weights")
+        if not reads:
+            raise UnsupportedError(f"{self.label}: {runtime.name} does not read it; {advice}")
+
+    def run(self, feeds: Sequence[Feed], tensors: Sequence[str] = ()) -> list[list[Array]]:
+        """Its outputs for each feed, or else these tensors."""
+        if isinstance(self._source, Path):
+            return self.runtime.run(self._source, feeds)
+        model = _core.extract(self._source, [], list(tensors), "")[0] if tensors else self._source
+        names = [spec.name for spec in Signature._of(_core.signature(model)).inputs]
+        # Each runtime knows one layout of files, and pdesc knows them all.
+        with tempfile.TemporaryDirectory() as folder:
+            is_pir = self.program is not None and self.program.is_pir
+            path = Path(folder, "model.json" if is_pir else "model.pdmodel")
+            _core.save(model, path, False, False)
+            return self.runtime.run(path, [{name: feed[name] for name in names} for feed in feeds])

@@ -1,0 +1,162 @@
+"""Runs two models on the same inputs, and says whether and where they differ."""
+
+import tempfile
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import TypeVar
+
+from numpy.typing import ArrayLike
+
+from pdesc._aliases import Array, PathLike
+from pdesc._errors import Error, InvalidError, RunError
+from pdesc._results import FirstDifference, OutputResult, Verification
+from pdesc._signature import TensorSpec
+from pdesc._verify import inputs
+from pdesc._verify.compare import output_errors, worst_error
+from pdesc._verify.locate import Trace
+from pdesc._verify.runtime import Feed, Runtime
+from pdesc._verify.subject import Source, Subject, usual_runtime
+
+# An output that moves less than this many tolerances when the input changes shows little.
+_TELLING = 10
+
+T = TypeVar("T")
+
+
+def _for_each_side(given: Sequence[T], usual: Sequence[T], what: str) -> Sequence[T]:
+    if len(given) > 2:
+        raise InvalidError(f"name one {what} for both models, or one for each; not {len(given)}")
+    return (given[0], given[-1]) if given else usual
+
+
+def _positions(ours: Sequence[TensorSpec], theirs: Sequence[TensorSpec], what: str) -> list[int]:
+    """Where each of ours is among theirs: by name if they have the same, and else in order."""
+    names, others = ([spec.name for spec in specs] for specs in (ours, theirs))
+    if len(names) != len(others):
+        raise InvalidError(f"the models have different {what}: {names} and {others}")
+    is_named = sorted(names) == sorted(others) and len(set(names)) == len(names)
+    return [others.index(name) for name in names] if is_named else list(range(len(names)))
+
+
+class _Comparison:
+    def __init__(self, first: Subject, second: Subject, tolerance: float) -> None:
+        self.first, self.second, self.tolerance = first, second, tolerance
+        ours, theirs = first.signature or second.signature, second.signature or first.signature
+        if ours is None or theirs is None:
+            raise InvalidError("one of the two must be a Paddle model, to say what the inputs are")
+        if not ours.outputs:
+            raise InvalidError(f"{first.label}: it has no outputs to compare")
+        self.inputs, self.outputs = ours.inputs, ours.outputs
+        self.twins = [theirs.inputs[i] for i in _positions(ours.inputs, theirs.inputs, "inputs")]
+        self.columns = _positions(ours.outputs, theirs.outputs, "outputs")
+        self.notes: list[str] = []
+
+    def for_second(self, feed: Feed) -> dict[str, Array]:
+        pairs = zip(self.inputs, self.twins, strict=True)
+        return {twin.name: feed[spec.name] for spec, twin in pairs}
+
+    def note_if_deaf(self, one: Sequence[Array], another: Sequence[Array]) -> None:
+        if self.inputs and worst_error([another], [one]) <= _TELLING * self.tolerance:
+            self.notes.append(
+                "the outputs hardly depend on the input, so agreement shows little; "
+                "give inputs such as the model was made for"
+            )
+
+    def locate(self, feed: Feed, differing: Sequence[int]) -> FirstDifference:
+        found = FirstDifference(self.outputs[differing[0]].name, None)
+        if self.first.program is None or self.second.program is None:
+            self.notes.append("only the outputs were compared, since pdesc cannot look inside both")
+            return found
+        with tempfile.TemporaryDirectory() as folder:
+            try:
+                ours = Trace(self.first, feed, Path(folder))
+                theirs = Trace(self.second, self.for_second(feed), Path(folder))
+            except Error as error:
+                self.notes.append(f"only the outputs were compared, since inside them {error}")
+                return found
+            columns = [self.columns[i] for i in differing]
+            here = ours.first_difference(theirs, differing, self.tolerance)
+            there = theirs.first_difference(ours, columns, self.tolerance)
+        return FirstDifference(*here, *(there or ())) if here else found
+
+    def run(self, feeds: Sequence[Feed], seed: int) -> Verification:
+        try:
+            wanted = self.first.run(feeds)
+        except RunError as error:
+            shapes = ", ".join(f"{name} {list(array.shape)}" for name, array in feeds[0].items())
+            raise RunError(f"{self.first.label} does not run on {shapes}: {error}") from None
+        with suppress(RunError):  # What was stirred may no longer be valid.
+            others = wanted[1:] or self.first.run([inputs.stirred(feeds[0], seed)])
+            self.note_if_deaf(wanted[0], others[0])
+        outputs: tuple[OutputResult, ...] = ()
+        failure = difference = None
+        try:
+            found = self.second.run([self.for_second(feed) for feed in feeds])
+        except RunError as error:
+            failure = f"{self.second.label} does not run: {error}"
+        else:
+            outputs, difference = self.compare(feeds, found, wanted)
+        return Verification(
+            agree=failure is None and difference is None,
+            outputs=outputs,
+            first_difference=difference,
+            failure=failure,
+            notes=tuple(self.notes),
+            runtimes=(self.first.runtime.version, self.second.runtime.version),
+            shapes={name: array.shape for name, array in feeds[0].items()},
+            tolerance=self.tolerance,
+        )
+
+    def compare(
+        self, feeds: Sequence[Feed], found: list[list[Array]], wanted: list[list[Array]]
+    ) -> tuple[tuple[OutputResult, ...], FirstDifference | None]:
+        if not len(found[0]) == len(wanted[0]) == len(self.outputs):
+            raise InvalidError(f"the models give {len(wanted[0])} and {len(found[0])} outputs")
+        found = [[run[column] for column in self.columns] for run in found]
+        errors = [output_errors(*runs) for runs in zip(found, wanted, strict=True)]
+        outputs = []
+        for index, spec in enumerate(self.outputs):
+            error, run = max((errors[run][index], run) for run in range(len(feeds)))
+            forms = [
+                f"{side[run][index].dtype} {list(side[run][index].shape)}"
+                for side in (wanted, found)
+            ]
+            mismatch = " and ".join(forms) if forms[0] != forms[1] else None
+            outputs.append(OutputResult(spec.name, error, mismatch))
+        worst = max(range(len(feeds)), key=lambda run: max(errors[run]))
+        differing = [i for i, error in enumerate(errors[worst]) if error > self.tolerance]
+        return tuple(outputs), self.locate(feeds[worst], differing) if differing else None
+
+
+def verify(
+    sources: tuple[Source, Source],
+    runtimes: Sequence[str],
+    pythons: Sequence[PathLike | None],
+    shapes: Mapping[str, Sequence[int]],
+    given: Mapping[str, ArrayLike] | PathLike | None,
+    seed: int,
+    tolerance: float,
+) -> Verification:
+    """`Model.verify` describes the arguments."""
+    if not tolerance >= 0 or seed < 0:
+        raise InvalidError("the tolerance and the seed must be numbers from 0 up")
+    names = _for_each_side(runtimes, [usual_runtime(source) for source in sources], "runtime")
+    places = list(zip(names, _for_each_side(pythons, (None, None), "Python"), strict=True))
+    started = {place: Runtime(*place) for place in places}
+    first, second = (Subject(s, started[place]) for s, place in zip(sources, places, strict=True))
+    comparison = _Comparison(first, second, tolerance)
+    specs = comparison.inputs
+    arrays = given if isinstance(given, Mapping) else inputs.read_arrays(given) if given else {}
+    known = inputs.as_declared(arrays, specs)
+    for name in known.keys() & shapes.keys():
+        raise InvalidError(f"the input {name!r} is given both a shape and values")
+    asked = {**shapes, **{name: array.shape for name, array in known.items()}}
+    chosen = inputs.choose_shapes(specs, comparison.twins, asked)
+    feeds = [
+        {**inputs.seeded(specs, chosen, [seed, run]), **known} for run in range(1 if known else 2)
+    ]
+    with ExitStack() as stack:
+        for runtime in started.values():
+            stack.enter_context(runtime)
+        return comparison.run(feeds, seed)
