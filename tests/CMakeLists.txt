@@ -56,3 +56,10 @@ if(PDESC_BUILD_FUZZERS)
   add_executable(fuzzers)
   target_link_libraries(fuzzers PRIVATE fuzz_entry fuzz_targets -fsanitize=fuzzer)
 endif()
+
+# The part of the sweep that needs the private headers.
+add_executable(sweep_tool sweep/tool.cc)
+target_include_directories(sweep_tool PRIVATE ../src)
+target_link_libraries(sweep_tool PRIVATE pdesc absl::flat_hash_map nlohmann_json::nlohmann_json
+                      simdjson::simdjson)
+pdesc_enable_warnings(sweep_tool)

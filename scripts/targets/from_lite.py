@@ -9,6 +9,20 @@ from paddlelite import lite
 from targets.probe import classic_attributes, field, one_op_program, outcome
 from targets.regenerate import Facts, load
 
+# Its converter folds these into the int8 kernels of their neighbours, so they are in no table.
+FOLDED = [
+    "dequantize_linear",
+    "fake_channel_wise_dequantize_max_abs",
+    "fake_channel_wise_quantize_dequantize_abs_max",
+    "fake_dequantize_max_abs",
+    "fake_quantize_abs_max",
+    "fake_quantize_dequantize_abs_max",
+    "fake_quantize_dequantize_moving_average_abs_max",
+    "fake_quantize_moving_average_abs_max",
+    "fake_quantize_range_abs_max",
+    "quantize_linear",
+]
+
 
 def reads_attribute_type(number: int) -> bool:
     with tempfile.TemporaryDirectory() as folder:
@@ -35,5 +49,5 @@ def measure(_name: str) -> Facts:
             for number, name in enumerate(types)
             if name == "BLOCK" or reads_attribute_type(number)
         ],
-        "ops": {name: classic_attributes(name) for name in names},
+        "ops": {name: classic_attributes(name) for name in names + FOLDED},
     }

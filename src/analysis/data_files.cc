@@ -7,6 +7,10 @@
 
 namespace pdesc {
 
+bool HasBuiltIn(std::string_view path) {
+  return std::ranges::any_of(EmbeddedData(), [&](const auto& file) { return file.first == path; });
+}
+
 void ReadBuiltIn(std::string_view path, absl::FunctionRef<absl::Status(Json)> read) {
   for (const auto& [name, content] : EmbeddedData()) {
     if (name != path) continue;

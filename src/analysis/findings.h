@@ -31,6 +31,7 @@ class Findings {
   }
 
   bool HasErrors() const { return pdesc::HasErrors(findings_); }
+  const std::vector<Finding>& all() const { return findings_; }
   // Errors first.
   std::vector<Finding> Take() &&;
 

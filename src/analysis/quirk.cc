@@ -1,5 +1,7 @@
 #include "analysis/quirk.h"
 
+#include <absl/algorithm/container.h>
+
 #include "analysis/data_files.h"
 #include "graph/spelling.h"
 
@@ -8,14 +10,40 @@ namespace {
 
 using Condition = Quirk::Condition;
 
+// Stands for the first result where a condition names an argument.
+constexpr std::string_view kResult = "result";
+
 bool Holds(const Condition& condition, const ops::Call& call) {
-  const ops::Arg& arg = call[condition.param];
-  if (condition.test == Condition::kRunTime) return arg.is_run_time();
-  if (condition.test == Condition::kRank)
-    return Numbers{call.In(condition.param).size()} == condition.value.numbers;
+  const ops::Arg& arg = condition.param == kResult ? call.outputs[0] : call[condition.param];
+  const auto any_tensor = [&](auto holds) { return std::ranges::any_of(arg.tensors, holds); };
+  switch (condition.test) {
+    case Condition::kRunTime:
+      return arg.is_run_time();
+    case Condition::kGiven:
+      return !arg.tensors.empty() || !arg.numbers.empty() || !arg.words.empty();
+    case Condition::kRank:
+      return any_tensor([&](const ops::Operand* x) {
+        return absl::c_linear_search(condition.value.numbers, Number(ops::Call::DimsOf(x).size()));
+      });
+    case Condition::kType:
+      return any_tensor([&](const ops::Operand* x) {
+        return absl::c_linear_search(condition.value.words, DataTypeName(x->fact.type));
+      });
+    case Condition::kWeight:
+      return any_tensor(
+          [](const ops::Operand* x) { return static_cast<const Value*>(x)->is_weight(); });
+    default:
+      break;
+  }
   if (!arg.is_constant) throw ops::CannotTell();
   if (condition.test == Condition::kNegative)
     return std::ranges::any_of(arg.numbers, [](const Number& number) { return number.real() < 0; });
+  if (condition.test == Condition::kAbove) {
+    return std::ranges::any_of(arg.numbers, [&](const Number& number) {
+      return static_cast<float>(number.real()) >
+             static_cast<float>(condition.value.numbers[0].real());
+    });
+  }
   // A file may store 0.1 with 32 bits or with 64.
   const auto same = [](const Number& a, const Number& b) {
     return a == b ||
@@ -23,6 +51,16 @@ bool Holds(const Condition& condition, const ops::Call& call) {
   };
   return arg.words == condition.value.words &&
          std::ranges::equal(arg.numbers, condition.value.numbers, same);
+}
+
+absl::Status ReadTypes(Json json, Condition& condition) {
+  condition.test = Condition::kType;
+  for (const Json type : OneOrMany(json)) {
+    std::string& name = condition.value.words.emplace_back();
+    RETURN_IF_ERROR(FromJson(type, name));
+    if (!DataTypeFromName(name)) return Invalid(Quote(name), " is not a data type");
+  }
+  return absl::OkStatus();
 }
 
 absl::Status ReadCondition(Json json, Condition& condition) {
@@ -37,12 +75,21 @@ absl::Status ReadCondition(Json json, Condition& condition) {
                      return condition.test = Condition::kRank,
                             FromJson(rank, condition.value.numbers);
                    })
+        .AddReader("type", [&](Json types) { return ReadTypes(types, condition); })
+        .AddReader("above",
+                   [&](Json bound) {
+                     double number = 0;
+                     const absl::Status status = FromJson(bound, number);
+                     return condition.test = Condition::kAbove, condition.value = number, status;
+                   })
         .Read(json);
   }
   std::string word;
   if (!FromJson(json, word).ok()) return FromJson(json, condition.value.numbers);
   condition.test = word == "negative"   ? Condition::kNegative
                    : word == "run-time" ? Condition::kRunTime
+                   : word == "given"    ? Condition::kGiven
+                   : word == "weight"   ? Condition::kWeight
                                         : Condition::kEquals;
   condition.value = word;
   return absl::OkStatus();
@@ -65,7 +112,9 @@ absl::StatusOr<const Named*> FindFor(const std::string& op_type, const std::vect
   if (name.empty()) return nullptr;
   std::vector<std::string> known;
   for (const Named& candidate : all) {
-    if (std::ranges::count(candidate.op_types, op_type) == 0) continue;
+    if (candidate.op_types.empty() ? !ops::FindOp(op_type)
+                                   : !absl::c_linear_search(candidate.op_types, op_type))
+      continue;
     if (candidate.name == name) return &candidate;
     known.emplace_back(candidate.name);
   }
@@ -77,7 +126,7 @@ absl::Status CheckParams(const Quirk& quirk) {
   const ops::OpDef* def = ops::FindOp(quirk.op_type);
   for (const std::vector<Condition>& conditions : quirk.when) {
     for (const Condition& condition : conditions) {
-      if (!def || !def->Find(condition.param))
+      if (!def || (!def->Find(condition.param) && condition.param != kResult))
         return Invalid("pdesc knows no argument ", Quote(condition.param), " of ",
                        Quote(quirk.op_type));
     }

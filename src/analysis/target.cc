@@ -7,6 +7,7 @@
 
 #include "analysis/data_files.h"
 #include "analysis/embedded_data.h"
+#include "analysis/evidence.h"
 #include "analysis/target_facts.h"
 #include "io/file.h"
 #include "io/json_data.h"
@@ -43,6 +44,10 @@ absl::Status ReadFacts(Json root, TargetFacts& facts) {
       .Add("required", facts.required);
   for (const char* key : {"quirks", "rewrites"})
     fields.AddReader(key, [&](Json json) { return ReadQuirks(json, facts.quirks); });
+  fields.Add("evidence", facts.evidence)
+      .Add("has_rank_0_ends", facts.has_rank_0_ends)
+      .Add("lacks_bool_weights", facts.lacks_bool_weights)
+      .Add("lacks_wide_integers", facts.lacks_wide_integers);
   fields.Add("pir_ops", facts.pir_ops)
       .Add("pir_attributes", facts.pir_attributes)
       .Add("pir_lacks", facts.pir_lacks);
@@ -52,6 +57,8 @@ absl::Status ReadFacts(Json root, TargetFacts& facts) {
   RETURN_IF_ERROR(fields.Read(root));
   if (facts.runtime.empty() || facts.ops.empty())
     return Invalid("a target needs \"runtime\" and \"ops\"");
+  if (!facts.evidence.empty() && !Evidence::Exists(facts.evidence))
+    return Invalid("there is no evidence called ", Quote(facts.evidence));
   facts.runtime = Printable(facts.runtime);
   return absl::OkStatus();
 }

@@ -34,6 +34,9 @@ struct TargetFacts {
   NameSet attribute_types;
   NameSet lacks_types;
   bool lacks_rank_0 = false;
+  bool has_rank_0_ends = false;
+  bool lacks_bool_weights = false;
+  bool lacks_wide_integers = false;
   bool takes_wide_operands = false;
   std::vector<std::string> lost_weight_endings;
 
@@ -42,6 +45,7 @@ struct TargetFacts {
   ByName<std::vector<std::string>> required;
   ByName<AttributeMap> defaults;
   std::vector<Quirk> quirks;
+  std::string evidence;
 
   std::optional<int64_t> pir_version;
   NameSet pir_ops;

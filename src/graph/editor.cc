@@ -8,12 +8,9 @@
 namespace pdesc {
 namespace {
 
-// Before Paddle 2.5 a tensor of rank 0 had the shape [1].
 bool MayBeAlike(const Fact& a, const Fact& b) {
   const auto fits = [](const Dim& x, const Dim& y) { return x == y || !x.fixed() || !y.fixed(); };
-  return a.type == b.type &&
-         (!a.dims || !b.dims || std::ranges::equal(*a.dims, *b.dims, fits) ||
-          (a.dims->size() + b.dims->size() == 1 && Product(*a.dims) == Product(*b.dims)));
+  return a.type == b.type && (!a.dims || !b.dims || std::ranges::equal(*a.dims, *b.dims, fits));
 }
 
 }  // namespace
@@ -95,18 +92,22 @@ const ops::Operand* Editor::Add(ops::Call call) {
     DeclareOutputs(call);
     if (finished->finish && !program_.IsPir()) finished->finish(call, *this);
   }
-  const OpDesc op = program_.IsPir() ? SpellPir(call, *this) : SpellLegacy(call, *this);
-  block_->AppendOp(op);
+  (program_.IsPir() ? WritePir : WriteLegacy)(call, *this);
   return call.outputs[0][0];
 }
 
-void Editor::Assign(const Operand* from, const Operand* to) {
-  ops::Call call("assign", {{"X", from}});
-  call.outputs[0] = {to};
-  Add(std::move(call));
+bool Editor::WritesSince(size_t first_op, const Operand* tensor) const {
+  for (size_t i = first_op; tensor->var && i < block_->OpSize(); ++i) {
+    if (std::ranges::count(block_->Op(i)->OutputArgumentNames(), tensor->var->Name()) > 0)
+      return true;
+  }
+  return false;
 }
 
 void Editor::Redirect(const Operand* result, const Operand* old, size_t first_op) {
+  if (result == old) return;
+  if (old->fact.dims == Dims() && result->fact.dims == Dims{1}) result = Squeeze(result, {0});
+  if (old->fact.dims == Dims{1} && result->fact.dims == Dims()) result = Reshape(result, {1});
   if (!MayBeAlike(result->fact, old->fact))
     ops::Refuse("its result would have another type or shape");
   OpDesc* last = block_->OpSize() > first_op ? block_->Op(block_->OpSize() - 1) : nullptr;
@@ -131,7 +132,8 @@ std::optional<std::string> Editor::Replace(const Node& node, Mend mend) {
     for (const Use& use : node.results) {
       if (!use.value || !use.value->is_read || use.value == old) continue;
       if (use.kind == Use::kImplied) ops::Refuse("it overwrites a value that is used again");
-      if (result) ops::Refuse("more than one of its results is used");
+      if (result && !WritesSince(first_op, use.value))
+        ops::Refuse("more than one of its results is used");
     }
     if (result && !old->var) ops::Refuse("its results are a vector");
     result ? Redirect(result, old, first_op) : void(Add(std::move(call)));
@@ -145,6 +147,10 @@ std::optional<std::string> Editor::Replace(const Node& node, Mend mend) {
 
 void Editor::Commit(absl::FunctionRef<void(const OpDesc&, int, int)> trace) {
   for (BlockDesc& block : program_.Blocks()) {
+    if (block.ID() == std::ssize(own_ops_)) {  // A mend has added it.
+      own_ops_.push_back(block.OpSize());
+      continue;
+    }
     const auto& replacements = replacements_[block.ID()];
     std::vector<OpDesc*> order;
     for (int position = 0; position < static_cast<int>(own_ops_[block.ID()]); ++position) {

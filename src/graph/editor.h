@@ -28,7 +28,7 @@ class FreshNames {
 };
 
 // Gives what the node's first result now is, or null to have the node written again from the Call
-// as that was left. It may throw Decline.
+// as that was left. Any other result that is read, it must write itself. It may throw Decline.
 using Mend = const ops::Operand* (*)(ops::Call&, ops::Emit&);
 
 // Writes a program, in that program's dialect. Every op that pdesc adds goes through one.
@@ -54,7 +54,7 @@ class Editor final : public ops::Emit {
   const Operand* Of(const VarDesc& var);
 
   const Operand* Add(ops::Call call) override;
-  void Assign(const Operand* from, const Operand* to);
+  Operands Loop(const Operands& state, absl::FunctionRef<Operands(const Operands&)> turn) override;
 
   // For legacy programs. A region is built in a new block, and gives what it yields: for a loop,
   // the condition and then the state.
@@ -89,6 +89,7 @@ class Editor final : public ops::Emit {
  private:
   void DeclareOutputs(ops::Call& call);
   void Redirect(const Operand* result, const Operand* old, size_t first_op);
+  bool WritesSince(size_t first_op, const Operand* tensor) const;
   BlockDesc& InNewBlock(absl::FunctionRef<void()> build);
 
   ProgramDesc program_;

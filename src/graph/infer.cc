@@ -22,8 +22,9 @@ bool LacksRank0(const ProgramDesc& program) {
 bool IsStandIn(const ops::Call& call) {
   if (call.def().name != "fill_constant" || call.outputs[0].size() != 1) return false;
   const auto* declared = TensorOf(*call.outputs[0][0]->declared);
-  return call["shape"].is_constant && call["shape"].numbers.empty() && declared &&
-         ElementCount(declared->dims()) != 1;
+  const Numbers& shape = call["shape"].numbers;
+  return call["shape"].is_constant && declared && ElementCount(declared->dims()) != 1 &&
+         (shape.empty() || (shape == Numbers{1} && declared->dims_size() > 1));
 }
 
 class Inferrer {

@@ -94,7 +94,7 @@ void ReadLegacy(const Node& node, ops::Call& call, Departures& departures) {
   for (size_t i = 0; i < def.params.size(); ++i) {
     const Param& param = def.params[i];
     Arg& arg = call.args[i];
-    if (param.Is(Param::kPirOnly)) continue;
+    if (param.Is(Param::kPirOnly) && (param.kind != Param::kAttribute)) continue;
     if (param.is_tensor()) {
       arg.tensors = InSlot(node.operands, param.name);
       arg.in_pieces = param.Is(Param::kList);
@@ -103,6 +103,7 @@ void ReadLegacy(const Node& node, ops::Call& call, Departures& departures) {
       const bool names_variables =
           attr && (attr->type() == proto::VAR || attr->type() == proto::VARS);
       if (attr && !names_variables) ReadAttribute(*attr, param, arg, departures);
+      if (attr && param.Is(Param::kPirOnly)) CheckFixed(*attr, param, arg, departures);
       ReadRunTime(node, param, names_variables, arg);
     }
     covered += arg.tensors.size();
@@ -119,7 +120,7 @@ void ReadLegacy(const Node& node, ops::Call& call, Departures& departures) {
   }
 }
 
-OpDesc SpellLegacy(const ops::Call& call, Editor& editor) {
+void WriteLegacy(const ops::Call& call, Editor& editor) {
   const ops::OpDef& def = call.def();
   OpDesc op(def.name);
   for (size_t i = 0; i < def.params.size(); ++i) {
@@ -141,11 +142,10 @@ OpDesc SpellLegacy(const ops::Call& call, Editor& editor) {
     if (!tensors.empty() && !(result.Is(ops::Result::kOptional) && call.spelling))
       op.SetOutput(result.name, NamesOf(tensors));
   }
-  if (!call.source) return op;
-  if (call.source->Type() == def.name) CopyOtherAttributes(call, op);
-  const proto::OpDesc::Attr* scope = call.source->FindAttr("struct_name");
+  if (call.source && call.source->Type() == def.name) CopyOtherAttributes(call, op);
+  const proto::OpDesc::Attr* scope = call.source ? call.source->FindAttr("struct_name") : nullptr;
   if (scope && !scope->s().empty()) op.SetAttr("op_namescope", scope->s());
-  return op;
+  editor.block().AppendOp(op);
 }
 
 }  // namespace pdesc

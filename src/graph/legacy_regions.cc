@@ -69,11 +69,24 @@ ops::Operands Editor::If(const Operand* condition, RegionBuilder region, Merge m
   for (const Operands& values : held) RequireCount(values, results.size());
   const Operand* mask = Cast(condition, proto::VarType::INT32);
   for (size_t i = 0; i < results.size(); ++i) {
-    ops::Call select("select_input", {{"X", Operands{held[1][i], held[0][i]}}, {"Mask", mask}});
-    select.outputs[0] = {results[i]};
-    Add(std::move(select));
+    Into(results[i],
+         ops::Call("select_input", {{"X", Operands{held[1][i], held[0][i]}}, {"Mask", mask}}));
   }
   return results;
+}
+
+ops::Operands Editor::Loop(const Operands& state,
+                           absl::FunctionRef<Operands(const Operands&)> turn) {
+  if (program_.IsPir()) ops::Refuse("it would need a loop");
+  Operands held = {state[0]};
+  for (size_t i = 1; i < state.size(); ++i) {
+    Dims dims = ops::Call::DimsOf(state[i]);
+    if (i + 1 == state.size()) dims.at(0) = Dim::Size();
+    held.push_back(Temporary("state", {state[i]->fact.type, dims}));
+  }
+  While(state[0], {state.begin() + 1, state.end()}, {held.begin() + 1, held.end()},
+        [&](size_t) { return turn(held); });
+  return held;
 }
 
 void Editor::While(const Operand* condition, const Operands& initial, const Operands& state,

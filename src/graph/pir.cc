@@ -111,6 +111,17 @@ void SetPirAttribute(OpDesc& op, std::string_view name, const ops::Param& param,
              PirSpelling::DATA_TYPE);
 }
 
+// Declares a vector of these tensors, and gives its name.
+std::string DeclareVector(const ops::Operands& tensors, Editor& editor) {
+  proto::VarDesc vector;
+  vector.set_name(editor.names().Fresh("vector"));
+  vector.mutable_type()->set_type(proto::VarType::TUPLE);
+  for (const ops::Operand* tensor : tensors)
+    *vector.mutable_type()->add_pir_elements() = *tensor->declared;
+  *editor.block().Var(vector.name()) = VarDesc(vector);
+  return vector.name();
+}
+
 // The name of the value for an operand, if it has one.
 std::vector<std::string> PirOperand(const ops::Param& param, ops::Arg arg, Editor& editor) {
   using proto::VarType;
@@ -126,17 +137,37 @@ std::vector<std::string> PirOperand(const ops::Param& param, ops::Arg arg, Edito
     ops::Refuse("its ", param.name, " is part of a vector");
   if (arg.tensors.empty()) return {};
   if (!arg.in_pieces) return {arg.tensors[0]->var->Name()};
-  proto::VarDesc vector;
-  vector.set_name(editor.names().Fresh("combine"));
-  vector.mutable_type()->set_type(VarType::TUPLE);
-  OpDesc combine(kPirCombine, {}, {{"0", {vector.name()}}});
-  for (size_t i = 0; i < arg.tensors.size(); ++i) {
+  const std::string vector = DeclareVector(arg.tensors, editor);
+  OpDesc combine(kPirCombine, {}, {{"0", {vector}}});
+  for (size_t i = 0; i < arg.tensors.size(); ++i)
     combine.SetInput(std::to_string(i), {arg.tensors[i]->var->Name()});
-    *vector.mutable_type()->add_pir_elements() = *arg.tensors[i]->declared;
-  }
-  *editor.block().Var(vector.name()) = VarDesc(vector);
   editor.block().AppendOp(combine);
-  return {vector.name()};
+  return {vector};
+}
+
+// Appends the op, and after it those that take its vectors apart.
+void AppendWithResults(OpDesc& op, const ops::Call& call, bool is_again, Editor& editor) {
+  const std::vector<ops::Result>& results = call.def().results;
+  std::vector<OpDesc> splits;
+  for (size_t i = 0; i < results.size() && !results[i].Is(ops::Result::kLegacyOnly); ++i) {
+    const std::string slot = std::to_string(i);
+    const ops::Operands& tensors = call.outputs[i];
+    if (!results[i].Is(ops::Result::kList)) {
+      op.SetOutput(slot, {tensors[0]->var->Name()});
+    } else if (tensors[0]->var) {
+      const std::string vector = DeclareVector(tensors, editor);
+      op.SetOutput(slot, {vector});
+      splits.push_back(OpDesc(kPirSplit, {{"0", {vector}}}, {}));
+      for (size_t k = 0; k < tensors.size(); ++k)
+        splits.back().SetOutput(std::to_string(k), {tensors[k]->var->Name()});
+    } else if (is_again) {
+      op.SetOutput(slot, RepeatedToVector(OutputsOf(*call.source, slot)));
+    } else {
+      ops::Refuse("its results are a vector");
+    }
+  }
+  editor.block().AppendOp(op);
+  for (const OpDesc& split : splits) editor.block().AppendOp(split);
 }
 
 }  // namespace
@@ -169,8 +200,7 @@ void ReadPir(const Node& node, ops::Call& call, Departures& departures) {
       call.args[i] = *implied;
     } else if (const proto::OpDesc::Attr* attr = node.op->FindAttr(PirNameOf(spelling, param))) {
       ReadAttribute(*attr, param, call.args[i], departures);
-      if (param.Is(ops::Param::kFixed) && call.args[i].numbers != param.fallback.numbers)
-        not_covered("its ", attr->name(), " is not ", param.fallback.numbers[0].real());
+      CheckFixed(*attr, param, call.args[i], departures);
     } else if (!param.Is(ops::Param::kLegacyOnly | ops::Param::kPirOnly)) {
       not_covered("it lacks the attribute ", PirNameOf(spelling, param));
     }
@@ -191,7 +221,7 @@ void ReadPir(const Node& node, ops::Call& call, Departures& departures) {
     not_covered("it has ", Counted(count, "result"), ", not ", def.results.size());
 }
 
-OpDesc SpellPir(const ops::Call& call, Editor& editor) {
+void WritePir(const ops::Call& call, Editor& editor) {
   const ops::OpDef& def = call.def();
   const auto fits = [&](const ops::Spelling& spelling) { return CanSpell(spelling, call); };
   const auto first = std::ranges::find_if(def.pir, fits);
@@ -212,18 +242,9 @@ OpDesc SpellPir(const ops::Call& call, Editor& editor) {
                     editor.program().Proto()->pir().version());
   }
   if (spelling.has_place) SetPlace(op);
-  const bool is_again = call.spelling == &spelling;
+  const bool is_again = call.source && call.spelling == &spelling;
   if (is_again) CopyOtherAttributes(call, op);
-  for (size_t i = 0; i < def.results.size() && !def.results[i].Is(ops::Result::kLegacyOnly); ++i) {
-    const std::string slot = std::to_string(i);
-    if (def.results[i].Is(ops::Result::kList) &&
-        (!is_again || call.outputs[i].empty() || call.outputs[i][0]->var))
-      ops::Refuse("its results are a vector");
-    op.SetOutput(slot, def.results[i].Is(ops::Result::kList)
-                           ? RepeatedToVector(OutputsOf(*call.source, slot))
-                           : std::vector{call.outputs[i][0]->var->Name()});
-  }
-  return op;
+  AppendWithResults(op, call, is_again, editor);
 }
 
 OpDesc PirInput(const std::string& name, const VarDesc& var) {

@@ -57,6 +57,16 @@ void ReadAttribute(const proto::OpDesc::Attr& attr, const ops::Param& param, ops
   }
 }
 
+void CheckFixed(const proto::OpDesc::Attr& attr, const ops::Param& param, const ops::Arg& arg,
+                Departures& departures) {
+  const ops::Arg& only = param.fallback;
+  if (!param.Is(ops::Param::kFixed) || (arg.numbers == only.numbers && arg.words == only.words))
+    return;
+  departures.push_back({Departure::kNotCovered,
+                        Cat("its ", attr.name(), " is not ",
+                            only.words.empty() ? Cat(only.numbers[0].real()) : only.words[0])});
+}
+
 ops::Call CallOf(const Node& node, Departures* departures) {
   ops::Call call(*node.def);
   call.source = node.op;

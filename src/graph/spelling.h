@@ -36,11 +36,13 @@ void ReadLegacy(const Node& node, ops::Call& call, Departures& departures);
 void ReadPir(const Node& node, ops::Call& call, Departures& departures);
 void ReadAttribute(const proto::OpDesc::Attr& attr, const ops::Param& param, ops::Arg& arg,
                    Departures& departures);
+void CheckFixed(const proto::OpDesc::Attr& attr, const ops::Param& param, const ops::Arg& arg,
+                Departures& departures);
 std::string_view PirNameOf(const ops::Spelling& spelling, const ops::Param& param);
 
-// Each may first add ops that make the operands. They throw Decline.
-OpDesc SpellLegacy(const ops::Call& call, Editor& editor);
-OpDesc SpellPir(const ops::Call& call, Editor& editor);
+// Each appends the op, after any that make its operands. They throw Decline.
+void WriteLegacy(const ops::Call& call, Editor& editor);
+void WritePir(const ops::Call& call, Editor& editor);
 // Gives `op` the attributes of the call's source that no param stands for.
 void CopyOtherAttributes(const ops::Call& call, OpDesc& op);
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <absl/functional/function_ref.h>
+
 #include "ops/call.h"
 
 namespace pdesc::ops {
@@ -10,38 +12,89 @@ class Emit {
   // The one way to add an op. Unless `call` has its outputs, it infers and declares them. Gives the
   // first, or throws Decline.
   virtual const Operand* Add(Call call) = 0;
+  // Runs `turn` while the first of the state is true, and gives the last state. The first axis of
+  // the last tensor may grow.
+  virtual Operands Loop(const Operands& state,
+                        absl::FunctionRef<Operands(const Operands&)> turn) = 0;
 
-  // Short forms of that.
+  // Short forms of Add.
   const Operand* Op(std::string_view name, Args args) { return Add(Call(name, std::move(args))); }
+  // The op as it now is, with a new first result.
+  const Operand* Afresh(Call call);
+  // The op, as the writer of a tensor that is declared already.
+  void Into(const Operand* result, Call call);
+  void Assign(const Operand* from, const Operand* to) { Into(to, Call("assign", {{"X", from}})); }
+
   const Operand* Unary(std::string_view name, const Operand* x) { return Op(name, {{"X", x}}); }
   const Operand* Binary(std::string_view name, const Operand* x, const Operand* y) {
     return Op(name, {{"X", x}, {"Y", y}});
   }
+  const Operand* Plus(const Operand* x, const Operand* y) {
+    return Binary("elementwise_add", x, y);
+  }
+  const Operand* Minus(const Operand* x, const Operand* y) {
+    return Binary("elementwise_sub", x, y);
+  }
+  const Operand* Times(const Operand* x, const Operand* y) {
+    return Binary("elementwise_mul", x, y);
+  }
+  const Operand* Over(const Operand* x, const Operand* y) {
+    return Binary("elementwise_div", x, y);
+  }
+  const Operand* Larger(const Operand* x, const Operand* y) {
+    return Binary("elementwise_max", x, y);
+  }
+  const Operand* Smaller(const Operand* x, const Operand* y) {
+    return Binary("elementwise_min", x, y);
+  }
   const Operand* Scale(const Operand* x, double factor, double bias = 0) {
     return Op("scale", {{"X", x}, {"scale", factor}, {"bias", bias}});
+  }
+  const Operand* Clip(const Operand* x, double low, double high) {
+    return Op("clip", {{"X", x}, {"min", low}, {"max", high}});
+  }
+  const Operand* Where(const Operand* condition, const Operand* x, const Operand* y) {
+    return Op("where", {{"Condition", condition}, {"X", x}, {"Y", y}});
   }
   const Operand* Slice(const Operand* x, int64_t axis, int64_t begin, int64_t end) {
     return Op("slice", {{"Input", x}, {"axes", axis}, {"starts", begin}, {"ends", end}});
   }
+  // The index may be whole floats.
+  const Operand* Gather(const Operand* x, int64_t axis, const Operand* index);
+  const Operand* Concat(Operands parts, int64_t axis) {
+    return Op("concat", {{"X", std::move(parts)}, {"axis", axis}});
+  }
+  const Operand* Transpose(const Operand* x, const Ints& order) {
+    return Op("transpose2", {{"X", x}, {"axis", order}});
+  }
+
   const Operand* Constant(DataType type, const Ints& shape, Numbers elements) {
     return Op("assign_value", {{"dtype", type}, {"shape", shape}, {"values", std::move(elements)}});
   }
+  // Of shape [1].
+  const Operand* Filled(const Number& value, DataType type = proto::VarType::FP32);
+  const Operand* SizeOf(const Operand* x, size_t axis, DataType type = proto::VarType::FP32);
+  const Operand* FilledLike(const Operand* x, const Number& value);
+  const Operand* ShapeOf(const Operand* x) { return Op("shape", {{"Input", x}}); }
+  // 0, 1, 2 and so on, in the type of `count`.
+  const Operand* Count(const Operand* count);
+
   // These add nothing if `x` is already so.
-  const Operand* Cast(const Operand* x, DataType type) {
-    return x->fact.type == type ? x : Op("cast", {{"X", x}, {"out_dtype", type}});
-  }
-  const Operand* Reshape(const Operand* x, const Ints& shape) {
-    const bool already = x->fact.dims && Declared(*x->fact.dims) == shape;
-    return already ? x : Op("reshape2", {{"X", x}, {"shape", shape}});
-  }
+  const Operand* Cast(const Operand* x, DataType type);
+  const Operand* Reshape(const Operand* x, const Ints& shape);
+  const Operand* Squeeze(const Operand* x, const Ints& axes);
+  const Operand* Unsqueeze(const Operand* x, const Ints& axes);
+  const Operand* Flatten(const Operand* x, int64_t first, int64_t last);
+  // To the sizes of these axes of `model`, where -1 stands for a size of 1; or else to its shape.
+  const Operand* ReshapeLike(const Operand* x, const Operand* model, std::optional<Ints> axes = {});
   // Casts each tensor of an argument that is not a constant.
-  void CastAll(Arg& arg, DataType type) {
-    for (const Operand*& tensor : arg.tensors)
-      tensor = arg.is_constant ? tensor : Cast(tensor, type);
-  }
+  void CastAll(Arg& arg, DataType type);
 
  protected:
   ~Emit() = default;
 };
+
+// `first`, and so on up to but not including `end`.
+Ints AxesFrom(size_t first, size_t end);
 
 }  // namespace pdesc::ops

@@ -32,7 +32,7 @@ struct Param {
     kBound = 4,      // Any large number means "the end".
     kListFirst = 8,  // Paddle prefers `list_slot` to `tensor_slot`.
     kLegacyOnly = 16,
-    kPirOnly = 32,
+    kPirOnly = 32,    // Unless Paddle 3 wrote the legacy op.
     kFixed = 64,      // The entry covers only its default, which the legacy op goes by.
     kInternal = 128,  // Not for the builder's callers: Paddle 2.6 lacks it, or `finish` sets it.
     kIntArray = 256,  // In PIR it is an IntArray, not a plain list.

@@ -72,8 +72,12 @@ Attempt Try(const Model& model, const TargetFacts& target, Format format,
     adaptation.Stuck("target-format", {}, "cannot read PIR JSON", "write a .pdmodel");
   } else if (!lowers || LowerFor(graph, adaptation, attempt)) {
     const int64_t version = adaptation.program.Version();
-    MendQuirks(adaptation, lowers ? nullptr : &graph);
-    adaptation.program.IsPir() ? AdaptPir(adaptation) : AdaptLegacy(adaptation);
+    Graph* same = lowers ? nullptr : &graph;
+    const bool is_legacy = !adaptation.program.IsPir();
+    if (is_legacy && !WidenBoolWeights(adaptation)) same = nullptr;
+    if (is_legacy && !AvoidRank0(adaptation, same)) same = nullptr;
+    MendQuirks(adaptation, same);
+    is_legacy ? AdaptLegacy(adaptation) : AdaptPir(adaptation);
     if (adaptation.program.Version() != version)
       attempt.changes.push_back("stamped it as from Paddle " +
                                 Version(adaptation.program.Version()).ToString());
@@ -84,6 +88,7 @@ Attempt Try(const Model& model, const TargetFacts& target, Format format,
     if (HasErrors(after))
       adaptation.Stuck("target-form", {}, "would get a faulty program: " + after[0].message,
                        kExportAgain);
+    RaiseDoubts(adaptation);
   }
   attempt.obstacles = std::move(adaptation.findings).Take();
   for (Finding& finding : attempt.obstacles) finding.block = lowers ? std::nullopt : finding.block;
@@ -168,7 +173,7 @@ absl::StatusOr<Model> ConvertForTarget(const Model& model, const Target& target,
   if (!stuck.empty()) return Unsupported("these obstacles cannot be mended:", stuck);
   for (std::string& change : steps.changes) Changed(report, std::move(change));
   for (std::string& warning : steps.warnings) Warn(report, std::move(warning));
-  ASSIGN_OR_RETURN(Model converted, model.WithProgram(std::move(attempt.program)));
+  ASSIGN_OR_RETURN(Model converted, WithAdapted(model, std::move(attempt.program)));
   NameFilesFor(facts, converted);
   return converted;
 }

@@ -1,27 +1,20 @@
 // Elementwise ops, spelled with simpler ones.
 
-#include "graph/spelling.h"
+#include <cmath>
+
 #include "ops/families/constants.h"
 #include "rewrites/rewrites.h"
 
 namespace pdesc::rewrites {
 namespace {
 
-using ops::Call;
-using ops::Emit;
-using ops::Operand;
+constexpr int64_t kHighestPower = 16;
 
-const Operand* FilledLike(Emit& emit, const Operand* x, const Number& value) {
-  return emit.Op("fill_any_like", {{"X", x}, {"value", Numbers{value}}, {"dtype", x->fact.type}});
+const Operand* Leaking(const Operand* x, const Operand* slope, Emit& emit) {
+  const Operand* positive = emit.Unary("relu", x);
+  return emit.Plus(positive, emit.Times(emit.Minus(x, positive), slope));
 }
 
-const Operand* WhereAbove(Emit& emit, const Operand* x, const Number& threshold,
-                          const Operand* above, const Operand* otherwise) {
-  const Operand* is_above = emit.Binary("greater_than", x, FilledLike(emit, x, threshold));
-  return emit.Op("where", {{"Condition", is_above}, {"X", above}, {"Y", otherwise}});
-}
-
-// relu(x) + alpha * (x - relu(x))
 const Operand* PreluAsRelu(Call& c, Emit& emit) {
   const Operand* alpha = c.Tensor("Alpha");
   if (c.Text("mode") != "element") {
@@ -31,41 +24,38 @@ const Operand* PreluAsRelu(Call& c, Emit& emit) {
     if (!shape.empty()) shape[0] = Product(c.In("Alpha")).declared();
     alpha = emit.Reshape(alpha, shape);
   }
-  const Operand* positive = emit.Unary("relu", c.Tensor());
-  const Operand* negative = emit.Binary("elementwise_sub", c.Tensor(), positive);
-  return emit.Binary("elementwise_add", positive, emit.Binary("elementwise_mul", negative, alpha));
+  return Leaking(c.Tensor(), alpha, emit);
 }
 
-// Paddle's threshold only guards against overflow, so any that is large gives the same.
+// A large threshold only guards against overflow, so the usual one gives the same.
 const Operand* MishAsSoftplus(Call& c, Emit& emit) {
-  if (c.Real("threshold") < 10) ops::Refuse("its threshold is small enough to matter");
-  return emit.Binary("elementwise_mul", c.Tensor(),
-                     emit.Unary("tanh", emit.Unary("softplus", c.Tensor())));
-}
-
-// A scalar goes through shape [1], since not every runtime can select between scalars.
-const Operand* ThresholdAsWhere(Call& c, Emit& emit) {
-  const Operand* x = c.In().empty() ? emit.Reshape(c.Tensor(), {1}) : c.Tensor();
-  const Operand* result = WhereAbove(emit, x, c.Value("threshold"), x, FilledLike(emit, x, 0));
-  return c.In().empty() ? emit.Op("squeeze2", {{"X", result}, {"axes", 0}}) : result;
+  const double threshold = c.Real("threshold") < 10 ? c.Real("threshold") : 20;
+  return emit.Times(
+      c.Tensor(),
+      emit.Unary("tanh", emit.Op("softplus", {{"X", c["X"]}, {"threshold", threshold}})));
 }
 
 const Operand* PlainSoftplus(Call& c, Emit& emit) {
   const Operand* scaled = emit.Scale(c.Tensor(), c.Real("beta"));
   const Operand* soft = emit.Scale(emit.Unary("softplus", scaled), 1 / c.Real("beta"));
-  return WhereAbove(emit, scaled, c.Value("threshold"), c.Tensor(), soft);
+  return emit.Where(
+      emit.Binary("greater_than", scaled, emit.FilledLike(scaled, c.Value("threshold"))),
+      c.Tensor(), soft);
 }
 
 const Operand* ClipAsMaxMin(Call& c, Emit& emit) {
   const Operand* x = c.Tensor();
   for (const auto& [bound, op] :
        {std::pair("min", "elementwise_max"), {"max", "elementwise_min"}}) {
+    const DataType type = x->fact.type;
+    // Paddle writes the type's limit for "none".
+    if (c[bound].is_constant && IsIntegral(type) && std::abs(c.Real(bound)) >= INT32_MAX - 128)
+      continue;
     x = emit.Binary(op, x,
-                    c[bound].is_run_time() ? emit.Cast(c.Tensor(bound), x->fact.type)
-                                           : FilledLike(emit, x, c.Value(bound)));
+                    c[bound].is_run_time() ? emit.Cast(c.Tensor(bound), type)
+                                           : emit.Filled(c.Value(bound).As(type), type));
   }
-  const bool has_grown = c.Tensor()->fact.dims == Dims() && x->fact.dims == Dims{1};
-  return has_grown ? emit.Op("squeeze2", {{"X", x}, {"axes", 0}}) : x;
+  return x;
 }
 
 const Operand* DropoutAsAssign(Call& c, Emit& emit) {
@@ -76,11 +66,114 @@ const Operand* DropoutAsAssign(Call& c, Emit& emit) {
 
 // (x - x mod y) / y, which needs no rounding.
 const Operand* DivideExactly(Call& c, Emit& emit) {
-  if (!IsIntegral(c.Type())) ops::Refuse("it divides numbers that are not integers");
   const Operand* rest =
       emit.Op("elementwise_mod", {{"X", c["X"]}, {"Y", c["Y"]}, {"axis", c["axis"]}});
-  c["X"] = emit.Binary("elementwise_sub", c.Tensor(), rest);
-  return nullptr;
+  c["X"] = emit.Minus(c.Tensor(), rest);
+  if (IsIntegral(c.Type())) return nullptr;
+  const Operand* quotient =
+      emit.Op("elementwise_div", {{"X", c["X"]}, {"Y", c["Y"]}, {"axis", c["axis"]}});
+  return emit.Unary("floor", emit.Scale(quotient, 1, 0.5));
+}
+
+// x - floor(x / y) * y. The product is taken in two exact halves, since a rounded one would turn a
+// remainder just short of y into 0. A quotient that was off by one is then put right.
+const Operand* RemainderByFlooring(Call& c, Emit& emit) {
+  if (c.Type() != VarType::FP32) ops::Refuse("it is not of float32");
+  AxisAsUnsqueeze(c, emit);
+  const Operand* y = c.Tensor("Y");
+  const Operand* spread = emit.Plus(emit.Scale(y, 0x1p12), y);
+  const Operand* high = emit.Minus(spread, emit.Minus(spread, y));
+  const Operand* turns = emit.Unary("floor", emit.Over(c.Tensor(), y));
+  const Operand* rest = emit.Minus(c.Tensor(), emit.Times(turns, high));
+  rest = emit.Minus(rest, emit.Times(turns, emit.Minus(y, high)));
+  const Operand* signed_rest = emit.Times(rest, emit.Over(y, emit.Unary("abs", y)));
+  const Operand* zero = emit.FilledLike(rest, 0);
+  const Operand* is_short = emit.Binary("less_than", signed_rest, zero);
+  const Operand* is_over =
+      emit.Binary("greater_equal", emit.Minus(signed_rest, emit.Unary("abs", y)), zero);
+  const Operand* off = emit.Cast(is_short, VarType::FP32);
+  return emit.Plus(rest, emit.Times(emit.Minus(off, emit.Cast(is_over, VarType::FP32)), y));
+}
+
+std::optional<int64_t> WholePower(const Call& c) {
+  const std::string_view name = c.Takes("Y")            ? "Y"
+                                : c.Has("FactorTensor") ? "FactorTensor"
+                                                        : "factor";
+  if (name != "factor" &&
+      (!c.Tensor(name)->fact.elements || c.In(name).size() > std::max<size_t>(c.In().size(), 1)))
+    return std::nullopt;
+  const Numbers powers = c.Values(name);
+  const std::optional<int64_t> power = powers.size() == 1 ? powers[0].exact() : std::nullopt;
+  return power >= -kHighestPower && power <= kHighestPower ? power : std::nullopt;
+}
+
+const Operand* PowerAsProduct(Call& c, Emit& emit) {
+  const std::optional<int64_t> power = WholePower(c);
+  if (!power || (*power < 0 && IsIntegral(c.Type())))
+    ops::Refuse("its power is not a small whole constant");
+  const Operand* product = *power == 0 ? emit.FilledLike(c.Tensor(), 1) : c.Tensor();
+  for (int64_t i = 1; i < std::abs(*power); ++i) product = emit.Times(product, c.Tensor());
+  return *power < 0 ? emit.Over(emit.FilledLike(product, 1), product) : product;
+}
+
+const Operand* Negated(const Operand* x, Emit& emit) {
+  return emit.Times(x, emit.Filled(-1, x->fact.type));
+}
+
+// For ops that are a line of arithmetic.
+const Operand* ByDefinition(Call& c, Emit& emit) {
+  const std::string_view name = c.def().name;
+  const Operand* x = c.Tensor();
+  const DataType type = x->fact.type;
+  if (name == "square") return emit.Times(x, x);
+  if (name == "abs") return emit.Larger(x, Negated(x, emit));
+  if (name == "ceil") return emit.Scale(emit.Unary("floor", emit.Scale(x, -1)), -1);
+  if (name == "reciprocal") return emit.Over(emit.FilledLike(x, 1), x);
+  if (name == "brelu") return emit.Clip(x, c.Real("t_min"), c.Real("t_max"));
+  if (name == "leaky_relu") return Leaking(x, emit.Filled(c.Value("alpha"), type), emit);
+  if (name == "hard_sigmoid")
+    return emit.Clip(emit.Scale(x, c.Real("slope"), c.Real("offset")), 0, 1);
+  if (name == "increment") return emit.Plus(x, emit.Filled(c.Value("step").As(type), type));
+
+  if (name == "bitwise_not" && type == VarType::BOOL) return emit.Unary("logical_not", x);
+  if (name == "bitwise_not") return emit.Minus(emit.Filled(-1, type), x);
+  if (name == "sum") {
+    for (const Operand* term : absl::MakeConstSpan(c["X"].tensors).subspan(1))
+      x = emit.Plus(x, term);
+    return x;
+  }
+  if (name == "sign") {
+    const Operand* zero = emit.FilledLike(x, 0);
+    const Operand* above = emit.Cast(emit.Binary("greater_than", x, zero), type);
+    return emit.Minus(above, emit.Cast(emit.Binary("less_than", x, zero), type));
+  }
+  const Operand* factor = c["scale"].is_run_time() ? emit.Cast(c.Tensor("scale"), type)
+                                                   : emit.Filled(c.Value("scale").As(type), type);
+  const Operand* bias = emit.Filled(c.Value("bias").As(type), type);
+  return c.Flag("bias_after_scale") ? emit.Plus(emit.Times(x, factor), bias)
+                                    : emit.Times(emit.Plus(x, bias), factor);
+}
+
+const Operand* GeluAsTanh(Call& c, Emit& emit) {
+  if (!c.Flag("approximate")) ops::Refuse("it is the exact one");
+  const Operand* x = c.Tensor();
+  const Operand* inner = emit.Times(x, emit.Scale(emit.Times(x, x), 0.044715, 1));
+  return emit.Times(x,
+                    emit.Scale(emit.Unary("tanh", emit.Scale(inner, std::sqrt(M_2_PI))), 0.5, 0.5));
+}
+
+// So many steps as Paddle would take.
+const Operand* RangeByCounting(Call& c, Emit& emit) {
+  c.Infer();
+  const int64_t count = c.facts[0][0].dims->at(0).declared();
+  if (count < 0) ops::Refuse("its bounds are not constants");
+  const Operand* steps = emit.Cast(emit.Count(emit.Filled(count, VarType::INT32)), c.Type());
+  return emit.Plus(emit.Times(steps, emit.Reshape(c.Tensor("Step"), {1})),
+                   emit.Reshape(c.Tensor("Start"), {1}));
+}
+
+bool HasFractionalStep(const Node&, const Call& c) {
+  return !IsIntegral(c.Type()) && !c.Values("Step", 1)[0].exact();
 }
 
 const Operand* FillWithoutInput(Call& c, Emit& emit) {
@@ -96,27 +189,18 @@ const Operand* FillByExpanding(Call& c, Emit& emit) {
   return rank == 0 ? value : emit.Op("expand_v2", {{"X", value}, {"shape", c["shape"]}});
 }
 
-// A name matters at the edges of a block.
-bool IsAtAnEdge(const Node& node, const Call& c) {
-  const auto& x = static_cast<const Value&>(*c.Tensor());
-  const auto is_output = [](const Node* user) { return user->role == Role::kOutput; };
-  return node.region->owner || (x.producer && x.producer->role == Role::kInput) ||
-         std::ranges::any_of(x.users, is_output);
-}
-
 // From Paddle 2.5 on it rounds down, which shows unless the division leaves nothing.
 bool MayRoundDown(const Node& node, const Call& c) {
-  const auto made_by = [](const ops::Operand* operand,
-                          std::string_view type) -> std::optional<Call> {
-    const Node* producer = static_cast<const Value*>(operand)->producer;
-    if (!producer || !producer->def || producer->def->name != type) return std::nullopt;
-    return CallOf(*producer);
-  };
   const ProgramDesc& program = *node.region->block->Program();
   if (program.Version() < 2'005'000 && OwnFormat(program) == Format::kBinary) return false;
-  const std::optional<Call> minus = made_by(c.Tensor(), "elementwise_sub");
+  const auto is_size = [&](const char* name) {
+    const std::optional<Numbers>& all = c.Tensor(name)->fact.elements;
+    return all && std::ranges::all_of(*all, [](const Number& n) { return n.whole().IsAtLeast(0); });
+  };
+  if (IsIntegral(c.Type()) && is_size("X") && is_size("Y")) return false;
+  const std::optional<Call> minus = MadeBy(c.Tensor(), "elementwise_sub");
   const std::optional<Call> rest =
-      minus ? made_by(minus->Tensor("Y"), "elementwise_mod") : std::nullopt;
+      minus ? MadeBy(minus->Tensor("Y"), "elementwise_mod") : std::nullopt;
   return !minus || !rest || rest->Tensor() != minus->Tensor() || rest->Tensor("Y") != c.Tensor("Y");
 }
 
@@ -130,17 +214,21 @@ bool HasInexactValue(const Node&, const Call& c) {
 }  // namespace
 
 Group Arithmetic() {
-  const Mend square = [](Call& c, Emit& emit) {
-    return emit.Binary("elementwise_mul", c.Tensor(), c.Tensor());
-  };
   const Mend without_reserve = [](Call& c, Emit&) -> const Operand* {
     return c.outputs.back().clear(), nullptr;
   };
   return {
       .mends = {{"prelu-as-relu", {"prelu"}, PreluAsRelu},
                 {"mish-as-softplus", {"mish"}, MishAsSoftplus},
-                {"threshold-as-where", {"thresholded_relu"}, ThresholdAsWhere},
-                {"square-as-product", {"square"}, square},
+                {"square-as-product", {"square"}, ByDefinition},
+                {"by-definition",
+                 {"abs", "ceil", "reciprocal", "brelu", "leaky_relu", "hard_sigmoid", "increment",
+                  "bitwise_not", "sum", "sign", "scale"},
+                 ByDefinition},
+                {"gelu-as-tanh", {"gelu"}, GeluAsTanh},
+                {"power-as-product", {"pow", "elementwise_pow"}, PowerAsProduct},
+                {"remainder-by-flooring", {"elementwise_mod"}, RemainderByFlooring},
+                {"range-by-counting", {"range"}, RangeByCounting},
                 {"plain-softplus", {"softplus"}, PlainSoftplus},
                 {"clip-as-max-min", {"clip"}, ClipAsMaxMin},
                 {"dropout-as-assign", {"dropout"}, DropoutAsAssign},
@@ -148,7 +236,10 @@ Group Arithmetic() {
                 {"without-reserve-space", {"batch_norm"}, without_reserve},
                 {"fill-without-input", {"fill_any_like"}, FillWithoutInput},
                 {"fill-by-expanding", {"fill_constant"}, FillByExpanding}},
-      .tests = {{"is-at-an-edge", {"dropout"}, IsAtAnEdge},
+      .tests = {{"has-whole-power",
+                 {"pow", "elementwise_pow"},
+                 [](const Node&, const Call& c) { return WholePower(c).has_value(); }},
+                {"has-fractional-step", {"range"}, HasFractionalStep},
                 {"may-round-down", {"elementwise_floordiv"}, MayRoundDown},
                 {"has-inexact-value", {"fill_constant"}, HasInexactValue},
                 {"has-reserve-space",

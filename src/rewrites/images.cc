@@ -1,36 +1,113 @@
-// Pooling and resizing.
+// Convolution, pooling and padding.
 
 #include <algorithm>
-#include <array>
 
+#include "ops/families/versions.h"
 #include "rewrites/rewrites.h"
 
 namespace pdesc::rewrites {
 namespace {
 
-using ops::Call;
-using ops::Emit;
-using ops::Operand;
-using proto::VarType;
-
-// Adds the op as it now is, with new results.
-const Operand* AddAfresh(Call& c, Emit& emit) {
-  for (ops::Operands& outputs : c.outputs) outputs.clear();
-  return emit.Add(c);
-}
-
 const Operand* ChannelsFirst(Call& c, Emit& emit) {
   const std::string_view layout = c.Takes("data_layout") ? "data_layout" : "data_format";
-  const bool is_last = c.Text(layout) == "NHWC";
-  c[layout] = "NCHW";
-  if (!is_last) return nullptr;
-  ops::Arg& image = c.args[0];
-  image = emit.Op("transpose2", {{"X", image}, {"axis", Ints{0, 3, 1, 2}}});
-  return emit.Op("transpose2", {{"X", AddAfresh(c, emit)}, {"axis", Ints{0, 2, 3, 1}}});
+  const bool is_last = c.Text(layout).ends_with('C');
+  c[layout] = c.def().name == "pad3d" ? "NCDHW" : "NCHW";
+  const size_t rank = c.In(c.def().params[0].name).size();
+  if (!is_last || rank < 3) return nullptr;
+  Ints there = ops::AxesFrom(0, rank);
+  Ints back = there;
+  std::rotate(there.begin() + 1, there.end() - 1, there.end());
+  std::rotate(back.begin() + 1, back.begin() + 2, back.end());
+  c.args[0] = emit.Transpose(c.args[0].tensors[0], there);
+  return emit.Transpose(emit.Afresh(c), back);
 }
 
 void RequireChannelsFirst(const Call& c, std::string_view layout) {
   if (c.Text(layout) == "NHWC") ops::Refuse("its channels are last");
+}
+
+// Top, bottom, left and right. The op's padding becomes explicit.
+Ints FourPaddings(Call& c) {
+  const bool is_pool = c.Takes("ksize");
+  Ints paddings = c.Text("padding_algorithm") == "EXPLICIT" ? c.Integers("paddings") : Ints(4);
+  if (paddings.size() == 2) paddings = {paddings[0], paddings[0], paddings[1], paddings[1]};
+  ops::Require(paddings.size() == 4, "its paddings must have length 2 or 4");
+  for (size_t i = 0; c.Text("padding_algorithm") == "SAME" && i < 2; ++i) {
+    const int64_t stride = c.Values("strides", 2)[i].whole().declared();
+    const Dim size = stride == 1 ? 1 : c.In(is_pool ? "X" : "Input", 4)[2 + i];
+    const Dim kernel = is_pool ? c.Values("ksize", 2)[i].whole() : c.In("Filter", 4)[2 + i];
+    const Dim total = Max((FloorDiv(size + stride - 1, stride) - 1) * stride + kernel - size, 0);
+    if (!total.fixed()) ops::Refuse("the size of its input is not fixed");
+    paddings[2 * i] = total.declared() / 2;
+    paddings[2 * i + 1] = total.declared() - paddings[2 * i];
+    if (!is_pool) c["dilations"] = Ints{1, 1};
+  }
+  c["padding_algorithm"] = "EXPLICIT";
+  c["paddings"] = paddings;
+  return paddings;
+}
+
+const Operand* ExplicitPadding(Call& c, Emit&) {
+  RequireChannelsFirst(c, "data_format");
+  return FourPaddings(c), nullptr;
+}
+
+const Operand* Padded(const Operand* image, const Ints& sides, Emit& emit) {
+  const Ints paddings = {sides[2], sides[3], sides[0], sides[1], 0, 0};
+  return emit.Squeeze(emit.Op("pad3d", {{"X", emit.Unsqueeze(image, {2})}, {"paddings", paddings}}),
+                      {2});
+}
+
+// An average that counts the padding stops at its far edge.
+const Operand* PadThenPool(Call& c, Emit& emit) {
+  RequireChannelsFirst(c, "data_format");
+  const Ints paddings = FourPaddings(c);
+  if (paddings != Ints(4)) c["X"] = Padded(c.Tensor(), paddings, emit);
+  c["paddings"] = Ints{0, 0};
+  c["exclusive"] = true;
+  return nullptr;
+}
+
+// Paddle fits one window into an input that is too small for it by less than a stride.
+bool MayOverhang(const Call& c, const Ints& paddings, size_t i) {
+  const Dim room = c.In("X", 4)[2 + i] + paddings[2 * i] + paddings[2 * i + 1];
+  const int64_t kernel = c.Values("ksize", 2)[i].whole().declared();
+  return c.Values("strides", 2)[i].real() > 1 &&
+         (room.fixed() ? room.declared() : paddings[2 * i] + paddings[2 * i + 1] + 1) < kernel;
+}
+
+bool WindowMayOverhang(const Node&, const Call& call) {
+  if (call.Flag("adaptive") || call.Flag("global_pooling") || call.Flag("ceil_mode") ||
+      call.Text("padding_algorithm") == "SAME" || call.Text("data_format") == "NHWC")
+    return false;
+  Call c = call;
+  const Ints paddings = FourPaddings(c);
+  return MayOverhang(c, paddings, 0) || MayOverhang(c, paddings, 1);
+}
+
+// With more padding at the far end a window always fits. Those that Paddle lacks are cut off.
+const Operand* PoolAndTrim(Call& c, Emit& emit) {
+  const Ints paddings = FourPaddings(c);
+  if (c.Text("pooling_type") == "avg" && !c.Flag("exclusive")) return PadThenPool(c, emit);
+  Ints wider = paddings;
+  Ints axes;
+  ops::Operands counts;
+  for (size_t i = 0; i < 2; ++i) {
+    if (!MayOverhang(c, paddings, i)) continue;
+    const int64_t kernel = c.Values("ksize", 2)[i].whole().declared();
+    const double stride = c.Values("strides", 2)[i].real();
+    const auto lack = static_cast<double>(kernel - paddings[2 * i] - paddings[2 * i + 1]);
+    wider[2 * i + 1] = kernel - 1 - paddings[2 * i];
+    const Operand* steps =
+        emit.Scale(emit.SizeOf(c.Tensor(), 2 + i), 1 / stride, (0.5 - lack) / stride);
+    axes.push_back(static_cast<int64_t>(2 + i));
+    counts.push_back(emit.Cast(emit.Scale(emit.Unary("floor", emit.Unary("relu", steps)), 1, 1),
+                               VarType::INT32));
+  }
+  c["paddings"] = wider;
+  return emit.Op(
+      "slice",
+      {{"Input", emit.Afresh(c)}, {"axes", axes}, {"starts", Ints(axes.size())}, {"ends", counts}});
 }
 
 bool PoolsOneAxisFully(const Node&, const Call& c) {
@@ -50,7 +127,35 @@ const Operand* PoolToTwoRows(Call& c, Emit& emit) {
   c["ksize"] = size;
   c["X"] = emit.Op(c.Text("pooling_type") == "max" ? "reduce_max" : "reduce_mean",
                    {{"X", c["X"]}, {"dim", axis}, {"keep_dim", true}});
-  return emit.Slice(AddAfresh(c, emit), axis, 0, 1);
+  return emit.Slice(emit.Afresh(c), axis, 0, 1);
+}
+
+// A short window repeats its last element, which changes no maximum.
+const Operand* AdaptiveMaxByGathering(Call& c, Emit& emit) {
+  RequireChannelsFirst(c, "data_format");
+  const Operand* x = c.Tensor();
+  for (const int64_t axis : {2, 3}) {
+    const int64_t count =
+        c.Flag("global_pooling") ? 1 : c.Values("ksize", 2)[axis - 2].whole().declared();
+    if (count == 1) {
+      x = emit.Op("reduce_max", {{"X", x}, {"dim", axis}, {"keep_dim", true}});
+      continue;
+    }
+    const int64_t size = c.In("X", 4)[axis].declared();
+    if (size < 1 || count < 1) ops::Refuse("the size of its input is not fixed");
+    const int64_t longest = (size + count - 1) / count + (size % count == 0 ? 0 : 1);
+    if (count * longest > ops::kLongestSide) ops::Refuse("its input is too large");
+    Numbers places;
+    for (int64_t i = 0; i < count * longest; ++i) {
+      const int64_t window = i / longest;
+      places.emplace_back(
+          std::min(window * size / count + i % longest, ((window + 1) * size - 1) / count));
+    }
+    x = emit.Gather(x, axis, emit.Constant(VarType::INT32, {count * longest}, places));
+    x = emit.Reshape(x, axis == 2 ? Ints{0, 0, count, longest, -1} : Ints{0, 0, 0, count, longest});
+    x = emit.Op("reduce_max", {{"X", x}, {"dim", axis + 1}});
+  }
+  return x;
 }
 
 bool HasExtraExtent(const Node&, const Call& c) {
@@ -63,9 +168,7 @@ bool HasExtraExtent(const Node&, const Call& c) {
 // zeros.
 const Operand* ExtentAsPadding(Call& c, Emit& emit) {
   RequireChannelsFirst(c, "data_format");
-  Ints paddings = c.Integers("paddings");
-  if (paddings.size() == 2) paddings = {paddings[0], paddings[0], paddings[1], paddings[1]};
-  if (c.Text("padding_algorithm") != "EXPLICIT") ops::Refuse("its padding is not explicit");
+  Ints paddings = FourPaddings(c);
   c.Infer();
   const Dims wanted = *c.facts[0][0].dims;
   c["output_padding"] = c["output_size"] = Ints();
@@ -81,119 +184,149 @@ const Operand* ExtentAsPadding(Call& c, Emit& emit) {
   }
   c["paddings"] = paddings;
   if (zeros == Ints{0, 0}) return nullptr;
-  const Operand* volume = emit.Op("unsqueeze2", {{"X", AddAfresh(c, emit)}, {"axes", 2}});
-  const Operand* padded =
-      emit.Op("pad3d", {{"X", volume}, {"paddings", Ints{0, zeros[1], 0, zeros[0], 0, 0}}});
-  return emit.Op("squeeze2", {{"X", padded}, {"axes", 2}});
+  return Padded(emit.Afresh(c), {0, zeros[0], 0, zeros[1]}, emit);
 }
 
-bool ShrinksUnevenly(const Node&, const Call& c) {
-  if (c.outputs[0].empty()) return false;
-  const Ints from = Declared(c.In("X", 4));
-  const Ints to = Declared(Call::DimsOf(c.outputs[0][0]));
-  const auto shrinks = [&](size_t i) {
-    return to[i] > 0 && to[i] < from[i] && from[i] % to[i] != 0;
+// For each place along the padded axis, the one that it is a copy of. `size` is the filler's.
+const Operand* PaddingSources(const std::string& mode, const Operand* places, const Operand* size,
+                              Emit& emit) {
+  if (mode == "constant")
+    return emit.Smaller(emit.Larger(places, emit.Scale(places, -0x1p24)), size);
+  if (mode == "circular") {
+    const Operand* turns = emit.Unary("floor", emit.Over(emit.Scale(places, 1, 0.5), size));
+    return emit.Minus(places, emit.Times(turns, size));
+  }
+  const Operand* last = emit.Scale(size, 1, -1);
+  if (mode == "replicate") return emit.Smaller(emit.Unary("relu", places), last);
+  return emit.Minus(last, emit.Unary("abs", emit.Minus(emit.Unary("abs", places), last)));
+}
+
+const Operand* PadAsGather(Call& c, Emit& emit) {
+  const Numbers known = c.Values("paddings", 6);
+  if (c["paddings"].is_run_time() && std::ranges::all_of(known, &Number::is_known))
+    return c["paddings"] = known, nullptr;
+  const auto padding = [&](size_t i) {
+    const ops::Arg& given = c["paddings"];
+    const auto at = static_cast<int64_t>(i);
+    if (known[i].is_known()) return emit.Filled(known[i]);
+    return emit.Cast(given.in_pieces ? emit.Reshape(given.tensors[i], {1})
+                                     : emit.Slice(given.tensors[0], 0, at, at + 1),
+                     VarType::FP32);
   };
-  return to.size() == 4 && (shrinks(2) || shrinks(3));
-}
-
-bool MayNotEnlargeWholly(const Node&, const Call& c) {
-  if (c.Has("Scale") || c.Has("OutSize") || c.Has("SizeTensor")) return true;
-  const auto whole = [](const Number& factor) { return factor.exact() >= 1; };
-  const Numbers scale = c.Values("scale");
-  if (!scale.empty() && scale[0].real() > 0) return !std::ranges::all_of(scale, whole);
-  const Dims& x = c.In("X", 4);
-  return !whole(c.Real("out_h") / Number(x[2]).real()) ||
-         !whole(c.Real("out_w") / Number(x[3]).real());
-}
-
-// a / b for whole a and b, rounded as IEEE says. A runtime may multiply by 1 / b, which is often
-// one bit off and then picks the next pixel. So this divides ten exact bits at a time.
-const Operand* RoundedQuotient(Emit& emit, const Operand* a, const Operand* b) {
-  const Operand* quotient = nullptr;
-  for (const double unit : {0x1p-10, 0x1p-20}) {
-    const Operand* digit = emit.Scale(
-        emit.Unary("floor", emit.Scale(emit.Binary("elementwise_div", a, b), 1 / unit)), unit);
-    a = emit.Binary("elementwise_sub", a, emit.Binary("elementwise_mul", digit, b));
-    quotient = quotient ? emit.Binary("elementwise_add", quotient, digit) : digit;
-  }
-  return emit.Binary("elementwise_add", quotient, emit.Binary("elementwise_div", a, b));
-}
-
-// Works out Paddle's source index for each row and each column, in float32 as it does, and gathers.
-const Operand* NearestAsGather(Call& c, Emit& emit) {
-  RequireChannelsFirst(c, "data_layout");
-  if (c.Has("Scale")) ops::Refuse("its scale is not a constant");
-  c.In("X", 4);
   const Operand* x = c.Tensor();
-  const Operand* shape = emit.Op("shape", {{"Input", x}});
-  const auto constant = [&](double value) { return emit.Constant(VarType::FP32, {1}, {value}); };
-  const ops::Operands& sizes = c["SizeTensor"].tensors;
-  const Numbers scales = sizes.empty() ? c.Values("scale") : Numbers();
-  const bool corners = c.Flag("align_corners");
-  std::array<float, 2> scale{};
-  std::array<const Operand*, 2> from{};
-  std::array<const Operand*, 2> to{};
-  for (int i = 0; i < 2; ++i) {
-    scale[i] = static_cast<float>(scales.empty() ? 0 : scales[i % scales.size()].real());
-    from[i] = emit.Cast(emit.Slice(shape, 0, 2 + i, 3 + i), VarType::FP32);
-    to[i] = emit.Cast(sizes.size() == 2  ? emit.Reshape(sizes[i], {1})
-                      : c.Has("OutSize") ? emit.Slice(c.Tensor("OutSize"), 0, i, i + 1)
-                      : scale[i] > 0     ? emit.Unary("floor", emit.Scale(from[i], scale[i]))
-                                         : constant(c.Real(i == 0 ? "out_h" : "out_w")),
-                      VarType::FP32);
-  }
-  // If neither size changes, Paddle copies the input whatever the scale. This is then 0, or else 1.
-  const Operand* grows = nullptr;
-  if (!corners && std::ranges::min(scale) >= 1 && std::ranges::max(scale) < 2) {
-    const Operand* gain =
-        emit.Binary("elementwise_sub", emit.Binary("elementwise_add", to[0], to[1]),
-                    emit.Binary("elementwise_add", from[0], from[1]));
-    grows = emit.Binary("elementwise_min", gain, constant(1));
-  }
-  for (int i = 0; i < 2; ++i) {
-    const Operand* ratio = nullptr;
-    if (corners) {
-      const Operand* gaps = emit.Scale(to[i], 1, -1);
-      gaps = emit.Binary("elementwise_max", gaps, constant(1));
-      ratio = RoundedQuotient(emit, emit.Scale(from[i], 1, -1), gaps);
-    } else if (grows) {
-      ratio = emit.Scale(grows, 1 / scale[i] - 1, 1);
-    } else {
-      ratio = scale[i] > 0 ? constant(1 / scale[i]) : RoundedQuotient(emit, from[i], to[i]);
-    }
-    const Operand* steps = emit.Op(
-        "range",
-        {{"Start", constant(0)}, {"End", to[i]}, {"Step", constant(1)}, {"dtype", VarType::FP32}});
-    const Operand* source = emit.Unary(
-        "floor", emit.Scale(emit.Binary("elementwise_mul", steps, ratio), 1, corners ? 0.5 : 0));
-    x = emit.Op("gather",
-                {{"X", x}, {"Index", emit.Cast(source, VarType::INT32)}, {"axis", 2 + i}});
+  for (size_t i = 0; i < 6; i += 2) {
+    if (known[i] == Number(0) && known[i + 1] == Number(0)) continue;
+    const size_t side = (c.Text("data_format") == "NDHWC" ? 3 : 4) - i / 2;
+    const auto axis = static_cast<int64_t>(side);
+    const Operand* size = emit.SizeOf(x, side);
+    const Operand* before = padding(i);
+    const Operand* outer = emit.Plus(size, before);
+    const Operand* places = emit.Minus(emit.Count(emit.Plus(outer, padding(i + 1))), before);
+    if (c.Text("mode") == "constant")
+      x = emit.Concat(
+          {x, emit.FilledLike(emit.Slice(x, axis, 0, 1), c.Value("value").As(c.Type()))}, axis);
+    x = emit.Gather(x, axis, PaddingSources(c.Text("mode"), places, size, emit));
   }
   return x;
 }
 
-bool HasOpenSize(const Node&, const Call& c) { return !Product(c.In("Input", 4), 2).fixed(); }
+// With the channels last, they can be split whatever the other sizes are.
+const Operand* ShuffleAsTranspose(Call& c, Emit& emit) {
+  const bool is_last = c.Text("data_format") == "NHWC";
+  const int64_t channels = c.In("X", 4)[is_last ? 3 : 1].declared();
+  const int64_t factor = c.Int(c.Takes("group") ? "group" : "upscale_factor");
+  if (channels < 0 || factor < 1) ops::Refuse("the number of its channels is not fixed");
+  const Operand* x = is_last ? c.Tensor() : emit.Transpose(c.Tensor(), {0, 2, 3, 1});
+  if (c.Takes("group")) {
+    x = emit.Reshape(x, {0, 0, 0, factor, channels / factor});
+    return emit.Flatten(emit.Transpose(x, {0, 4, 3, 1, 2}), 1, 2);
+  }
+  x = emit.Reshape(x, {0, 0, 0, channels / factor / factor, factor, factor});
+  if (is_last) return emit.Flatten(emit.Flatten(emit.Transpose(x, {0, 1, 4, 2, 5, 3}), 3, 4), 1, 2);
+  return emit.Flatten(emit.Flatten(emit.Transpose(x, {0, 3, 1, 4, 2, 5}), 4, 5), 2, 3);
+}
+
+const Operand* AsGroupedConvolution(Call& c, Emit&) {
+  Call grouped(c.def().name.substr(std::string_view("depthwise_").size()), {});
+  grouped.args = c.args;
+  grouped.outputs = c.outputs;
+  return c = grouped, nullptr;
+}
+
+// Gathers each pixel's window into a column, and multiplies.
+const Operand* ConvolutionAsProduct(Call& c, Emit& emit) {
+  RequireChannelsFirst(c, "data_format");
+  const Ints filter = Declared(c.In("Filter", 4));
+  if (!ElementCount(filter) || filter[2] * filter[3] > kMostElements)
+    ops::Refuse("its filter is large or not fixed");
+  const Ints paddings = FourPaddings(c);
+  const Ints strides = c.Integers("strides");
+  const Ints dilations = c.Integers("dilations");
+  const int64_t groups = c.Int("groups");
+  c.Infer();
+  const Operand* x =
+      paddings == Ints(4) ? c.Tensor("Input") : Padded(c.Tensor("Input"), paddings, emit);
+  ops::Operands taps;
+  for (int64_t tap = 0; tap < filter[2] * filter[3]; ++tap) {
+    const Ints starts = {tap / filter[3] * dilations[0], tap % filter[3] * dilations[1]};
+    Ints ends = {starts[0] - (filter[2] - 1) * dilations[0],
+                 starts[1] - (filter[3] - 1) * dilations[1]};
+    std::ranges::replace(ends, 0, INT32_MAX);
+    taps.push_back(emit.Op("strided_slice", {{"Input", x},
+                                             {"axes", Ints{2, 3}},
+                                             {"starts", starts},
+                                             {"ends", ends},
+                                             {"strides", strides}}));
+  }
+  const int64_t depth = filter[1] * std::ssize(taps);
+  const Operand* columns =
+      emit.Reshape(emit.Op("stack", {{"X", taps}, {"axis", 2}}), {0, groups, depth, -1});
+  const Operand* rows = emit.Reshape(c.Tensor("Filter"), {1, groups, filter[0] / groups, depth});
+  const Operand* product =
+      emit.Reshape(emit.Binary("matmul_v2", rows, columns), {0, filter[0], -1});
+  ops::Operands sizes;
+  for (size_t axis = 0; axis < 4; ++axis)
+    sizes.push_back(emit.SizeOf(axis == 1 ? product : taps[0], axis, VarType::INT32));
+  return emit.Op("reshape2", {{"X", product}, {"shape", sizes}});
+}
 
 }  // namespace
 
 Group Images() {
   const ops::Words transposed = {"conv2d_transpose", "depthwise_conv2d_transpose"};
-  const ops::Words nearest = {"nearest_interp_v2", "nearest_interp"};
   return {
       .mends = {{"channels-first",
                  {"pool2d", "conv2d", "depthwise_conv2d", "conv2d_transpose",
                   "depthwise_conv2d_transpose", "nearest_interp_v2", "bilinear_interp_v2",
-                  "nearest_interp", "bilinear_interp"},
+                  "bicubic_interp_v2", "nearest_interp", "bilinear_interp", "batch_norm",
+                  "sync_batch_norm", "group_norm", "pad3d", "pixel_shuffle", "affine_channel"},
                  ChannelsFirst},
                 {"extent-as-padding", transposed, ExtentAsPadding},
+                {"explicit-padding",
+                 {"pool2d", "conv2d", "depthwise_conv2d", "conv2d_transpose",
+                  "depthwise_conv2d_transpose"},
+                 ExplicitPadding},
+                {"undilated",
+                 {"conv2d", "depthwise_conv2d"},
+                 [](Call& c, Emit&) -> const Operand* {
+                   return c["dilations"] = Ints{1, 1}, nullptr;
+                 }},
+                {"as-grouped-convolution",
+                 {"depthwise_conv2d", "depthwise_conv2d_transpose"},
+                 AsGroupedConvolution},
                 {"pool-to-two-rows", {"pool2d"}, PoolToTwoRows},
-                {"nearest-as-gather", nearest, NearestAsGather}},
-      .tests = {{"has-extra-extent", transposed, HasExtraExtent},
-                {"pools-one-axis-fully", {"pool2d"}, PoolsOneAxisFully},
-                {"shrinks-unevenly", nearest, ShrinksUnevenly},
-                {"may-not-enlarge-wholly", nearest, MayNotEnlargeWholly},
-                {"has-open-size", {"prior_box"}, HasOpenSize}},
+                {"adaptive-max-by-gathering", {"pool2d"}, AdaptiveMaxByGathering},
+                {"pad-then-pool", {"pool2d"}, PadThenPool},
+                {"pool-and-trim", {"pool2d"}, PoolAndTrim},
+                {"convolution-as-product", {"conv2d", "depthwise_conv2d"}, ConvolutionAsProduct},
+                {"pad-as-gather", {"pad3d"}, PadAsGather},
+                {"shuffle-as-transpose", {"pixel_shuffle", "shuffle_channel"}, ShuffleAsTranspose}},
+      .tests =
+          {
+              {"has-extra-extent", transposed, HasExtraExtent},
+              {"pools-one-axis-fully", {"pool2d"}, PoolsOneAxisFully},
+              {"window-may-overhang", {"pool2d"}, WindowMayOverhang},
+          },
   };
 }
 

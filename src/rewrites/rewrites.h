@@ -12,7 +12,7 @@ namespace pdesc::rewrites {
 // Other ops that compute the same.
 struct NamedMend {
   std::string_view name;
-  ops::Words op_types;  // That it takes.
+  ops::Words op_types;  // That it takes; empty for any that has an entry.
   Mend mend;
 };
 
@@ -29,9 +29,38 @@ struct Group {
   std::vector<NamedTest> tests;
 };
 Group Arithmetic();
+Group Axes();
+Group Boxes();
 Group Images();
-Group Operands();
+Group Layers();
+Group Neighbours();
+Group Recurrent();
+Group Reductions();
+Group Resizing();
+Group Slices();
+Group Types();
+Group Versions();
 
 const Group& All();
+
+// Gives operands of rank 0 the shape [1], and the result the rank that it is declared with.
+const ops::Operand* ThroughRank1(ops::Call& c, ops::Emit& emit);
+
+// Lines the shorter operand of an elementwise op up at the end.
+const ops::Operand* AxisAsUnsqueeze(ops::Call& c, ops::Emit& emit);
+
+// As a mend, one of the functions that rewrite the Call.
+template <void (*kRewrite)(ops::Call&, ops::Emit&)>
+const ops::Operand* InPlace(ops::Call& c, ops::Emit& emit) {
+  return kRewrite(c, emit), nullptr;
+}
+
+// The op that wrote it, if that has this entry.
+std::optional<ops::Call> MadeBy(const ops::Operand* tensor, std::string_view type);
+
+using ops::Call;
+using ops::Emit;
+using ops::Operand;
+using proto::VarType;
 
 }  // namespace pdesc::rewrites

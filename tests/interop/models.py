@@ -1,4 +1,4 @@
-"""PIR models with weights, made by Paddle 3 and kept until the code that makes them changes."""
+"""Models with weights, made by Paddle 3 and kept until the code that makes them changes."""
 
 import hashlib
 import os
@@ -82,6 +82,19 @@ EXPORTED = {
     },
 }
 FEEDS = {**PUBLISHED, **EXPORTED}
+# The other programs of PP-OCRv4 and later, which are in the legacy format or beside the corpus.
+MORE_OCR = {
+    "ppocr-v4-det": PAGES,
+    "ppocr-v4-server-det": PAGES,
+    "ppocr-v4-rec": LINES,
+    "ppocr-v4-korean-rec": LINES,
+    "pir3-ppocr-v6-medium-rec": LINES,
+}
+ALL_FEEDS = {**FEEDS, **MORE_OCR}
+
+
+def program_in(folder):
+    return next(path for path in folder.iterdir() if path.suffix in (".json", ".pdmodel"))
 
 
 def kept(name, sources, make):
@@ -99,7 +112,7 @@ def kept(name, sources, make):
             make(f"{scratch}/m/model")
             if not folder.exists():
                 Path(scratch, "m").rename(folder)
-    return folder / "model.json"
+    return program_in(folder)
 
 
 def op_case(name):
@@ -115,23 +128,23 @@ def bare_network(name):
         PADDLE3.call("delegate", "networks", "export", name, prefix, CLASSIFIERS.get(name))
         Path(f"{prefix}.pdiparams").unlink()
 
-    if name in PUBLISHED:
-        return next((CORPUS / name).glob("*.json"))
+    if name not in EXPORTED:
+        return program_in(next(CORPUS.parent.glob(f"*/{name}")))
     return kept(f"bare {name} {CLASSIFIERS.get(name)}", ["inside/networks.py"], export)
 
 
 def network(name):
+    sample = ALL_FEEDS[name](100)[1]
+
     def make(prefix):
-        shutil.copyfile(bare_network(name), f"{prefix}.json")
-        if '"#":"p"' not in Path(f"{prefix}.json").read_text():
+        path = shutil.copyfile(bare_network(name), prefix + bare_network(name).suffix)
+        if path.endswith(".json") and '"#":"p"' not in Path(path).read_text():
             return
-        weights = PADDLE3.call(
-            "delegate", "synthetic", "make", f"{prefix}.json", FEEDS[name](100)[1]
-        )
+        weights = PADDLE3.call("delegate", "synthetic", "make", path, sample)
         with open(f"{prefix}.pdiparams", "wb") as file:
             file.writelines(
                 record(array.shape, array.tobytes()) for _, array in sorted(weights.items())
             )
 
-    feed = hashlib.sha256(b"".join(array.tobytes() for array in FEEDS[name](100)[1].values()))
+    feed = hashlib.sha256(b"".join(array.tobytes() for array in sample.values()))
     return kept(f"{name} {feed.hexdigest()}", ["inside/networks.py", "inside/synthetic.py"], make)

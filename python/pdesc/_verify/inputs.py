@@ -75,7 +75,7 @@ def choose_shapes(
 def seeded(
     specs: Sequence[TensorSpec], shapes: Mapping[str, Sequence[int]], seed: Sequence[int]
 ) -> dict[str, Array]:
-    """Values that are valid whatever an input means: an integer may be an id, a mask or a length."""
+    """Valid whatever an input means: an integer may be an id, a mask or a length."""
     image = next((shape[2:] for shape in shapes.values() if len(shape) == 4), None)
     feed = {}
     for position, spec in enumerate(specs):

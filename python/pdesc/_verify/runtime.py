@@ -21,13 +21,13 @@ Feed = Mapping[str, Array]
 RUNTIMES = ("paddle", "openvino", "onnxruntime", "paddle-lite")
 
 _LINES_SHOWN = 3
-_CAUSE = re.compile(r"Error|[Cc]heck|[Ff]ailed|[Uu]nsupported|not support|[Ee]xception")
+_CAUSE = re.compile(r"Error|[Cc]heck|[Ff]ail|[Uu]nsupported|not support|[Ee]xception|^\[F ")
 
 
 def _gist(report: str) -> str:
     """How it ended, and the lines of a long log that are likeliest to say why."""
     ending, *log = (line.strip() for line in report.splitlines() if line.strip())
-    causes = [line for line in log if _CAUSE.search(line)] or log
+    causes = [line for line in log if _CAUSE.search(line)]
     return "\n  ".join(line[:400] for line in (ending, *causes[-_LINES_SHOWN:]))
 
 
@@ -41,6 +41,8 @@ class Worker:
         self.version = ""
         self.seconds = 3600
         """That one call may take."""
+        self.is_staying = False
+        """Whether the next call goes to a child that has served another."""
         self._module = module
         self._settings = settings
         self._process: subprocess.Popen[bytes] | None = None
@@ -92,10 +94,16 @@ class Worker:
         assert process.stdin and process.stdout
         worker.send(process.stdin, (os.getcwd(), function, arguments, options, stay, self.seconds))
         outcome, value = worker.receive(process.stdout)
+        self.is_staying = stay and outcome != "died"
         if outcome == "done":
             return value
         verb = "raised " if outcome == "raised" else ""
         raise RunError(f"{self.version or self._module} {verb}{_gist(value)}")
+
+    def retire(self) -> None:
+        """Gives the next call a new child."""
+        if self.is_staying:
+            self.call("__dir__")
 
 
 class Runtime(Worker):

@@ -55,6 +55,9 @@ def receive(stream: IO[bytes]) -> Any:
 def _serve(module: ModuleType, replies: IO[bytes], log: IO[bytes]) -> int:
     for stream in (1, 2):
         os.dup2(log.fileno(), stream)
+    # Paddle's own handler can hang for ever on a damaged heap.
+    for crash in (signal.SIGSEGV, signal.SIGABRT, signal.SIGBUS, signal.SIGFPE, signal.SIGILL):
+        signal.signal(crash, signal.SIG_DFL)
     stays = True
     while stays:
         try:
@@ -69,8 +72,8 @@ def _serve(module: ModuleType, replies: IO[bytes], log: IO[bytes]) -> int:
             reply = "done", getattr(module, function)(*arguments, **options)
         except Exception as error:
             reply = "raised", f"{type(error).__name__}: {error}"
-        signal.alarm(0)
         send(replies, reply)
+        signal.alarm(0)
     return _RETIRED
 
 

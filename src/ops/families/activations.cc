@@ -1,6 +1,7 @@
 // Ops that give one tensor of the shape of their input.
 
 #include "ops/families/family.h"
+#include "ops/families/versions.h"
 
 namespace pdesc::ops {
 namespace {
@@ -49,6 +50,8 @@ OpDef Unary(std::string_view name, unsigned types, const std::vector<Param>& att
   def.pir = {std::move(pir)};
   return def;
 }
+
+OpDef Finished(OpDef def, void (*finish)(Call&, Emit&)) { return def.finish = finish, def; }
 
 OpDef Softmax(std::string_view name) {
   return {
@@ -102,18 +105,33 @@ std::vector<OpDef> ActivationOps() {
       Unary("square", kWide),
       Unary("swish", kFloats, {Float("beta", 1).With(kDropped | Param::kFixed)}),
       Unary("tanh", kAnalytic),
-      Unary("thresholded_relu", kFloats,
-            {Float("threshold", 1), Float("value", 0).With(Param::kPirOnly | Param::kFixed)}),
+      Finished(Unary("thresholded_relu", kFloats,
+                     {Float("threshold", 1), Float("value", 0).With(Param::kPirOnly)}),
+               [](Call& c, Emit& emit) {
+                 if (c.Real("value") != 0) ThresholdAsWhere(c, emit);
+               }),
       LegacyUnary("affine_channel", kFloats,
                   {Input("Scale"), Input("Bias"), Layout("data_layout", "AnyLayout")}),
-      LegacyUnary("bitwise_not", kBool | kBytes | kInt16 | kInts),
-      LegacyUnary("brelu", kFloats, {Float("t_min", 0), Float("t_max", 24)}),
-      LegacyUnary("erf", kFloats),
+      Unary("bitwise_not", kBool | kBytes | kInt16 | kInts),
+      Unary("brelu", kFloats, {Float("t_min", 0), Float("t_max", 24)}, {"hardtanh"}),
+      Unary("erf", kFloats),
       LegacyUnary("increment", kWide, {Float("step", 1)}),
-      LegacyUnary("reciprocal", kFloats),
-      LegacyUnary("round", kFloats),
-      LegacyUnary("shuffle_channel", kFloats, {Int("group", 1)}),
-      LegacyUnary("sign", kReals),
+      Unary("reciprocal", kFloats),
+      Finished(Unary("round", kFloats, {Int("decimals", 0).With(Param::kPirOnly | Param::kFixed)}),
+               [](Call& c, Emit& emit) {
+                 if (PaddleOf(c) >= kPaddle31) RoundByFlooring(c, emit);
+               }),
+      Finished(Unary("shuffle_channel", kFloats,
+                     {Int("group", 1), Layout("data_format").With(Param::kPirOnly | Param::kFixed)},
+                     {.name = "channel_shuffle", .renamed = {{"group", "groups"}}}),
+               [](Call& c, Emit&) {
+                 if (c.Type() != VarType::FP32) Refuse("Paddle 2 has it only for float32");
+               }),
+      Finished(Unary("share_data", kBool | kWide | kBytes),
+               [](Call& c, Emit&) {
+                 if (c.spelling) c.Become("assign", {{"X", c["X"]}});
+               }),
+      Unary("sign", kReals),
       Softmax("softmax"),
       Softmax("log_softmax"),
       Move("io_copy"),

@@ -1,6 +1,7 @@
 // Ops that combine tensors element by element.
 
 #include "ops/families/family.h"
+#include "ops/families/versions.h"
 
 namespace pdesc::ops {
 namespace {
@@ -114,13 +115,12 @@ void FinishScale(Call& c, Emit&) {
     Refuse("its scale does not fit the legacy type FLOAT");
 }
 
-void FinishFloorDivide(Call& c, Emit& emit) {
-  if (!IsIntegral(c.Type())) Refuse("Paddle 2 has it only for integers");
-  CastData(c, emit);
-}
-
-void FinishComparison(Call& c, Emit&) {
-  if (c.Tensor()->fact.type != c.Tensor("Y")->fact.type) Refuse("its operands differ in type");
+void FinishComparison(Call& c, Emit& emit) {
+  const DataType type = c.Tensor()->fact.type;
+  if (type != c.Tensor("Y")->fact.type) Refuse("its operands differ in type");
+  const bool is_equality = c.def().name == "equal" || c.def().name == "not_equal";
+  if (is_equality && (type == VarType::FP32 || type == VarType::FP64) && PaddleOf(c) >= kPaddle31)
+    CompareByOrder(c, emit);
 }
 
 void FinishWhere(Call& c, Emit& emit) {
@@ -164,8 +164,7 @@ std::vector<OpDef> ArithmeticOps() {
       Elementwise("elementwise_sub", "subtract", kNumbers, InferArithmetic<Minus>),
       Elementwise("elementwise_mul", "multiply", kNumbers & ~kInt16, InferArithmetic<Times>),
       Elementwise("elementwise_div", "divide", kNumbers, InferArithmetic<Ratio, Quotient>),
-      Elementwise("elementwise_floordiv", "floor_divide", kReals, InferArithmetic<Quotient>,
-                  FinishFloorDivide),
+      Elementwise("elementwise_floordiv", "floor_divide", kReals, InferArithmetic<Quotient>),
       Elementwise("elementwise_mod", "remainder", kWide, InferArithmetic<Remainder>),
       Elementwise("elementwise_max", "maximum", kWide, InferArithmetic<Larger>),
       Elementwise("elementwise_min", "minimum", kWide, InferArithmetic<Smaller>),

@@ -93,6 +93,16 @@ void FinishAssignValue(Call& c, Emit&) {
   c[typed] = elements;
 }
 
+// PIR gives a constant bound as float64, which not every runtime has.
+void FinishRange(Call& c, Emit& emit) {
+  const DataType type = c.Type();
+  for (const char* name : {"Start", "End", "Step"}) {
+    const Number bound = c.Values(name, 1)[0].As(type);
+    if (bound.is_known() && c.Tensor(name)->fact.type != type) c[name] = emit.Filled(bound, type);
+  }
+  CastData(c, emit);
+}
+
 // The legacy op gives int32, whatever its result is declared to be.
 void FinishShape(Call& c, Emit& emit) {
   if (c.Type() == VarType::INT32) return;
@@ -176,7 +186,7 @@ std::vector<OpDef> ConstantOps() {
        .types = kWide,
        .infer = InferRange,
        .type = [](const Call& c) { return TypeIn(c, "dtype", c.Tensor("Start")->fact.type); },
-       .finish = CastData},
+       .finish = FinishRange},
       {.name = "shape",
        .params = {Data("Input")},
        .pir = {{"shape", {"Input"}}, {"shape64", {"Input"}}},

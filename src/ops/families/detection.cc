@@ -1,5 +1,7 @@
 // Boxes: making them, decoding them and suppressing them.
 
+#include "ops/families/detection.h"
+
 #include "ops/families/family.h"
 
 namespace pdesc::ops {
@@ -7,17 +9,8 @@ namespace {
 
 void InferPriorBox(Call& c) {
   const Dims& features = c.In("Input", 4);
-  std::vector<double> ratios = {1};
-  for (const Number& number : c.Values("aspect_ratios")) {
-    const double ratio = number.real();
-    if (std::ranges::any_of(ratios, [&](double seen) { return std::abs(seen - ratio) < 1e-6; }))
-      continue;
-    ratios.push_back(ratio);
-    if (c.Flag("flip")) ratios.push_back(1 / ratio);
-    Require(std::ssize(ratios) <= kMostElements, "it has too many aspect ratios");
-  }
-  const Dim priors =
-      std::ssize(ratios) * std::ssize(c.Values("min_sizes")) + std::ssize(c.Values("max_sizes"));
+  const Dim priors = std::ssize(PriorRatios(c)) * std::ssize(c.Values("min_sizes")) +
+                     std::ssize(c.Values("max_sizes"));
   for (const char* result : {"Boxes", "Variances"})
     c.Set(result, {features[2], features[3], priors, 4});
 }
@@ -51,6 +44,19 @@ void InferNms(Call& c) {
 }
 
 }  // namespace
+
+std::vector<double> PriorRatios(const Call& c) {
+  std::vector<double> ratios = {1};
+  for (const Number& number : c.Values("aspect_ratios")) {
+    const double ratio = number.real();
+    if (std::ranges::any_of(ratios, [&](double seen) { return std::abs(seen - ratio) < 1e-6; }))
+      continue;
+    ratios.push_back(ratio);
+    if (c.Flag("flip")) ratios.push_back(1 / ratio);
+    Require(std::ssize(ratios) <= kMostElements, "it has too many aspect ratios");
+  }
+  return ratios;
+}
 
 std::vector<OpDef> DetectionOps() {
   const std::vector<Param> candidates = {Data("BBoxes"), Data("Scores")};
@@ -90,6 +96,7 @@ std::vector<OpDef> DetectionOps() {
                   Float("step_w", 0), Float("step_h", 0), Float("offset", 0.5),
                   Flag("min_max_aspect_ratios_order", false)},
        .results = {{"Boxes"}, {"Variances"}},
+       .pir = {{"prior_box", {"Input", "Image"}}},
        .types = kFloats | kBytes,
        .infer = InferPriorBox},
       {.name = "box_coder",
@@ -98,6 +105,7 @@ std::vector<OpDef> DetectionOps() {
                       .OneOf({"encode_center_size", "decode_center_size"}),
                   Flag("box_normalized", true), Int("axis", 0), FloatList("variance", Ints())},
        .results = {{"OutputBox"}},
+       .pir = {{"box_coder", {"PriorBox", "PriorBoxVar", "TargetBox"}}},
        .infer = InferBoxCoder},
   };
 }

@@ -1,6 +1,9 @@
 // Ops over height and width.
 
+#include <array>
+
 #include "ops/families/family.h"
+#include "ops/families/versions.h"
 
 namespace pdesc::ops {
 namespace {
@@ -106,31 +109,22 @@ void InferPool(Call& c) {
   c.Out(images.dims());
 }
 
-// Paddle multiplies in float32, unless PIR holds the scale with 64 bits.
-Dim Scaled(const Dim& size, const Number& scale, bool in_pir) {
-  if (size.fixed() && in_pir && scale != scale.As(VarType::FP32))
-    return AsSize(Number(size).real() * scale.real());
-  if (size.fixed())
-    return AsSize(static_cast<float>(size.declared()) * static_cast<float>(scale.real()));
-  if (scale.exact()) return size * scale.whole();
-  const int64_t inverse = Number(1 / scale.real()).exact().value_or(0);
-  return inverse > 0 && (inverse & (inverse - 1)) == 0 ? FloorDiv(size, inverse) : Dim::Size();
-}
-
-// The size comes from the first of: SizeTensor, OutSize, a scale, out_h and out_w.
+// The size comes from the first of: SizeTensor, OutSize, a scale, and out_d, out_h and out_w.
 void InferInterpolate(Call& c) {
-  if (c.In().size() != 4) throw CannotTell();  // Some of these take volumes too.
+  if (c.In().size() != 4 && c.In().size() != 5) throw CannotTell();
   Images images(c.In(), c.Text("data_layout"));
+  const size_t count = images.size.size();
   const bool sized = c.Has("SizeTensor") || c.Has("OutSize");
   const Numbers scale = sized ? Numbers() : c.Values(c.Has("Scale") ? "Scale" : "scale");
-  for (size_t i = 0; i < 2; ++i) {
+  for (size_t i = 0; i < count; ++i) {
     Dim& size = images.size[i];
     if (sized) {
-      size = AsSize(c.Values(c.Has("SizeTensor") ? "SizeTensor" : "OutSize", 2)[i]);
+      size = AsSize(c.Values(c.Has("SizeTensor") ? "SizeTensor" : "OutSize", count)[i]);
     } else if (!scale.empty() && !(scale[0].real() <= 0)) {
-      size = Scaled(size, scale[i % scale.size()], c.spelling != nullptr);
+      const Number& factor = scale[i % scale.size()];
+      size = ScaledSize(size, factor, c.spelling && factor != factor.As(VarType::FP32));
     } else {
-      size = c.Int(i == 0 ? "out_h" : "out_w");
+      size = c.Int(std::array{"out_d", "out_h", "out_w"}[3 - count + i]);
     }
     Require(size != 0, "its result would be empty");
   }
@@ -173,14 +167,7 @@ void InferPixelShuffle(Call& c) {
 // Paddle 2 reads sizes as int32.
 void FinishInterpolate(Call& c, Emit& emit) {
   if (c["scale"].numbers.size() == 1) c["scale"] = Numbers(2, c["scale"].numbers[0]);
-  const std::optional<Dims>& dims = c.Tensor()->fact.dims;
-  for (size_t i = 0;
-       c.spelling && c["scale"].numbers.size() == 2 && dims && dims->size() == 4 && i < 2; ++i) {
-    const Dim size = Images(*dims, c.Text("data_layout")).size[i];
-    const Number& scale = c["scale"].numbers[i];
-    if (size.fixed() && scale.real() > 0 && Scaled(size, scale, true) != Scaled(size, scale, false))
-      Refuse("its scale gives another size in float32; export it with the size instead");
-  }
+  if (NeedsFloat64(c)) GiveSizesOutright(c, emit);
   for (const char* sizes : {"OutSize", "SizeTensor"}) emit.CastAll(c[sizes], VarType::INT32);
   for (const Operand*& size : c["SizeTensor"].tensors) size = emit.Reshape(size, {1});
 }
@@ -214,8 +201,8 @@ OpDef Interpolate(std::string_view name, const char* method, Param scale, unsign
                   std::string_view pir = {}) {
   OpDef def = {.name = name,
                .params = {Data(), Maybe("OutSize"), Maybe("SizeTensor").With(Param::kList),
-                          Maybe("Scale"), Layout("data_layout"), Int("out_d", 0), Int("out_h", 0),
-                          Int("out_w", 0), std::move(scale),
+                          Maybe("Scale"), AnyLayout("data_layout"), Int("out_d", 0),
+                          Int("out_h", 0), Int("out_w", 0), std::move(scale),
                           Text("interp_method", method)
                               .OneOf({"nearest", "linear", "bilinear", "trilinear", "bicubic"}),
                           Flag("align_corners", true), Int("align_mode", 1)},
@@ -238,7 +225,7 @@ std::vector<OpDef> ImageOps() {
       ConvTranspose("depthwise_conv2d_transpose"),
       Interpolate("nearest_interp_v2", "nearest", scales, kWide | kBytes, "nearest_interp"),
       Interpolate("bilinear_interp_v2", "bilinear", scales, kFloats | kUint8, "bilinear_interp"),
-      Interpolate("bicubic_interp_v2", "bicubic", scales, kFloats),
+      Interpolate("bicubic_interp_v2", "bicubic", scales, kFloats, "bicubic_interp"),
       Interpolate("nearest_interp", "nearest", Float("scale", 0), kFloats | kBytes),
       Interpolate("bilinear_interp", "bilinear", Float("scale", 0), kFloats | kUint8),
       {.name = "pool2d",

@@ -2,6 +2,7 @@
 
 #include "ops/families/family.h"
 #include "ops/families/reversing.h"
+#include "ops/families/versions.h"
 
 namespace pdesc::ops {
 namespace {
@@ -44,7 +45,8 @@ void InferSlice(Call& c) {
     Dim end = ends[i].whole();
     // x[i] is written x[i : i + 1], also when i is -1.
     if (dropped[axis] && starts[i] == Number(-1) && end == 0) end = INT32_MAX;
-    if (!IsFromPaddle3(c) && MayEndInDispute(c, i)) end = end == -1 ? -INT32_MAX : Dim::Integer();
+    if (PaddleOf(c) < kPaddle30 && MayEndInDispute(c, i))
+      end = end == -1 ? -INT32_MAX : Dim::Integer();
     const Run run = RunOf(dims[axis], starts[i].whole(), end, strides[i]);
     dims[axis] = run.count;
     if (!all || dims.size() != 1 || axes.size() != 1 || !run.first.fixed()) continue;
@@ -87,12 +89,15 @@ void InferSetValue(Call& c) {
   c.Out(c.In("Input"));
 }
 
-void FinishGather(Call& c, Emit&) { CountFromFront(c, "X", {"axis", "dim"}); }
+void FinishGather(Call& c, Emit& emit) {
+  CountFromFront(c, "X", {"axis", "dim"});
+  if (MayIndexFromTheEnd(c)) IndexFromTheFront(c, emit);
+}
 
 // Paddle 2.6 trusts a flag of 1 to mean that the bounds are in the attributes.
 void FinishSlice(Call& c, Emit& emit) {
   CountFromFront(c, "Input", {"axes", "decrease_axis"});
-  if (IsFromPaddle3(c)) ReverseByFlipping(c, emit);
+  if (PaddleOf(c) >= kPaddle30) ReverseByFlipping(c, emit);
   const bool at_run_time = c["starts"].is_run_time() || c["ends"].is_run_time() ||
                            (c.Takes("strides") && c["strides"].is_run_time());
   c["infer_flags"] = Ints(c.Integers("axes").size(), at_run_time ? -1 : 1);
@@ -153,7 +158,8 @@ std::vector<OpDef> IndexingOps() {
        .params = {Data(), Indices("Index")},
        .pir = {{"gather_nd", {"X", "Index"}}},
        .types = kAllTypes,
-       .infer = InferGatherNd},
+       .infer = InferGatherNd,
+       .finish = FinishGather},
       {.name = "one_hot_v2",
        .params = {Data(), Int("depth", -1).OrFrom("depth_tensor"),
                   Dtype("dtype", VarType::FP32).LegacyOnly(),

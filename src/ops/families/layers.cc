@@ -1,6 +1,7 @@
 // Matrix products, normalisation and embeddings.
 
 #include "ops/families/family.h"
+#include "ops/families/versions.h"
 
 namespace pdesc::ops {
 namespace {
@@ -79,6 +80,21 @@ void InferEmbedding(Call& c) {
   c.Out(Joined(Part(ids, 0, ids.size() - kDroppedAxes), {c.In("W", 2)[1]}));
 }
 
+void InferLinear(Call& c) {
+  const Dims& x = c.In();
+  const Dims& weight = c.In("Weight", 2);
+  const size_t inner = c.Flag("transpose_weight") ? 1 : 0;
+  Agree(x[Axis(-1, x.size())], weight[inner], "the inner dimensions differ");
+  c.Cost({Product(x), weight[1 - inner]});
+  c.Out(Joined(Part(x, 0, x.size() - 1), {weight[1 - inner]}));
+}
+
+// Paddle 2 has no kernel without these two.
+void FinishBatchNorm(Call& c, Emit& emit) {
+  if (!c.Has("Scale")) c["Scale"] = emit.FilledLike(c.Tensor("Mean"), 1);
+  if (!c.Has("Bias")) c["Bias"] = emit.FilledLike(c.Tensor("Mean"), 0);
+}
+
 OpDef BatchNorm(std::string_view name, const std::vector<Spelling>& pir) {
   return {.name = name,
           .params = {Data(), Input("Mean"), Input("Variance"), Maybe("Scale"), Maybe("Bias"),
@@ -94,11 +110,7 @@ OpDef BatchNorm(std::string_view name, const std::vector<Spelling>& pir) {
                       {"ReserveSpace", Result::kOptional, VarType::UINT8}},
           .pir = pir,
           .infer = InferBatchNorm,
-          // Paddle 2 has no kernel without these two.
-          .finish =
-              [](Call& c, Emit&) {
-                if (!c.Has("Scale") || !c.Has("Bias")) Refuse("it needs a Scale and a Bias");
-              },
+          .finish = FinishBatchNorm,
           .is_hidden = pir.empty()};
 }
 
@@ -122,6 +134,13 @@ std::vector<OpDef> LayerOps() {
        .params = {Data(), Data("Y")},
        .pir = {{"bmm", {"X", "Y"}}},
        .infer = [](Call& c) { Multiplied(c, false, false); }},
+      {.name = "linear_v2",
+       .params = {Data(), Data("Weight"), Data("Bias"),
+                  Flag("transpose_weight", false).With(Param::kPirOnly)},
+       .pir = {{"linear_v2", {"X", "Weight", "Bias"}}},
+       .infer = InferLinear,
+       .finish = LinearAsProduct,
+       .is_hidden = true},
       {.name = "mul",
        .params = {Data(), Data("Y"), Int("x_num_col_dims", 1), Int("y_num_col_dims", 1)},
        .types = kFloats | kBytes,

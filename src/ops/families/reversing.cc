@@ -1,7 +1,7 @@
 #include "ops/families/reversing.h"
 
 #include "ops/families/family.h"
-#include "pdesc/desc/program_desc.h"
+#include "ops/families/versions.h"
 
 namespace pdesc::ops {
 namespace {
@@ -26,11 +26,6 @@ void Mirror(Arg& bounds, size_t index, size_t count, std::optional<int64_t> know
 
 }  // namespace
 
-bool IsFromPaddle3(const Call& slice) {
-  return slice.spelling ||
-         (slice.source && slice.source->Block()->Program()->Version() >= 3'000'000);
-}
-
 bool MayEndInDispute(const Call& slice, size_t index) {
   const Ints axes = slice.Integers("axes");
   if (!slice.Takes("strides") || !(slice.Values("strides", axes.size())[index].real() < 0))
@@ -42,13 +37,20 @@ bool MayEndInDispute(const Call& slice, size_t index) {
          !((*dims)[Axis(axes[index], dims->size())] + end).IsAtLeast(0);
 }
 
-void ReverseByFlipping(Call& slice, Emit& emit) {
+void ReverseByFlipping(Call& slice, Emit& emit, bool only_in_dispute) {
   const Ints axes = slice.Integers("axes");
-  for (size_t i = 0; i < axes.size(); ++i) {
-    if (!MayEndInDispute(slice, i)) continue;
+  const bool is_old = PaddleOf(slice) < kPaddle30;
+  for (size_t i = 0; slice.Takes("strides") && i < axes.size(); ++i) {
+    if (!(slice.Values("strides", axes.size())[i].real() < 0)) continue;
     std::optional<int64_t> end = slice.Values("ends", axes.size())[i].exact();
-    if (!IsFromPaddle3(slice) && end != -1) continue;
-    if (!IsFromPaddle3(slice)) end = -INT32_MAX;
+    const bool is_in_dispute = MayEndInDispute(slice, i);
+    if (only_in_dispute && (!is_in_dispute || (is_old && end != -1))) continue;
+    if (is_old && is_in_dispute) {
+      const Dims& dims = slice.In("Input");
+      if (!end || (end != -1 && !dims[Axis(axes[i], dims.size())].fixed()))
+        Refuse("where it ends depends on what is known only at run time");
+      end = end == -1 ? -INT32_MAX : 0;
+    }
     const std::optional<int64_t> start = slice.Values("starts", axes.size())[i].exact();
     Mirror(slice["starts"], i, axes.size(), start, emit);
     Mirror(slice["ends"], i, axes.size(), end, emit);

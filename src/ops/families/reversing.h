@@ -8,13 +8,11 @@
 
 namespace pdesc::ops {
 
-// By its dialect, or else by the version of its program.
-bool IsFromPaddle3(const Call& slice);
-
 // For the slice's `index`th axis. False if the stride is known only at run time.
 bool MayEndInDispute(const Call& slice, size_t index);
 
-// Flips the input along each such axis, and makes the slice go forwards there.
-void ReverseByFlipping(Call& slice, Emit& emit);
+// Flips the input along each such axis, or each that it goes backwards on, and makes the slice go
+// forwards there.
+void ReverseByFlipping(Call& slice, Emit& emit, bool only_in_dispute = true);
 
 }  // namespace pdesc::ops

@@ -1,5 +1,6 @@
 #include "passes/adapt/adaptation.h"
 
+#include "graph/dead_code.h"
 #include "support/strings.h"
 
 namespace pdesc {
@@ -19,6 +20,16 @@ void Adaptation::ForEachOp(absl::FunctionRef<void(OpDesc&, const Place&)> visit)
     int position = 0;
     for (OpDesc& op : block.Ops()) visit(op, PlaceOf(op, position++));
   }
+}
+
+void Adaptation::Adopt(Editor& editor, const Graph& graph) {
+  absl::flat_hash_map<const OpDesc*, Place> places;
+  editor.Commit([&](const OpDesc& op, int block, int position) {
+    places[&op] = PlaceOf(*graph.program().Block(block).Op(position), position);
+  });
+  RemoveDead(editor.program(), Dead::kConstants);
+  origins = std::move(places);
+  program = std::move(editor.program());
 }
 
 void Adaptation::Mended(std::string code, Place place, std::string_view message) {

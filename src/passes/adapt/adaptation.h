@@ -4,6 +4,7 @@
 
 #include "analysis/findings.h"
 #include "analysis/target_facts.h"
+#include "pdesc/model/model.h"
 
 namespace pdesc {
 
@@ -21,6 +22,9 @@ struct Adaptation {
   Place PlaceOf(const OpDesc& op, int position) const;
   void ForEachOp(absl::FunctionRef<void(OpDesc&, const Place&)> visit);
 
+  // Takes the program of an editor that has made replacements in `graph`.
+  void Adopt(Editor& editor, const Graph& graph);
+
   // Each message follows the runtime's name.
   void Mended(std::string code, Place place, std::string_view message);
   void Stuck(std::string code, Place place, std::string_view message, std::string_view advice);
@@ -30,11 +34,19 @@ struct Adaptation {
   void LacksOp(Place place, const OpDesc& op);
 };
 
-// The steps, one to a file. Each of the last two takes the program that the first leaves, in its
-// dialect, so what a mend adds is looked at too.
-void MendQuirks(Adaptation& adaptation, Graph* graph);  // Of an equal program, if there is one.
+// The steps, in their order. Each takes the program that the last one leaves, so what a mend adds
+// is looked at too. `graph` is of an equal program, if there is one; the first two say whether they
+// have left it so.
+bool WidenBoolWeights(Adaptation& adaptation);
+bool AvoidRank0(Adaptation& adaptation, Graph* graph);
+void MendQuirks(Adaptation& adaptation, Graph* graph);
 void AdaptLegacy(Adaptation& adaptation);
 void AdaptPir(Adaptation& adaptation);
+// It changes nothing, so a check of the converted model finds the same.
+void RaiseDoubts(Adaptation& adaptation);
+
+// The model with that program, and with its weights in the types that this declares.
+absl::StatusOr<Model> WithAdapted(const Model& model, ProgramDesc program);
 
 // Gives each attribute of the op the type that the target reads it as.
 void AdaptTypes(OpDesc& op, const Place& place,

@@ -49,9 +49,6 @@ void AddMissing(OpDesc& op, const Place& place, Adaptation& adaptation) {
 
 void CheckVariableTypes(Adaptation& adaptation) {
   const TargetFacts& target = adaptation.target;
-  // Older exports leave the dimensions of scratch tensors out.
-  const bool may_have_rank_0 =
-      adaptation.program.Version() == 0 || adaptation.program.Version() >= 2'005'000;
   for (const BlockDesc& block : adaptation.program.Blocks()) {
     for (const VarDesc& var : block.Vars()) {
       const auto place = [&] { return Place{.block = block.ID(), .variable = var.Name()}; };
@@ -62,10 +59,6 @@ void CheckVariableTypes(Adaptation& adaptation) {
           adaptation.Stuck("target-type", place(), Cat("does not have the type ", name),
                            "export the model with another type");
       }
-      if (target.lacks_rank_0 && may_have_rank_0 && var.GetType() == proto::VarType::LOD_TENSOR &&
-          var.Dims().empty())
-        adaptation.Unsure("target-rank-0", place(),
-                          "has no tensors of rank 0, and may give this one the shape [1]");
     }
   }
   for (const std::string& name : DeclaredWeightNames(adaptation.program)) {

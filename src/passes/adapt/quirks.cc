@@ -1,6 +1,5 @@
 // Replacing the ops that the target lacks or runs wrongly.
 
-#include "graph/dead_code.h"
 #include "graph/infer.h"
 #include "passes/adapt/adaptation.h"
 
@@ -8,7 +7,7 @@ namespace pdesc {
 namespace {
 
 // What a mend adds may have a quirk of its own.
-constexpr int kMostRounds = 8;
+constexpr int kMostRounds = 12;
 
 struct Obstacle {
   const Quirk& quirk;
@@ -67,13 +66,7 @@ bool MendOnce(Graph& graph, Adaptation& adaptation, bool is_last) {
     for (const Obstacle& obstacle : obstacles) Record(obstacle, false, adaptation);
     return false;
   }
-  absl::flat_hash_map<const OpDesc*, Place> origins;
-  editor->Commit([&](const OpDesc& op, int block, int position) {
-    origins[&op] = adaptation.PlaceOf(*graph.program().Block(block).Op(position), position);
-  });
-  RemoveDead(editor->program(), Dead::kConstants);
-  adaptation.origins = std::move(origins);
-  adaptation.program = std::move(editor->program());
+  adaptation.Adopt(*editor, graph);
   return true;
 }
 

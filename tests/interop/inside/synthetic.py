@@ -1,10 +1,11 @@
-"""Weights for a PIR program that has none, under which its output depends on its input.
+"""Weights for a program that has none, under which its output depends on its input.
 
 Random weights alone give outputs that are saturated or constant. So one forward pass measures the
 data at each layer, and sets the batch-norm statistics and the scale of each filter from it.
 """
 
 import zlib
+from pathlib import Path
 
 import numpy as np
 import paddle
@@ -81,10 +82,17 @@ def add_calibration(block):
     return measured
 
 
-def make(path, feed):
-    paddle.enable_static()
+def as_pir(path):
+    if path.endswith(".pdmodel"):
+        return paddle.pir.translate_to_pir(paddle.base.core.ProgramDesc(Path(path).read_bytes()))
     program = paddle.static.Program()
     paddle.base.core.deserialize_pir_program(path, program)
+    return program
+
+
+def make(path, feed):
+    paddle.enable_static()
+    program = as_pir(path)
     block = program.global_block()
     uses = {
         parameter_name(v): (kind_of(op), i)

@@ -1,0 +1,67 @@
+// What is left to warn of once the program is as the target will get it.
+
+#include "analysis/evidence.h"
+#include "graph/infer.h"
+#include "passes/adapt/adaptation.h"
+
+namespace pdesc {
+namespace {
+
+bool IsWideInteger(const Value& value) {
+  return value.fact.type == proto::VarType::INT32 || value.fact.type == proto::VarType::INT64;
+}
+
+bool HoldsLargeConstant(const Value& value) {
+  return value.fact.elements && std::ranges::any_of(*value.fact.elements, [](const Number& number) {
+           return std::abs(number.real()) > 0x1p24;
+         });
+}
+
+// Sizes and indices are small. What the caller feeds, or a large constant, need not be.
+void DoubtWideIntegers(const Graph& graph, Adaptation& adaptation) {
+  absl::flat_hash_set<const Value*> may_be_large;
+  for (const Node* node : graph.nodes()) {
+    const ops::OpDef* def = node->def;
+    const auto passes_on = [&](const Use& use) {
+      const ops::Param* param = def ? def->Find(use.slot) : nullptr;
+      return may_be_large.contains(use.value) &&
+             (!def || (param && param->kind != ops::Param::kIndex));
+    };
+    const bool only_measures = def && (def->name == "shape" || def->name.starts_with("arg_") ||
+                                       def->name == "fill_any_like");
+    const bool inherits = !only_measures && std::ranges::any_of(node->operands, passes_on);
+    if (inherits && node->role == Role::kOutput) {
+      adaptation.Unsure("target-type",
+                        {.block = 0, .variable = std::string(node->operands[0].name)},
+                        "loses the low bits of integers past 2^24, and this output may hold some");
+    }
+    for (const Use& use : node->results) {
+      if (use.value && IsWideInteger(*use.value) &&
+          (inherits || node->role == Role::kInput || HoldsLargeConstant(*use.value)))
+        may_be_large.insert(use.value);
+    }
+  }
+}
+
+}  // namespace
+
+void RaiseDoubts(Adaptation& adaptation) {
+  const TargetFacts& target = adaptation.target;
+  const auto is_stuck = [](const Finding& finding) {
+    return finding.severity == Severity::kError && finding.mendable == false;
+  };
+  if ((target.evidence.empty() && !target.lacks_wide_integers) ||
+      std::ranges::any_of(adaptation.findings.all(), is_stuck))
+    return;
+  Graph graph(adaptation.program);
+  Infer(graph);
+  if (target.lacks_wide_integers) DoubtWideIntegers(graph, adaptation);
+  if (target.evidence.empty()) return;
+  const Evidence& evidence = Evidence::Named(target.evidence);
+  for (const Node* node : graph.nodes()) {
+    if (const std::string doubt = evidence.DoubtAbout(*node); !doubt.empty())
+      adaptation.Unsure("target-untried", adaptation.PlaceOf(*node->op, node->position), doubt);
+  }
+}
+
+}  // namespace pdesc

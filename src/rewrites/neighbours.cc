@@ -1,0 +1,79 @@
+// Ops that a runtime wrongly fuses with those beside them, or drops.
+
+#include <algorithm>
+
+#include "graph/spelling.h"
+#include "rewrites/rewrites.h"
+
+namespace pdesc::rewrites {
+namespace {
+
+bool IsOfAnInput(const Node&, const Call& c) {
+  const Node* producer = static_cast<const Value*>(c.Tensor())->producer;
+  return producer && producer->role == Role::kInput;
+}
+
+// A name matters at the edges of a block.
+bool IsAtAnEdge(const Node& node, const Call& c) {
+  const auto& x = static_cast<const Value&>(*c.Tensor());
+  const auto is_output = [](const Node* user) { return user->role == Role::kOutput; };
+  return node.region->owner || IsOfAnInput(node, c) || std::ranges::any_of(x.users, is_output);
+}
+
+std::optional<Call> ReadBy(const Call& c, std::string_view type) {
+  if (c.outputs[0].empty()) return std::nullopt;
+  for (const Node* user : static_cast<const Value*>(c.outputs[0][0])->users) {
+    if (user->def && user->def->name == type) return CallOf(*user);
+  }
+  return std::nullopt;
+}
+
+bool IsBetweenTransposes(const Node&, const Call& c) {
+  return (MadeBy(c.Tensor(), "transpose2") && ReadBy(c, "transpose2")) ||
+         (MadeBy(c.Tensor(), "transpose") && ReadBy(c, "transpose"));
+}
+
+bool OnlyLooksLikeAShuffle(const Node&, const Call& c) {
+  const std::optional<Call> before = MadeBy(c.Tensor(), "reshape2");
+  const std::optional<Call> after = ReadBy(c, "reshape2");
+  if (!before || !after || c.Integers("axis") != Ints{0, 2, 1, 3, 4} || after->outputs[0].empty())
+    return false;
+  const Dims& image = before->In();
+  return image.size() != 4 || Declared(image) != Declared(Call::DimsOf(after->outputs[0][0])) ||
+         Declared(Part(image, 2)) != Declared(Part(c.In(), 3)) || !c.In()[1].fixed();
+}
+
+// A runtime that drops a copy may drop its name with it.
+const Operand* CopyByArithmetic(Call& c, Emit& emit) {
+  const Operand* x = c.Tensor();
+  if (x->fact.type == VarType::BOOL) return emit.Binary("logical_or", x, x);
+  return emit.Binary("elementwise_max", x, x);
+}
+
+}  // namespace
+
+Group Neighbours() {
+  return {
+      .mends = {{"keep-apart",
+                 {},
+                 [](Call& c, Emit& emit) { return emit.Unary("assign", emit.Afresh(c)); }},
+                {"as-assign",
+                 {"scale"},
+                 [](Call& c, Emit& emit) { return emit.Unary("assign", c.Tensor()); }},
+                {"copy-by-arithmetic", {"assign", "share_data"}, CopyByArithmetic}},
+      .tests = {{"is-at-an-edge", {"dropout", "scale", "assign", "share_data"}, IsAtAnEdge},
+                {"is-of-an-input", {"assign", "share_data"}, IsOfAnInput},
+                {"is-before-abs",
+                 {},
+                 [](const Node&, const Call& c) { return ReadBy(c, "abs").has_value(); }},
+                {"is-between-transposes", {"softmax"}, IsBetweenTransposes},
+                {"is-between-squeezes",
+                 {"pad3d"},
+                 [](const Node&, const Call& c) {
+                   return MadeBy(c.Tensor(), "unsqueeze2") && ReadBy(c, "squeeze2");
+                 }},
+                {"only-looks-like-a-shuffle", {"transpose2"}, OnlyLooksLikeAShuffle}},
+  };
+}
+
+}  // namespace pdesc::rewrites

@@ -1,0 +1,124 @@
+// Ops that fold or rank along an axis.
+
+#include <algorithm>
+
+#include "rewrites/rewrites.h"
+
+namespace pdesc::rewrites {
+namespace {
+
+std::vector<bool> ReducedAxes(const Call& c) {
+  const size_t rank = c.In().size();
+  const Ints axes = c.Takes("dim") && !c.Flag("reduce_all") ? c.Integers("dim") : Ints();
+  std::vector<bool> reduced(rank, axes.empty());
+  for (const int64_t axis : rank > 0 ? axes : Ints()) reduced[ops::Axis(axis, rank)] = true;
+  return reduced;
+}
+
+// Each run of neighbouring axes is reduced as the middle one of three.
+const Operand* ReduceInThreeAxes(Call& c, Emit& emit) {
+  const std::vector<bool> reduced = ReducedAxes(c);
+  const std::string_view name = c.Takes("dim") ? c.def().name : "reduce_mean";
+  const auto rank = std::ssize(reduced);
+  const Operand* x = emit.Cast(c.Tensor(), c.Type());
+  Ints axes = ops::AxesFrom(0, reduced.size());
+  for (int64_t first = 0, last = 0; first < rank; first = ++last) {
+    if (!reduced[first]) continue;
+    if (x->fact.dims->size() != reduced.size()) x = emit.ReshapeLike(x, c.Tensor(), axes);
+    while (last + 1 < rank && reduced[last + 1]) ++last;
+    x = emit.Flatten(emit.Flatten(emit.Flatten(x, last + 1, rank - 1), first, last), 0, first - 1);
+    x = emit.Cast(emit.Op(name, {{"X", x}, {"dim", first > 0 ? 1 : 0}, {"keep_dim", true}}),
+                  c.Type());
+    std::fill(axes.begin() + first, axes.begin() + last + 1, -1);
+  }
+  if (!c.Takes("keep_dim") || !c.Flag("keep_dim")) std::erase(axes, -1);
+  return emit.ReshapeLike(x, c.Tensor(), axes.empty() ? Ints{-1} : axes);
+}
+
+const Operand* AxesByName(Call& c, Emit&) {
+  const std::vector<bool> reduced = ReducedAxes(c);
+  Ints axes = ops::AxesFrom(0, reduced.size());
+  std::erase_if(axes, [&](int64_t axis) { return !reduced[axis]; });
+  c["dim"] = axes;
+  c["reduce_all"] = axes.size() == reduced.size();
+  return nullptr;
+}
+
+const Operand* KeepDimsAsUnsqueeze(Call& c, Emit& emit) {
+  if (!c.Flag("keepdims")) return nullptr;
+  c["keepdims"] = false;
+  const Operand* index = emit.Afresh(c);
+  if (c.Flag("flatten") || c.In().size() <= 1) return emit.Reshape(index, Ints(c.In().size(), 1));
+  return emit.Unsqueeze(index, {static_cast<int64_t>(ops::Axis(c.Int("axis"), c.In().size()))});
+}
+
+const Operand* FlattenFirst(Call& c, Emit& emit) {
+  const size_t rank = c.In().size();
+  c["X"] = emit.Reshape(c.Tensor(), {-1});
+  c["flatten"] = false;
+  c["axis"] = 0;
+  if (!c.Takes("keepdims")) return nullptr;
+  return emit.Reshape(emit.Afresh(c), Ints(c.Flag("keepdims") ? std::max<size_t>(rank, 1) : 1, 1));
+}
+
+// Reverses the order, with no overflow.
+const Operand* Opposite(const Operand* x, Emit& emit) {
+  return IsIntegral(x->fact.type) ? emit.Minus(emit.Filled(-1, x->fact.type), x)
+                                  : emit.Scale(x, -1);
+}
+
+const Operand* SmallestAsLargest(Call& c, Emit& emit) {
+  c["X"] = Opposite(c.Tensor(), emit);
+  if (c.Takes("largest")) return c["largest"] = true, Opposite(emit.Afresh(c), emit);
+  Call largest("arg_max", {});
+  largest.args = c.args;
+  return emit.Add(largest);
+}
+
+const Operand* CumsumFromTheFront(Call& c, Emit& emit) {
+  if (c.Flag("flatten")) FlattenFirst(c, emit);
+  const auto axis = static_cast<int64_t>(ops::Axis(c.Int("axis"), c.In().size()));
+  const auto turned = [&](const Operand* x) {
+    return c.Flag("reverse") ? emit.Op("flip", {{"X", x}, {"axis", axis}}) : x;
+  };
+  const Operand* x = turned(c.Tensor());
+  if (c.Flag("exclusive"))
+    x = emit.Slice(emit.Concat({emit.FilledLike(emit.Slice(x, axis, 0, 1), 0), x}, axis), axis, 0,
+                   -1);
+  return turned(emit.Op("cumsum", {{"X", x}, {"axis", axis}}));
+}
+
+const Operand* LogSoftmaxByDefinition(Call& c, Emit& emit) {
+  const auto folded = [&](std::string_view name, const Operand* x) {
+    return emit.Op(name, {{"X", x}, {"dim", c.Int("axis")}, {"keep_dim", true}});
+  };
+  const Operand* shifted = emit.Minus(c.Tensor(), folded("reduce_max", c.Tensor()));
+  return emit.Minus(shifted, emit.Unary("log", folded("reduce_sum", emit.Unary("exp", shifted))));
+}
+
+}  // namespace
+
+Group Reductions() {
+  const ops::Words folds = {"reduce_sum", "reduce_prod", "reduce_mean", "reduce_max",
+                            "reduce_min", "reduce_all",  "reduce_any"};
+  ops::Words with_mean = folds;
+  with_mean.emplace_back("mean");
+  return {
+      .mends = {{"reduce-in-three-axes", with_mean, ReduceInThreeAxes},
+                {"axes-by-name", folds, AxesByName},
+                {"keepdims-as-unsqueeze", {"arg_max", "arg_min"}, KeepDimsAsUnsqueeze},
+                {"flatten-first", {"arg_max", "arg_min", "cumsum"}, FlattenFirst},
+                {"smallest-as-largest", {"arg_min", "top_k_v2"}, SmallestAsLargest},
+                {"cumsum-from-the-front", {"cumsum"}, CumsumFromTheFront},
+                {"log-softmax-by-definition", {"log_softmax"}, LogSoftmaxByDefinition}},
+      .tests = {{"has-several-axes", folds,
+                 [](const Node&, const Call& c) {
+                   return std::ranges::count(ReducedAxes(c), true) > 1;
+                 }},
+                {"widens",
+                 {"reduce_sum"},
+                 [](const Node&, const Call& c) { return c.Type() != c.Tensor()->fact.type; }}},
+  };
+}
+
+}  // namespace pdesc::rewrites

@@ -1,0 +1,87 @@
+"""The sweep's command. scripts/sweep prepares for it, and passes its arguments on."""
+
+import argparse
+import multiprocessing
+import os
+import pickle
+import re
+import sys
+from collections import Counter
+from functools import partial
+
+from helpers import ROOT
+from sweep import cases, defaults, judge, learn
+
+OUTCOMES = ["clean, right", "warned, right", "warned, fails", "refused", "clean, fails"]
+MANUAL = ROOT / "docs/targets.md"
+
+
+def own_target(trial):
+    """An export that fails is judged on the target that starts its name."""
+    return not trial.case.startswith("failing/") or trial.case.startswith(
+        f"failing/{trial.target}--"
+    )
+
+
+def table(trials):
+    counts = Counter((trial.target, trial.outcome) for trial in trials)
+    rows = [["Target", "Forms", *(outcome.capitalize() for outcome in OUTCOMES)], ["---"] * 7]
+    for target in judge.TARGETS:
+        numbers = [counts[target, outcome] for outcome in OUTCOMES]
+        if sum(numbers):
+            rows.append([f"`{target}`", *(f"{number:,}" for number in (sum(numbers), *numbers))])
+    return "".join(f"| {' | '.join(row)} |\n" for row in rows)
+
+
+def write_table(name, text):
+    page = MANUAL.read_text()
+    marks = rf"(<!-- {name} -->\n\n).*?(\n<!-- end -->)"
+    MANUAL.write_text(re.sub(marks, lambda m: m[1] + text + m[2], page, count=1, flags=re.DOTALL))
+
+
+def main():
+    parser = argparse.ArgumentParser(prog="scripts/sweep")
+    parser.add_argument("--only", default="", help="a pattern for the names of the cases")
+    parser.add_argument("--targets", default=",".join(judge.TARGETS))
+    parser.add_argument("--seed", type=int, default=0, help="0 draws the forms of the evidence")
+    parser.add_argument("--every", type=int, default=1, help="take each Nth case")
+    parser.add_argument("--defaults", action="store_true", help="find the attributes to fill in")
+    parser.add_argument("--learn", action="store_true", help="rewrite data/evidence")
+    parser.add_argument("--table", help="rewrite the manual's table of this name")
+    options = parser.parse_args()
+    targets = options.targets.split(",")
+    names = cases.drawn_names(options.seed)
+    names += [] if options.seed else cases.exported_names() + cases.real_names()
+    names = [name for name in names if re.search(options.only, name)][:: options.every]
+    with multiprocessing.get_context("spawn").Pool(os.cpu_count() + 1) as pool:
+        if options.defaults:
+            return defaults.regenerate_for(pool, targets)
+        each = pool.imap(partial(judge.trials, targets=targets), names, chunksize=4)
+        trials = []
+        for done, some in enumerate(each, 1):
+            trials += some
+            if done % 500 == 0:
+                print(f"{done:,} of {len(names):,}", file=sys.stderr, flush=True)
+    (cases.store() / "trials.pickle").write_bytes(pickle.dumps(trials))
+    for group in dict.fromkeys(trial.case.split("/")[0] for trial in trials):
+        text = table([t for t in trials if t.case.startswith(f"{group}/") and own_target(t)])
+        print(f"{group}\n{text}")
+        if group == "form" and options.table:
+            write_table(options.table, text)
+    if not options.learn:
+        faults = [trial for trial in trials if trial.is_fault]
+        for trial in faults:
+            print(
+                f"{trial.target} {trial.case}: {trial.label}\n  {trial.failure or trial.warnings}"
+            )
+        return bool(faults) and not options.seed
+    for target in targets:
+        evidence, puzzles = learn.learn([trial for trial in trials if trial.target == target])
+        learn.save(target, evidence)
+        for trial in puzzles:
+            print(f"{target}: no trait explains {trial.case}: {trial.label}\n  {trial.failure}")
+    return False
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,127 @@
+"""What the sweep runs: drawn forms, the exports beside the corpus, and real networks."""
+
+import csv
+import json
+import os
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+import pdesc
+from helpers import CORPUS, EXPECTED
+from interop import models, subjects
+from interop.runtimes import PADDLE2, PADDLE3, PADDLE30, Environment
+from sweep import any_op
+from sweep.draft import TYPE_CODES, Draft
+from sweep.neighbours import CHAINS
+from sweep.recipes import RECIPES
+from sweep.tool import Unfit, entries
+
+SHARED = CORPUS.parent
+MOST_DRAWS = 40
+# They need LoD, which only a real model's input has; or they are Paddle-Lite's own.
+NOT_DRAWN = {"lstm", "gru", "sequence_pool", "io_copy", "layout"}
+
+
+@dataclass
+class Case:
+    label: str
+    path: Path
+    feeds: list
+    source: Environment | None  # That gives the right outputs, unless they are `wanted`.
+    wanted: list | None = None
+    tolerance: float = 5e-5
+
+
+def drawn_names(seed=0):
+    """ "form/RECIPE/TURN/SEED". An op with more to vary is drawn more often."""
+    counts = dict.fromkeys(CHAINS, 110) | {"after_convolution": 330, "sizes_from_a_shape": 220}
+    for name, entry in entries().items():
+        count = min(22 + 12 * len(entry["params"]), 150) if entry["spellings"] else 33
+        counts[name] = (
+            0 if name in NOT_DRAWN else count + 33 * (name in RECIPES and bool(entry["spellings"]))
+        )
+    return [f"form/{name}/{turn}/{seed}" for name, count in counts.items() for turn in range(count)]
+
+
+def _drawn(folder, recipe, turn, seed):
+    entry = entries().get(recipe, {"types": ["float32"], "spellings": True})
+    for draw in range(MOST_DRAWS):
+        # Some ranks and types never fit an op.
+        place = int(turn) + (draw // 4) * 5
+        d = Draft(
+            f"{recipe} {turn} {seed} {draw}",
+            place,
+            entry["types"] or list(TYPE_CODES),
+            entry["spellings"],
+        )
+        with suppress(Unfit):
+            path = d.save(CHAINS[recipe](d) if recipe in CHAINS else any_op.draw(d, recipe), folder)
+            if pdesc.load(path).check().ok:
+                source = {None: PADDLE2, 1: PADDLE30}.get(d.pir_version, PADDLE3)
+                return Case(d.label(), path, list(d.feeds), source)
+    return None
+
+
+def exported_names():
+    return [f"{p.parent.name}/{p.name}" for p in sorted(SHARED.glob("forms/*/*")) if p.is_dir()]
+
+
+def _exported(group, name):
+    folder = SHARED / "forms" / group / name
+    with (folder.parent / "index.tsv").open() as index:
+        label = next(row[1] for row in csv.reader(index, delimiter="\t") if row[0] == name)
+    [path] = [*folder.glob("model.json"), *folder.glob("model.pdmodel")]
+    wanted = list(np.load(folder / "expected.npz").values())
+    return Case(label, path, [dict(np.load(folder / "inputs.npz"))], None, [wanted])
+
+
+def real_names():
+    zoo = [f"zoo/{path.parent.name}" for path in sorted(SHARED.glob("zoo/*/model.json"))]
+    networks = [*models.ALL_FEEDS, *subjects.RUNNABLE] if EXPECTED else []
+    return zoo + [f"network/{name}" for name in networks]
+
+
+def zoo_feed(name):
+    random = np.random.default_rng(0)
+    return {
+        key: random.uniform(given["low"], given["high"], given["shape"]).astype(given["dtype"])
+        for key, given in json.loads((SHARED / "zoo" / name / "inputs.json").read_text()).items()
+    }
+
+
+def _real(group, name):
+    if group == "zoo":
+        path, feeds = SHARED / "zoo" / name / "model.json", [zoo_feed(name)]
+        if name == "ocr-svtr":  # It samples its image, and noise would magnify the grid's rounding.
+            feeds = [
+                {
+                    key: np.sin(x.cumsum(2).cumsum(3) / 500 + np.indices(x.shape)[3] / 20).astype(
+                        x.dtype
+                    )
+                    for key, x in feeds[0].items()
+                }
+            ]
+    elif name in models.ALL_FEEDS:
+        path, feeds = models.network(name), models.ALL_FEEDS[name](0)
+    else:
+        subject = subjects.subject(name)
+        path, feeds = subject.path, [subject.feed]
+    # Rounding adds up through hundreds of ops.
+    return Case(name, path, feeds, PADDLE3 if path.suffix == ".json" else PADDLE2, tolerance=1e-3)
+
+
+def case(name, folder):
+    """None if no form could be drawn."""
+    group, *rest = name.split("/")
+    if group == "form":
+        return _drawn(folder, *rest)
+    return _real(group, *rest) if group in ("zoo", "network") else _exported(group, *rest)
+
+
+def store():
+    folder = Path(os.environ["PDESC_RUNTIMES"]).parent / "sweep"
+    folder.mkdir(exist_ok=True)
+    return folder

@@ -1,0 +1,155 @@
+"""Converts a case for each target, runs it there, and compares it with the source."""
+
+import hashlib
+import os
+import pickle
+import tempfile
+import warnings
+from dataclasses import dataclass, field
+from itertools import count
+from pathlib import Path
+
+import numpy as np
+
+import pdesc
+from helpers import ROOT
+from interop.runtimes import LITE, OPENVINO, PADDLE2, PADDLE3, PADDLE30
+from pdesc._verify.compare import worst_error
+from sweep import cases
+from sweep.tool import ask
+
+# Each with the settings that it is run under.
+TARGETS = {
+    "paddle-2.6": (PADDLE2, [{}]),
+    "paddle-3.0": (PADDLE30, [{}]),
+    "paddle-3.3": (PADDLE3, [{}, {"defaults": True}]),
+    "openvino": (OPENVINO, [{}]),
+    "paddle-lite": (LITE, [{}]),
+}
+CALLS_PER_CHILD = 200
+_calls = count(1)
+
+
+@dataclass
+class Trial:
+    case: str
+    label: str
+    target: str
+    refusal: str = ""
+    failure: str = ""  # Empty if it ran rightly.
+    doubts: list = field(default_factory=list)  # The code and message of each finding.
+    warnings: tuple = ()  # Of the conversion.
+    nodes: list = field(default_factory=list)  # The type, traits and context of each op.
+
+    @property
+    def outcome(self):
+        if self.refusal:
+            return "refused"
+        return ("warned, " if self.doubts else "clean, ") + ("fails" if self.failure else "right")
+
+    @property
+    def is_fault(self):
+        """A failure with no warning, or a warning that the converted file has lost."""
+        return bool(not self.refusal and not self.doubts and (self.failure or self.warnings))
+
+
+def _run(environment, path, feeds, options, stay):
+    environment.runtime.seconds = 20 + path.stat().st_size // 2000
+    try:
+        return environment.runtime.run(path, feeds, stay=stay, **options)
+    except pdesc.RunError as error:
+        return str(error)
+
+
+def _failure(found, wanted, tolerance):
+    if isinstance(found, str):
+        return found
+    error = worst_error(found, wanted)
+    if error <= tolerance:
+        return ""
+    forms = [[f"{o.dtype}{list(o.shape)}" for run in side for o in run] for side in (found, wanted)]
+    return f"off by {error:.1e}" if forms[0] == forms[1] else f"gives {forms[0]}, not {forms[1]}"
+
+
+def outputs(environment, path, feeds, options, is_doubtful):
+    """Or why there are none. One child serves many runs, so a doubtful result is checked in a new
+    one. Results are kept, by all that they depend on."""
+    digest = hashlib.sha256(repr((environment, options)).encode())
+    requirements = ROOT / f"tests/interop/requirements/{environment}.txt"
+    for file in (requirements, path, path.with_suffix(".pdiparams")):
+        digest.update(file.read_bytes() if file.exists() else b"")
+    for name, array in (item for feed in feeds for item in feed.items()):
+        digest.update(repr((name, array.shape)).encode() + array.tobytes())
+    kept = cases.store() / digest.hexdigest()[:32]
+    if kept.exists():
+        return pickle.loads(kept.read_bytes())
+    was_fresh = not environment.runtime.is_staying
+    found = _run(environment, path, feeds, options, next(_calls) % CALLS_PER_CHILD != 0)
+    was_refused = isinstance(found, str) and " raised " in found
+    if is_doubtful(found) and not was_fresh and not was_refused:
+        environment.runtime.retire()
+        found = _run(environment, path, feeds, options, True)
+    draft = kept.with_suffix(f".{os.getpid()}")
+    draft.write_bytes(pickle.dumps(found))
+    draft.replace(kept)
+    return found
+
+
+def failure_in(target, path, case):
+    environment, settings = TARGETS[target]
+
+    def failure(found):
+        return _failure(found, case.wanted, case.tolerance)
+
+    for options in settings:
+        if why := failure(outputs(environment, path, case.feeds, options, failure)):
+            return why + " (with its default settings)" * bool(options)
+    return ""
+
+
+def converted(case, target, folder):
+    """The path, and the warnings."""
+    is_pir = case.path.suffix == ".json" and target.startswith("paddle-3")
+    with warnings.catch_warnings(action="ignore"):
+        model = pdesc.load(case.path).convert(target, "pir" if is_pir else "binary")
+        path = folder / target / ("model.json" if is_pir else "model.pdmodel")
+        model.save(path)
+    return path, model.report.warnings
+
+
+def _trial(name, case, target, folder):
+    trial = Trial(name, case.label, target)
+    try:
+        path, trial.warnings = converted(case, target, folder)
+    except pdesc.UnsupportedError as error:
+        trial.refusal = str(error)
+        return trial
+    found = pdesc.load(path).check(target)
+    trial.doubts = [
+        (f.code, f.message) for f in found if f.code.startswith("target-") or f.severity == "error"
+    ]
+    trial.nodes = ask("traits", path=str(path))
+    trial.failure = failure_in(target, path, case)
+    return trial
+
+
+def with_truth(name, folder):
+    """The case, or None if Paddle itself does not run it to finite numbers."""
+    case = cases.case(name, folder)
+    if case and case.source:
+        path = case.path
+        if not name.startswith("form/"):  # Its files may be laid out in any way.
+            path = folder / f"source/model{'.json' if path.suffix == '.json' else '.pdmodel'}"
+            pdesc.load(case.path).save(path)
+        case.wanted = outputs(case.source, path, case.feeds, {}, lambda _: False)
+        if isinstance(case.wanted, str) or not all(
+            np.isfinite(o).all() for run in case.wanted for o in run
+        ):
+            return None
+    return case
+
+
+def trials(name, targets=tuple(TARGETS)):
+    with tempfile.TemporaryDirectory() as scratch:
+        case = with_truth(name, Path(scratch))
+        return [_trial(name, case, target, Path(scratch)) for target in targets] if case else []
