@@ -44,6 +44,7 @@ absl::Status ReadFacts(Json root, TargetFacts& facts) {
       .Add("required", facts.required);
   for (const char* key : {"quirks", "rewrites"})
     fields.AddReader(key, [&](Json json) { return ReadQuirks(json, facts.quirks); });
+  fields.AddReader("pir_quirks", [&](Json json) { return ReadQuirks(json, facts.pir_quirks); });
   fields.Add("evidence", facts.evidence)
       .Add("has_rank_0_ends", facts.has_rank_0_ends)
       .Add("lacks_bool_weights", facts.lacks_bool_weights)

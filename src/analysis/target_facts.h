@@ -51,6 +51,7 @@ struct TargetFacts {
   NameSet pir_ops;
   ByName<ByName<proto::AttrType>> pir_attributes;
   ByName<ByName<double>> pir_lacks;
+  std::vector<Quirk> pir_quirks;
 };
 
 const TargetFacts& FactsOf(const Target& target);

@@ -76,7 +76,8 @@ Attempt Try(const Model& model, const TargetFacts& target, Format format,
     const bool is_legacy = !adaptation.program.IsPir();
     if (is_legacy && !WidenBoolWeights(adaptation)) same = nullptr;
     if (is_legacy && !AvoidRank0(adaptation, same)) same = nullptr;
-    MendQuirks(adaptation, same);
+    MendQuirks(target.quirks, adaptation, same);
+    if (!is_legacy) MendQuirks(target.pir_quirks, adaptation, nullptr);
     is_legacy ? AdaptLegacy(adaptation) : AdaptPir(adaptation);
     if (adaptation.program.Version() != version)
       attempt.changes.push_back("stamped it as from Paddle " +

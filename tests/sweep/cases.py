@@ -92,18 +92,15 @@ def zoo_feed(name):
     }
 
 
+def _smooth_like(image):
+    return np.sin(image.cumsum(2).cumsum(3) / 500 + np.indices(image.shape)[3] / 20).astype("f4")
+
+
 def _real(group, name):
     if group == "zoo":
         path, feeds = SHARED / "zoo" / name / "model.json", [zoo_feed(name)]
         if name == "ocr-svtr":  # It samples its image, and noise would magnify the grid's rounding.
-            feeds = [
-                {
-                    key: np.sin(x.cumsum(2).cumsum(3) / 500 + np.indices(x.shape)[3] / 20).astype(
-                        x.dtype
-                    )
-                    for key, x in feeds[0].items()
-                }
-            ]
+            feeds = [{key: _smooth_like(x) for key, x in feeds[0].items()}]
     elif name in models.ALL_FEEDS:
         path, feeds = models.network(name), models.ALL_FEEDS[name](0)
     else:

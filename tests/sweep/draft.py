@@ -49,7 +49,7 @@ class Draft(random.Random):
     def __init__(self, seed, turn, dtypes, has_pir=True):
         super().__init__(seed)
         self.pir_version = PIR_VERSIONS[turn % len(PIR_VERSIONS)] if has_pir else None
-        self.rank = RANKS[turn % len(RANKS)] if self.chance(0.9) else self.choice(RANKS + (7,))
+        self.rank = RANKS[turn % len(RANKS)] if self.chance(0.9) else self.choice((*RANKS, 7))
         usual = [t for t in ("float32", "int64", "int32") if t in dtypes] or dtypes
         others = [t for t in TYPE_CODES if t in dtypes]
         self.dtype = usual[0] if turn % 3 else self.choice(usual + others)

@@ -327,7 +327,7 @@ def set_value(d, _):
     args |= {"Input": d.tensor(shape), "steps": steps, "decrease_axes": dropped, "none_axes": []}
     args |= {"dtype": d.dtype}
     if d.chance(0.1):
-        args |= dict.fromkeys(("axes", "starts", "ends", "steps", "decrease_axes"), [])
+        args |= {key: [] for key in ("axes", "starts", "ends", "steps", "decrease_axes")}
     if d.chance(0.3):
         value = 2.5 if "float" in d.dtype else 1
         return args | {"values": [value], "shape": [1], "spelling": "set_value"}

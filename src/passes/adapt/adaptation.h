@@ -39,7 +39,7 @@ struct Adaptation {
 // have left it so.
 bool WidenBoolWeights(Adaptation& adaptation);
 bool AvoidRank0(Adaptation& adaptation, Graph* graph);
-void MendQuirks(Adaptation& adaptation, Graph* graph);
+void MendQuirks(const std::vector<Quirk>& quirks, Adaptation& adaptation, Graph* graph);
 void AdaptLegacy(Adaptation& adaptation);
 void AdaptPir(Adaptation& adaptation);
 // It changes nothing, so a check of the converted model finds the same.

@@ -1,5 +1,8 @@
 // Replacing the ops that the target lacks or runs wrongly.
 
+#include <absl/strings/match.h>
+#include <absl/strings/strip.h>
+
 #include "graph/infer.h"
 #include "passes/adapt/adaptation.h"
 
@@ -19,7 +22,7 @@ struct Obstacle {
 void Record(const Obstacle& obstacle, bool mended, Adaptation& adaptation) {
   const Quirk& quirk = obstacle.quirk;
   const Place place = adaptation.PlaceOf(*obstacle.node.op, obstacle.node.position);
-  const bool names_op = quirk.problem.find(quirk.op_type) != std::string::npos;
+  const bool names_op = absl::StrContains(quirk.problem, absl::StripSuffix(quirk.op_type, "_v2"));
   const std::string problem =
       Cat(quirk.problem, names_op ? "" : " (" + Printable(quirk.op_type) + ")");
   if (!obstacle.is_certain) return adaptation.Unsure("target-form", place, problem, mended);
@@ -29,9 +32,9 @@ void Record(const Obstacle& obstacle, bool mended, Adaptation& adaptation) {
 }
 
 // In the order of the nodes, and for one node in that of the quirks.
-std::vector<Obstacle> FindObstacles(Graph& graph, const TargetFacts& target) {
+std::vector<Obstacle> FindObstacles(Graph& graph, const std::vector<Quirk>& all) {
   absl::flat_hash_map<std::string_view, std::vector<const Quirk*>> by_type;
-  for (const Quirk& quirk : target.quirks) by_type[quirk.op_type].push_back(&quirk);
+  for (const Quirk& quirk : all) by_type[quirk.op_type].push_back(&quirk);
   std::vector<Obstacle> obstacles;
   for (const Node* node : graph.nodes()) {
     const auto quirks = by_type.find(node->def ? node->def->name : ShortType(*node->op));
@@ -46,8 +49,9 @@ std::vector<Obstacle> FindObstacles(Graph& graph, const TargetFacts& target) {
 }
 
 // Mends one obstacle of each node, and says whether it mended any. If not, it records those left.
-bool MendOnce(Graph& graph, Adaptation& adaptation, bool is_last) {
-  std::vector<Obstacle> obstacles = FindObstacles(graph, adaptation.target);
+bool MendOnce(Graph& graph, const std::vector<Quirk>& quirks, Adaptation& adaptation,
+              bool is_last) {
+  std::vector<Obstacle> obstacles = FindObstacles(graph, quirks);
   std::optional<Editor> editor;
   const Node* mended = nullptr;
   for (Obstacle& obstacle : obstacles) {
@@ -72,12 +76,12 @@ bool MendOnce(Graph& graph, Adaptation& adaptation, bool is_last) {
 
 }  // namespace
 
-void MendQuirks(Adaptation& adaptation, Graph* graph) {
-  if (adaptation.target.quirks.empty()) return;
+void MendQuirks(const std::vector<Quirk>& quirks, Adaptation& adaptation, Graph* graph) {
+  if (quirks.empty()) return;
   std::optional<Graph> own;
   for (int round = 0;; ++round) {
     if (!graph || round > 0) graph = &own.emplace(adaptation.program);
-    if (!MendOnce(*graph, adaptation, round == kMostRounds)) return;
+    if (!MendOnce(*graph, quirks, adaptation, round == kMostRounds)) return;
   }
 }
 
