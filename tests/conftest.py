@@ -38,3 +38,10 @@ def origin(tmp_path_factory):
     for step in (["init", "-b", "main"], ["add", "."], [*identity, "commit", "-m", "Snapshot"]):
         run("git", *step, cwd=folder)
     return folder
+
+
+@pytest.fixture
+def with_the_package(monkeypatch):
+    """Lets the native command hand over to the Python package."""
+    monkeypatch.setenv("PDESC_PYTHON", sys.executable)
+    monkeypatch.setenv("PYTHONPATH", str(BUILD / "python"))

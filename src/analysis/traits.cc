@@ -67,6 +67,7 @@ class Describer {
     const bool is_fixed = first.fact.dims && Product(*first.fact.dims).fixed();
     Add(param.name, is_fixed ? "fixed size" : "open size", /*is_context=*/is_fixed);
     Add(param.name, Cat("from ", KindOfNode(first.producer)), true);
+    if (first.users.size() > 1) Add(param.name, "read by others too", true);
   }
 
   void DescribeNumbers(const Param& param, const Numbers& numbers) {

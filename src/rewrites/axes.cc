@@ -175,6 +175,16 @@ bool LacksAResult(const Node&, const Call& c) {
   return false;
 }
 
+bool HasFewerRepeats(const Node&, const Call& c) {
+  return c.Values("repeat_times").size() < c.In().size();
+}
+
+const Operand* RepeatsForEachAxis(Call& c, Emit&) {
+  Ints repeats = c.Integers("repeat_times");
+  repeats.insert(repeats.begin(), c.In().size() - std::min(c.In().size(), repeats.size()), 1);
+  return c["repeat_times"] = repeats, nullptr;
+}
+
 }  // namespace
 
 const Operand* AxisAsUnsqueeze(Call& c, Emit& emit) {
@@ -247,6 +257,7 @@ Group Axes() {
                   "roll", "cumsum", "slice", "strided_slice", "set_value", "top_k_v2",
                   "flatten_contiguous_range", "split"},
                  AxesFromFront},
+                {"repeats-for-each-axis", {"tile"}, RepeatsForEachAxis},
                 {"squeeze-by-name", {"squeeze2"}, SqueezeByName},
                 {"axis-as-unsqueeze",
                  {"elementwise_add", "elementwise_sub", "elementwise_mul", "elementwise_div",
@@ -273,7 +284,8 @@ Group Axes() {
                  [](Call& c, Emit& emit) -> const Operand* {
                    return c["Index"] = emit.Reshape(c.Tensor("Index"), {-1}), nullptr;
                  }}},
-      .tests = {{"has-moving-axes", {"unsqueeze2", "unsqueeze"}, HasMovingAxes},
+      .tests = {{"has-fewer-repeats", {"tile"}, HasFewerRepeats},
+                {"has-moving-axes", {"unsqueeze2", "unsqueeze"}, HasMovingAxes},
                 {"names-open-axis", {"squeeze2"}, NamesOpenAxis},
                 {"has-open-input",
                  {"squeeze2", "unstack"},

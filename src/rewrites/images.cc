@@ -1,6 +1,7 @@
 // Convolution, pooling and padding.
 
 #include <algorithm>
+#include <array>
 
 #include "ops/families/versions.h"
 #include "rewrites/rewrites.h"
@@ -130,32 +131,23 @@ const Operand* PoolToTwoRows(Call& c, Emit& emit) {
   return emit.Slice(emit.Afresh(c), axis, 0, 1);
 }
 
-// A short window repeats its last element, which changes no maximum.
-const Operand* AdaptiveMaxByGathering(Call& c, Emit& emit) {
+// Asked for an adaptive maximum, Paddle takes `ksize` both as the window and as the result's size.
+const Operand* AdaptiveMaxAsWindows(Call& c, Emit& emit) {
   RequireChannelsFirst(c, "data_format");
-  const Operand* x = c.Tensor();
-  for (const int64_t axis : {2, 3}) {
-    const int64_t count =
-        c.Flag("global_pooling") ? 1 : c.Values("ksize", 2)[axis - 2].whole().declared();
-    if (count == 1) {
-      x = emit.Op("reduce_max", {{"X", x}, {"dim", axis}, {"keep_dim", true}});
-      continue;
-    }
-    const int64_t size = c.In("X", 4)[axis].declared();
-    if (size < 1 || count < 1) ops::Refuse("the size of its input is not fixed");
-    const int64_t longest = (size + count - 1) / count + (size % count == 0 ? 0 : 1);
-    if (count * longest > ops::kLongestSide) ops::Refuse("its input is too large");
-    Numbers places;
-    for (int64_t i = 0; i < count * longest; ++i) {
-      const int64_t window = i / longest;
-      places.emplace_back(
-          std::min(window * size / count + i % longest, ((window + 1) * size - 1) / count));
-    }
-    x = emit.Gather(x, axis, emit.Constant(VarType::INT32, {count * longest}, places));
-    x = emit.Reshape(x, axis == 2 ? Ints{0, 0, count, longest, -1} : Ints{0, 0, 0, count, longest});
-    x = emit.Op("reduce_max", {{"X", x}, {"dim", axis + 1}});
-  }
-  return x;
+  c["adaptive"] = false;
+  if (c.Flag("global_pooling")) return nullptr;
+  const Ints size = c.Integers("ksize");
+  const Ints strides = c.Integers("strides");
+  const Ints sides = Declared(Part(c.In("X", 4), 2));
+  ops::Require(size.size() == 2 && strides.size() == 2, "it needs two sizes and two strides");
+  if (FourPaddings(c) != Ints(4) || (size[0] - 1) * strides[0] >= std::max<int64_t>(sides[0], 1) ||
+      (size[1] - 1) * strides[1] >= std::max<int64_t>(sides[1], 1))
+    ops::Refuse("a window may lie outside its input");
+  c["paddings"] = Ints{0, size[0] - 1, 0, size[1] - 1};
+  c["ceil_mode"] = false;
+  return emit.Op(
+      "slice",
+      {{"Input", emit.Afresh(c)}, {"axes", Ints{2, 3}}, {"starts", Ints(2)}, {"ends", size}});
 }
 
 bool HasExtraExtent(const Node&, const Call& c) {
@@ -246,6 +238,47 @@ const Operand* ShuffleAsTranspose(Call& c, Emit& emit) {
   return emit.Flatten(emit.Flatten(emit.Transpose(x, {0, 3, 1, 4, 2, 5}), 4, 5), 2, 3);
 }
 
+// A runtime makes a weight of a quantised one, and fuses the convolution with what is around it.
+bool IsQuantised(const Call& c) {
+  return std::ranges::any_of(std::array{"Input", "Filter"}, [&](const char* name) {
+    const Node* producer = static_cast<const Value*>(c.Tensor(name))->producer;
+    return producer && producer->def && producer->def->name.find("quantize") != std::string::npos;
+  });
+}
+
+bool HasComputedFilter(const Node&, const Call& c) {
+  return !static_cast<const Value*>(c.Tensor("Filter"))->is_weight() && !IsQuantised(c);
+}
+
+// The common kind, for which a runtime may generate code when it first sees an input.
+bool IsSquareOnOpenSizes(const Node&, const Call& call) {
+  const Ints filter = Declared(call.In("Filter", 4));
+  const Ints strides = call.Integers("strides");
+  const bool is_square = filter[0] % 8 == 0 && call.Int("groups") == 1 && filter[2] == filter[3] &&
+                         (filter[2] == 3 || filter[2] == 5 || filter[2] == 7) &&
+                         (strides == Ints{1, 1} || strides == Ints{2, 2}) &&
+                         call.Integers("dilations") == Ints{1, 1};
+  if (!is_square || IsQuantised(call) || Product(Part(call.In("Input", 4), 2)).fixed())
+    return false;
+  if (call.Text("padding_algorithm") == "SAME" && strides[0] == 2) return true;
+  Call c = call;
+  const Ints paddings = FourPaddings(c);
+  return paddings == Ints(4, paddings[0]) && paddings[0] <= strides[0];
+}
+
+// Padding beforehand lets the op still fuse with those after it.
+const Operand* UnevenPadding(Call& c, Emit& emit) {
+  RequireChannelsFirst(c, "data_format");
+  Ints paddings = FourPaddings(c);
+  if (paddings[0] > 0) {
+    c["Input"] = Padded(c.Tensor("Input"), {std::exchange(paddings[0], 0), 0, 0, 0}, emit);
+    return c["paddings"] = paddings, nullptr;
+  }
+  paddings[0] = c.Integers("strides").at(0);
+  c["paddings"] = paddings;
+  return emit.Slice(emit.Afresh(c), 2, 1, INT32_MAX);
+}
+
 const Operand* AsGroupedConvolution(Call& c, Emit&) {
   Call grouped(c.def().name.substr(std::string_view("depthwise_").size()), {});
   grouped.args = c.args;
@@ -315,14 +348,17 @@ Group Images() {
                  {"depthwise_conv2d", "depthwise_conv2d_transpose"},
                  AsGroupedConvolution},
                 {"pool-to-two-rows", {"pool2d"}, PoolToTwoRows},
-                {"adaptive-max-by-gathering", {"pool2d"}, AdaptiveMaxByGathering},
+                {"adaptive-max-as-windows", {"pool2d"}, AdaptiveMaxAsWindows},
                 {"pad-then-pool", {"pool2d"}, PadThenPool},
                 {"pool-and-trim", {"pool2d"}, PoolAndTrim},
                 {"convolution-as-product", {"conv2d", "depthwise_conv2d"}, ConvolutionAsProduct},
+                {"uneven-padding", {"conv2d"}, UnevenPadding},
                 {"pad-as-gather", {"pad3d"}, PadAsGather},
                 {"shuffle-as-transpose", {"pixel_shuffle", "shuffle_channel"}, ShuffleAsTranspose}},
       .tests =
           {
+              {"has-computed-filter", {"conv2d", "depthwise_conv2d"}, HasComputedFilter},
+              {"is-square-on-open-sizes", {"conv2d"}, IsSquareOnOpenSizes},
               {"has-extra-extent", transposed, HasExtraExtent},
               {"pools-one-axis-fully", {"pool2d"}, PoolsOneAxisFully},
               {"window-may-overhang", {"pool2d"}, WindowMayOverhang},

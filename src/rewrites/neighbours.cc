@@ -39,8 +39,16 @@ bool OnlyLooksLikeAShuffle(const Node&, const Call& c) {
   if (!before || !after || c.Integers("axis") != Ints{0, 2, 1, 3, 4} || after->outputs[0].empty())
     return false;
   const Dims& image = before->In();
-  return image.size() != 4 || Declared(image) != Declared(Call::DimsOf(after->outputs[0][0])) ||
+  return image.size() != 4 || image[0].declared() != c.In()[0].declared() ||
+         Declared(image) != Declared(Call::DimsOf(after->outputs[0][0])) ||
          Declared(Part(image, 2)) != Declared(Part(c.In(), 3)) || !c.In()[1].fixed();
+}
+
+// As when the heads of attention are merged, and a residual is added straight away.
+bool IsMergedAndAdded(const Node&, const Call& c) {
+  const std::optional<Call> transpose = ReadBy(c, "transpose2");
+  const std::optional<Call> reshape = transpose ? ReadBy(*transpose, "reshape2") : std::nullopt;
+  return reshape && ReadBy(*reshape, "elementwise_add");
 }
 
 // A runtime that drops a copy may drop its name with it.
@@ -53,10 +61,16 @@ const Operand* CopyByArithmetic(Call& c, Emit& emit) {
 }  // namespace
 
 Group Neighbours() {
+  const ops::Words unary = {"ceil",       "cos",   "erf",  "floor", "log",   "pow",
+                            "reciprocal", "rsqrt", "silu", "sin",   "square"};
   return {
       .mends = {{"keep-apart",
                  {},
                  [](Call& c, Emit& emit) { return emit.Unary("assign", emit.Afresh(c)); }},
+                {"on-a-copy", unary,
+                 [](Call& c, Emit& emit) -> const Operand* {
+                   return c["X"] = CopyByArithmetic(c, emit), nullptr;
+                 }},
                 {"as-assign",
                  {"scale"},
                  [](Call& c, Emit& emit) { return emit.Unary("assign", c.Tensor()); }},
@@ -66,6 +80,15 @@ Group Neighbours() {
                 {"is-before-abs",
                  {},
                  [](const Node&, const Call& c) { return ReadBy(c, "abs").has_value(); }},
+                {"is-before-hard-swish",
+                 {},
+                 [](const Node&, const Call& c) { return ReadBy(c, "hard_swish").has_value(); }},
+                {"is-merged-and-added", {"matmul_v2"}, IsMergedAndAdded},
+                {"shares-its-operand", unary,
+                 [](const Node& node, const Call& c) {
+                   return static_cast<const Value*>(c.Tensor())->users.size() > 1 &&
+                          !IsOfAnInput(node, c);
+                 }},
                 {"is-between-transposes", {"softmax"}, IsBetweenTransposes},
                 {"is-between-squeezes",
                  {"pad3d"},

@@ -60,6 +60,7 @@ PADDLE3 = Environment("paddle3", "paddle")
 PADDLE30 = Environment("paddle30", "paddle")
 LITE = Environment("lite", "paddle-lite")
 OPENVINO = Environment("openvino", "openvino")
+ONNXRUNTIME = Environment("onnxruntime", "onnxruntime")
 
 
 def assert_agree(found, wanted, tolerance, label=""):

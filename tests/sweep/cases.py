@@ -23,6 +23,8 @@ SHARED = CORPUS.parent
 MOST_DRAWS = 40
 # They need LoD, which only a real model's input has; or they are Paddle-Lite's own.
 NOT_DRAWN = {"lstm", "gru", "sequence_pool", "io_copy", "layout"}
+# Changing the last bit of their input moves Paddle's own outputs by 2e-3 and 5e-3.
+ILL_CONDITIONED = {"ocr-svtr", "ocr-slanet"}
 
 
 @dataclass
@@ -36,8 +38,9 @@ class Case:
 
 
 def drawn_names(seed=0):
-    """ "form/RECIPE/TURN/SEED". An op with more to vary is drawn more often."""
-    counts = dict.fromkeys(CHAINS, 110) | {"after_convolution": 330, "sizes_from_a_shape": 220}
+    """Each is form/RECIPE/TURN/SEED. An op with more to vary is drawn more often."""
+    counts = dict.fromkeys(CHAINS, 110)
+    counts |= {"after_convolution": 330, "sizes_from_a_shape": 220, "with_two_readers": 440}
     for name, entry in entries().items():
         count = min(22 + 12 * len(entry["params"]), 150) if entry["spellings"] else 33
         counts[name] = (
@@ -106,8 +109,9 @@ def _real(group, name):
     else:
         subject = subjects.subject(name)
         path, feeds = subject.path, [subject.feed]
+    source = PADDLE3 if path.suffix == ".json" else PADDLE2
     # Rounding adds up through hundreds of ops.
-    return Case(name, path, feeds, PADDLE3 if path.suffix == ".json" else PADDLE2, tolerance=1e-3)
+    return Case(name, path, feeds, source, tolerance=5e-3 if name in ILL_CONDITIONED else 1e-3)
 
 
 def case(name, folder):

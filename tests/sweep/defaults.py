@@ -60,12 +60,12 @@ def needed(op_type, target):
 
 
 def regenerate_for(pool, targets):
-    """Paddle fills its own in. What a target's file lists already stays."""
-    for target in (name for name in targets if judge.TARGETS[name][0].runtime.name != "paddle"):
+    """Paddle fills its own in, but its passes do not. What a target's file lists already stays."""
+    for target in (name for name in targets if name not in ("paddle-2.6", "paddle-3.0")):
         facts = regenerate.load(f"targets/{target}")
         for op_type, found in zip(
             entries(), pool.map(partial(needed, target=target), entries(), 1), strict=True
         ):
             if found:
-                facts["defaults"][op_type] = facts["defaults"].get(op_type, {}) | found
+                facts.setdefault("defaults", {}).setdefault(op_type, {}).update(found)
         regenerate.save(f"targets/{target}", facts)

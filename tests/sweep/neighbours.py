@@ -74,7 +74,7 @@ def followed(d, x, steps):
 def convolved(d, x, kind="conv2d"):
     channels, side = x.shape[1], d.choice([1, 3])
     groups = channels if "depthwise" in kind else 1
-    outer = channels if groups > 1 else fixed(d, 2, 4)
+    outer = channels if groups > 1 else d.choice([2, 3, 4, 8])
     shape = (channels, outer // groups) if "transpose" in kind else (outer, channels // groups)
     window = {"strides": pair(d, 1, 1, 2), "paddings": [d.choice([0, side // 2])] * 2}
     return d.op(kind, Input=x, Filter=d.weight(*shape, side, side), groups=groups, **window)
@@ -322,8 +322,10 @@ def after_a_scalar(d):
 def pooled_and_classified(d):
     x = picture(d)
     channels = x.shape[1]
-    options = {"ksize": [1, 1], "adaptive": True}
-    x = d.op("pool2d", x, pooling_type=d.choice(["avg", "max"]), **options)
+    kind = d.choice(["avg", "avg", "max"])
+    how = "adaptive" if kind == "avg" and d.chance(0.5) else "global_pooling"
+
+    x = d.op("pool2d", x, pooling_type=kind, ksize=[1, 1], **{how: True})
     x = d.choice(
         [
             lambda: d.op("flatten_contiguous_range", x, start_axis=1, stop_axis=3),
@@ -333,3 +335,15 @@ def pooled_and_classified(d):
     )()
     x = d.op(d.choice(["matmul_v2"] + ["matmul"] * (not d.pir_version)), x, Y=d.weight(channels, 3))
     return [d.op("softmax", d.op("elementwise_add", x, Y=d.weight(3)))]
+
+
+@chain
+def with_two_readers(d):
+    """A runtime may work in place on a tensor that is still needed."""
+    x = d.choice([convolved, with_weight, scaled])(d, picture(d))
+    others = ["exp", "sin", "cos", "erf", "floor", "ceil", "square", "elu", "pow"]
+    name = d.choice([*ACTIVATIONS, *others, "log", "sqrt", "rsqrt", "reciprocal"])
+    if name in ("log", "sqrt", "rsqrt", "reciprocal"):
+        x = d.op("scale", d.op("sigmoid", x), bias=0.5)
+    first = d.op(name, x, **({"factor": 2.0} if name == "pow" else {}))
+    return [d.op(d.choice(["elementwise_add", "elementwise_mul"]), x, Y=first)]

@@ -210,6 +210,7 @@ def conv(d, name):
     groups = fixed(d, 2, 4) * d.choice([1, 4]) if is_depthwise else d.choice([1, 1, 2])
     inner, outer = (1, d.choice([1, 1, 2])) if is_depthwise else (fixed(d), fixed(d))
     kernel = pair(d, 1, 2, 3, 3, 5)
+    outer *= 8 if d.chance(0.4) and not is_depthwise else 1  # Then kernels use vectors.
     dilations = pair(d, 1, 1, 1, 2)
     reach = (max(kernel) - 1) * max(dilations) + 1
     args = {

@@ -191,7 +191,11 @@ class Writer {
           param.kind != Param::kDataType)
         op.SetAttr(param.name, *value);
       const std::optional<Numbers> written = NumbersOf(*op.FindAttr(param.name));
-      if (terse && param.fallback.is_given() && arg.words == param.fallback.words &&
+      // Every exporter writes these, and an entry's default for them is not Paddle's.
+      const bool is_always_written =
+          param.name == "interp_method" || param.name == "pooling_type" || param.name == "is_test";
+      if (terse && !is_always_written && param.fallback.is_given() &&
+          arg.words == param.fallback.words &&
           written.value_or(Numbers()) == param.fallback.numbers)
         op.RemoveAttr(param.name);
     }

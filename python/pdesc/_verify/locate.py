@@ -64,7 +64,7 @@ class Trace:
         self.outputs: dict[int, _Write] = {}
         read: set[str] = set()
         for order, op in enumerate(block):
-            reads = [var.name for var in op.accesses().reads] if op.sub_blocks else op.input_names
+            reads = [var.name for var in op.accesses.reads] if op.sub_blocks else op.input_names
             sources = [self.latest[name] for name in reads if name in self.latest]
             read.update(reads)
             if _kind(op) == "fetch" and sources:

@@ -329,6 +329,13 @@ CASES = {
         ints(-2),
         real(3, 5),
     ),
+    "bicubic_interp": (lambda x: F.interpolate(x, [9, 5], mode="bicubic"), IMAGE),
+    "bitwise_not": (lambda x: ~x, truth(9)),
+    "channel_shuffle": (lambda x: F.channel_shuffle(x, 2), IMAGE),
+    "hardtanh": (lambda x: F.hardtanh(x, -0.5, 2), CUBE),
+    "linear_v2": (lambda x: C.linear_v2(x, weight(5, 2), weight(2), False), CUBE),
+    "round": (lambda x: paddle.round(x), np.array([-2.5, -0.6, 0.5, 1.5, 2.2], "float32")),
+    "share_data": (lambda x: (x + 1).detach() * 2, CUBE),
     # Reductions.
     "sum": (lambda x: x.sum([0, 2], keepdim=True), CUBE),
     "sum/bool": (lambda x: x.sum(), truth(9)),
@@ -345,6 +352,18 @@ CASES = {
     "cumsum": (lambda x: [x.cumsum(1), x.cumsum(), C.cumsum(x, 2, False, True, True)], CUBE),
     # Detection.
     "multiclass_nms3": (nms, real(2, 20, 2), positive(2, 3, 20) / 2),
+    "prior_box": (
+        lambda x, image: paddle.vision.ops.prior_box(x, image, [3.0], [5.0], [2.0], flip=True),
+        real(1, 2, 3, 4),
+        IMAGE,
+    ),
+    "box_coder": (
+        lambda priors, x: paddle.vision.ops.box_coder(
+            priors.cumsum(1), [0.1, 0.1, 0.2, 0.2], x, "decode_center_size", False
+        ),
+        positive(5, 4),
+        real(2, 5, 4),
+    ),
     "yolo_box": (
         lambda x, s: paddle.vision.ops.yolo_box(
             x, s, [4, 6, 9, 5], 2, 0.3, 8, False, scale_x_y=1.2
@@ -359,9 +378,9 @@ def calling(name):
     return lambda *inputs: getattr(paddle, name)(*inputs)
 
 
-for op in ("abs", "ceil", "cos", "exp", "floor", "sin", "square", "tanh"):
+for op in ("abs", "ceil", "cos", "erf", "exp", "floor", "sign", "sin", "square", "tanh"):
     CASES[op] = (calling(op), CUBE)
-for op in ("log", "rsqrt", "sqrt"):
+for op in ("log", "reciprocal", "rsqrt", "sqrt"):
     CASES[op] = (calling(op), positive(9))
 for op in ("add", "subtract", "multiply", "divide", "maximum", "minimum"):
     CASES[op] = (calling(op), real(4, 1), CUBE)
