@@ -29,9 +29,6 @@ bool Holds(const Condition& condition, const ops::Call& call) {
       return any_tensor([&](const ops::Operand* x) {
         return absl::c_linear_search(condition.value.words, DataTypeName(x->fact.type));
       });
-    case Condition::kWeight:
-      return any_tensor(
-          [](const ops::Operand* x) { return static_cast<const Value*>(x)->is_weight(); });
     default:
       break;
   }
@@ -89,8 +86,8 @@ absl::Status ReadCondition(Json json, Condition& condition) {
   condition.test = word == "negative"   ? Condition::kNegative
                    : word == "run-time" ? Condition::kRunTime
                    : word == "given"    ? Condition::kGiven
-                   : word == "weight"   ? Condition::kWeight
-                                        : Condition::kEquals;
+
+                                     : Condition::kEquals;
   condition.value = word;
   return absl::OkStatus();
 }

@@ -12,7 +12,7 @@ namespace pdesc {
 struct Quirk {
   // Something that is asked of one argument.
   struct Condition {
-    enum Test { kEquals, kNegative, kRunTime, kRank, kType, kAbove, kGiven, kWeight };
+    enum Test { kEquals, kNegative, kRunTime, kRank, kType, kAbove, kGiven };
 
     std::string param;
     Test test = kEquals;

@@ -59,12 +59,13 @@ const Operand* Padded(const Operand* image, const Ints& sides, Emit& emit) {
                       {2});
 }
 
-// An average that counts the padding stops at its far edge.
+// An average that counts the padding counts no more at the far end than there is at the near one.
 const Operand* PadThenPool(Call& c, Emit& emit) {
   RequireChannelsFirst(c, "data_format");
-  const Ints paddings = FourPaddings(c);
-  if (paddings != Ints(4)) c["X"] = Padded(c.Tensor(), paddings, emit);
-  c["paddings"] = Ints{0, 0};
+  const Ints all = FourPaddings(c);
+  const Ints counted = {all[0], std::min(all[0], all[1]), all[2], std::min(all[2], all[3])};
+  if (counted != Ints(4)) c["X"] = Padded(c.Tensor(), counted, emit);
+  c["paddings"] = Ints{0, all[1] - counted[1], 0, all[3] - counted[3]};
   c["exclusive"] = true;
   return nullptr;
 }

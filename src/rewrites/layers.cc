@@ -114,7 +114,12 @@ Group Layers() {
                  [](Call& c, Emit& emit) {
                    return emit.Binary("matmul_v2", c.Tensor(), c.Tensor("Y"));
                  }}},
-      .tests = {{"has-unlike-batches", products, HasUnlikeBatches}},
+      .tests = {{"has-unlike-batches", products, HasUnlikeBatches},
+                {"spans-several-axes",
+                 {"layer_norm"},
+                 [](const Node&, const Call& c) {
+                   return ops::Axis(c.Int("begin_norm_axis"), c.In().size()) + 1 < c.In().size();
+                 }}},
   };
 }
 

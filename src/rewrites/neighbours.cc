@@ -51,6 +51,12 @@ bool IsMergedAndAdded(const Node&, const Call& c) {
   return reshape && ReadBy(*reshape, "elementwise_add");
 }
 
+bool IsBeforeStridedPointwise(const Node&, const Call& c) {
+  const std::optional<Call> next = ReadBy(c, "conv2d");
+  return next && Product(Part(next->In("Filter", 4), 2)) == 1 &&
+         next->Integers("strides") != Ints{1, 1};
+}
+
 // A runtime that drops a copy may drop its name with it.
 const Operand* CopyByArithmetic(Call& c, Emit& emit) {
   const Operand* x = c.Tensor();
@@ -83,6 +89,7 @@ Group Neighbours() {
                 {"is-before-hard-swish",
                  {},
                  [](const Node&, const Call& c) { return ReadBy(c, "hard_swish").has_value(); }},
+                {"is-before-strided-pointwise", {"conv2d"}, IsBeforeStridedPointwise},
                 {"is-merged-and-added", {"matmul_v2"}, IsMergedAndAdded},
                 {"shares-its-operand", unary,
                  [](const Node& node, const Call& c) {

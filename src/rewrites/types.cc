@@ -16,7 +16,8 @@ const Operand* Widened(Call& c, Emit& emit) {
                             : own;
   const bool is_narrow = data == VarType::BOOL || data == VarType::INT8 || data == VarType::UINT8 ||
                          data == VarType::INT16;
-  if (!is_narrow && !(data == VarType::INT32 && kWider == VarType::INT64))
+  if (!is_narrow && !(data == VarType::INT32 && kWider == VarType::INT64) &&
+      !(data == VarType::FP32 && kWider == VarType::FP64))
     ops::Refuse(DataTypeName(kWider), " does not hold every ", DataTypeName(data));
   for (size_t i = 0; i < c.args.size(); ++i) {
     const ops::Param& param = c.def().params[i];
@@ -65,6 +66,7 @@ const Operand* WithWideIndex(Call& c, Emit& emit) {
 Group Types() {
   return {
       .mends = {{"via-float32", {}, Widened<VarType::FP32>},
+                {"via-float64", {}, Widened<VarType::FP64>},
                 {"via-int32", {}, Widened<VarType::INT32>},
                 {"via-int64", {}, Widened<VarType::INT64>},
                 {"with-narrow-operands", {}, WithNarrowOperands},

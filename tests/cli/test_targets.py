@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from helpers import CASES, op, pdesc, pdesc_json, program, refused, unary, var
+from helpers import CASES, ROOT, op, pdesc, pdesc_json, program, refused, unary, var
 from pir import data, fetch, pir_op, tensor, write_pir
 
 X_Y = var("x") + var("y")
@@ -140,3 +140,35 @@ def test_a_superseded_op_names_its_replacement():
         "'reshape' is superseded by 'reshape2'"
         in pdesc("check", program(X_Y, unary("reshape", "x", "y"))).stdout
     )
+
+
+def test_each_quirk_belongs_to_a_target():
+    files = [*ROOT.glob("data/targets/*.json"), ROOT / "tests/released/stored/target.json"]
+    targets = [json.loads(file.read_text()) for file in files]
+    keys = ("quirks", "pir_quirks", "rewrites")
+    named = {name for target in targets for key in keys for name in target.get(key, [])}
+    assert named == set(json.loads((ROOT / "data/quirks.json").read_text()))
+
+
+@pytest.mark.parametrize("target", ["paddle-2.6", "paddle-3.3", "openvino", "paddle-lite"])
+def test_a_form_that_was_not_seen_to_work_is_named_before_and_after(target):
+    def relu(*shape):
+        return program(var("x", shape), var("y", shape), unary("relu", "x", "y"))
+
+    pdesc("convert", relu(2, 3), "--target", target, "-o", "seen.pdmodel")
+    assert check("seen.pdmodel", target)["verdict"] == "no known obstacle"
+    warning = pdesc("convert", relu(2, 0), "--target", target, "-o", "m.pdmodel").stderr
+    result = check("m.pdmodel", target)
+    assert result["verdict"] == "unknown"
+    [found] = [f for f in result["findings"] if "'relu'" in f["message"]]
+    assert found["code"] == "target-untried" and "X: empty" in found["message"]
+    assert found["message"] in warning
+
+
+def test_a_target_may_borrow_evidence():
+    facts = {"runtime": "Tiny", "lists_every_op": False, "evidence": "no-such-runtime"}
+    Path("tiny.json").write_text(json.dumps(facts))
+    model = binary(X_Y, unary("selu", "x", "y"))
+    assert "no-such-runtime" in refused("check", model, "--target", "tiny.json")
+    Path("tiny.json").write_text(json.dumps({**facts, "evidence": "openvino"}))
+    assert "target-untried" in [found["code"] for found in check(model, "tiny.json")["findings"]]

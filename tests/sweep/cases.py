@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 import pdesc
-from helpers import CORPUS, EXPECTED
+from helpers import CORPUS, EXPECTED, pdesc_json
 from interop import models, subjects
 from interop.runtimes import PADDLE2, PADDLE3, PADDLE30, Environment
 from sweep import any_op
@@ -21,6 +21,7 @@ from sweep.tool import Unfit, entries
 
 SHARED = CORPUS.parent
 MOST_DRAWS = 40
+STRUCTURE = {"feed", "fetch", "while", "conditional_block"}
 # They need LoD, which only a real model's input has; or they are Paddle-Lite's own.
 NOT_DRAWN = {"lstm", "gru", "sequence_pool", "io_copy", "layout"}
 # Changing the last bit of their input moves Paddle's own outputs by 2e-3 and 5e-3.
@@ -70,6 +71,17 @@ def _drawn(folder, recipe, turn, seed):
 
 def exported_names():
     return [f"{p.parent.name}/{p.name}" for p in sorted(SHARED.glob("forms/*/*")) if p.is_dir()]
+
+
+def has_entries(name):
+    """Whether each op of an export has an entry."""
+    listing = pdesc_json("ops")
+    known = {*listing["ops"], *listing["lowering"], *STRUCTURE}
+    types = pdesc_json("inspect", SHARED / "forms" / name)["op_types"]
+    own = (
+        kind.removeprefix("pd_op.") for kind in types if not kind.startswith(("builtin.", "cf."))
+    )
+    return all(kind in known or kind.removesuffix("_") in known for kind in own)
 
 
 def _exported(group, name):

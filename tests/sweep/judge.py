@@ -75,6 +75,7 @@ def outputs(environment, path, feeds, options, is_doubtful):
     """Or why there are none. One child serves many runs, so a doubtful result is checked in a new
     one. Results are kept, by all that they depend on."""
     digest = hashlib.sha256(repr((environment, options)).encode())
+    digest.update(os.environ.get("ONEDNN_MAX_CPU_ISA", "").encode())
     requirements = ROOT / f"tests/interop/requirements/{environment}.txt"
     for file in (requirements, path, path.with_suffix(".pdiparams")):
         digest.update(file.read_bytes() if file.exists() else b"")

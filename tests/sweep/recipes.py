@@ -288,10 +288,8 @@ def shuffle(d, name):
 
 
 def bounds(d, shape, steps):
-    axes = [
-        as_exported(d, axis, len(shape))
-        for axis in d.axes(len(shape), d.randint(1, min(len(shape), 2)))
-    ]
+    """No Paddle slices a negative axis rightly in every form."""
+    axes = [axis % len(shape) for axis in d.axes(len(shape), d.randint(1, min(len(shape), 2)))]
     runs = []
     for axis in axes:
         size, step = least(shape[axis]), d.choice(steps)
@@ -420,6 +418,7 @@ def split(d, name):
         as_exported(d, d.axis(len(shape)), len(shape)),
         name == "unstack" or d.chance(0.5),
     )
+    axis = axis if is_even else axis % len(shape)  # Or Paddle 3.3 takes the wrong elements.
     sections = [fixed(d, 1, 3) for _ in range(fixed(d, 1, 3))]
     shape[axis] = len(sections) * (1 if name == "unstack" else 2) if is_even else sum(sections)
     if d.chance(0.3):

@@ -17,28 +17,39 @@ bool HoldsLargeConstant(const Value& value) {
          });
 }
 
+// Other ops only move int32, or do arithmetic in it.
+bool MayGoThroughFloats(const ops::OpDef* def) {
+  return !def || def->name.starts_with("reduce_") || def->name.ends_with("pow") ||
+         def->name == "cumsum" || def->name == "elementwise_div" || def->name == "elementwise_mod";
+}
+
 // Sizes and indices are small. What the caller feeds, or a large constant, need not be.
 void DoubtWideIntegers(const Graph& graph, Adaptation& adaptation) {
-  absl::flat_hash_set<const Value*> may_be_large;
+  enum class Size { kSmall, kLarge, kMayHaveLostBits };
+  absl::flat_hash_map<const Value*, Size> sizes;
   for (const Node* node : graph.nodes()) {
     const ops::OpDef* def = node->def;
-    const auto passes_on = [&](const Use& use) {
-      const ops::Param* param = def ? def->Find(use.slot) : nullptr;
-      return may_be_large.contains(use.value) &&
-             (!def || (param && param->kind != ops::Param::kIndex));
-    };
     const bool only_measures = def && (def->name == "shape" || def->name.starts_with("arg_") ||
                                        def->name == "fill_any_like");
-    const bool inherits = !only_measures && std::ranges::any_of(node->operands, passes_on);
-    if (inherits && node->role == Role::kOutput) {
+    Size read = Size::kSmall;
+    for (const Use& use : node->operands) {
+      const ops::Param* param = def ? def->Find(use.slot) : nullptr;
+      if (!only_measures && (!def || (param && param->kind != ops::Param::kIndex)))
+        read = std::max(read, sizes[use.value]);
+    }
+    if (read == Size::kMayHaveLostBits && node->role == Role::kOutput) {
       adaptation.Unsure("target-type",
                         {.block = 0, .variable = std::string(node->operands[0].name)},
                         "loses the low bits of integers past 2^24, and this output may hold some");
     }
     for (const Use& use : node->results) {
-      if (use.value && IsWideInteger(*use.value) &&
-          (inherits || node->role == Role::kInput || HoldsLargeConstant(*use.value)))
-        may_be_large.insert(use.value);
+      if (!use.value || !IsWideInteger(*use.value)) continue;
+      if (read == Size::kSmall && node->role != Role::kInput && !HoldsLargeConstant(*use.value))
+        continue;
+      const bool loses = read == Size::kMayHaveLostBits ||
+                         use.value->fact.type == proto::VarType::INT64 ||
+                         (node->role == Role::kCompute && MayGoThroughFloats(def));
+      sizes[use.value] = loses ? Size::kMayHaveLostBits : Size::kLarge;
     }
   }
 }

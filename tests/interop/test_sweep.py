@@ -1,0 +1,138 @@
+"""A sample of what scripts/sweep runs: nothing that is called clean may fail, and most is clean."""
+
+import re
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from helpers import CORPUS, completed, findings, needs_corpus, pdesc, pdesc_json
+from interop.models import ALL_FEEDS
+from interop.runtimes import LITE, PADDLE3, assert_agree
+from pdesc import RunError
+from sweep import cases, judge
+from sweep.tool import entries
+
+SHARDS, EVERY = 8, 13
+# Of each shard of the sample, this share at least is called clean.
+CLEAN = {
+    "paddle-2.6": 0.9,
+    "paddle-3.0": 0.9,
+    "paddle-3.3": 0.8,
+    "openvino": 0.65,
+    "paddle-lite": 0.7,
+}
+# Each has an op with no entry.
+NOT_LOWERED = {"det-faster-rcnn", "det-ppyolo-dcn", "det-solov2", "ocr-rare", "seg-enet"}
+OCR = [name for name in ALL_FEEDS if re.search("ppocr-v[456]", name)]
+
+
+@pytest.fixture(autouse=True)
+def runtimes():
+    PADDLE3.require()
+
+
+def sound_trials(names, targets_of=lambda _: tuple(judge.TARGETS)):
+    trials = [trial for name in names for trial in judge.trials(name, targets_of(name))]
+    assert [
+        (t.target, t.case, t.label, t.failure or t.warnings) for t in trials if t.is_fault
+    ] == []
+    return trials
+
+
+def test_each_entry_is_drawn():
+    names = cases.drawn_names()
+    assert len(names) >= 10_000
+    assert set(entries()) - {name.split("/")[1] for name in names} == cases.NOT_DRAWN
+
+
+@pytest.mark.parametrize("shard", range(SHARDS))
+def test_a_sample_of_drawn_forms(shard):
+    names = cases.drawn_names()[::EVERY][shard::SHARDS]
+    trials = sound_trials(names)
+    clean = Counter(trial.target for trial in trials if trial.outcome == "clean, right")
+    drawn = len(trials) / len(judge.TARGETS)
+    assert drawn > 0.85 * len(names)
+    assert {target for target, share in CLEAN.items() if clean[target] < share * drawn} == set()
+
+
+@needs_corpus
+@pytest.mark.parametrize("target", ["paddle-2.6", "paddle-3.0", "openvino", "paddle-lite"])
+def test_exports_that_were_seen_to_fail(target):
+    names = [name for name in cases.exported_names() if name.startswith(f"failing/{target}--")]
+    trials = sound_trials(names, lambda _: [target])
+    known = [trial for trial in trials if cases.has_entries(trial.case)]
+    right = [trial for trial in known if trial.outcome.endswith("right")]
+    assert len(known) > 20 and len(right) >= 0.8 * len(known)
+
+
+@needs_corpus
+@pytest.mark.parametrize("target", judge.TARGETS)
+def test_exports_that_were_seen_to_work(target):
+    names = [name for name in cases.exported_names() if name.startswith("passing/")]
+    trials = sound_trials(names, lambda _: [target])
+    assert len(trials) > 70
+    assert [trial.case for trial in trials if trial.outcome != "clean, right"] == []
+
+
+@needs_corpus
+@pytest.mark.parametrize(
+    "name",
+    [
+        *(name for name in cases.real_names() if name.startswith("zoo/")),
+        *(f"network/{n}" for n in OCR),
+    ],
+)
+def test_a_real_network(name):
+    trials = sound_trials([name], lambda _: ["openvino", "paddle-lite", "paddle-3.3"])
+    short = name.split("/")[1]
+    wanted = "refused" if short in NOT_LOWERED else "clean, right" if short in OCR else "right"
+    assert [trial.outcome.endswith(wanted) for trial in trials[:2]] == [True, True]
+    assert trials[2].outcome.endswith("right") or short in NOT_LOWERED
+
+
+@needs_corpus
+@pytest.mark.parametrize(
+    ("name", "target"),
+    [
+        ("lite-scalar-constant", "paddle-lite"),
+        ("lite-flatten-without-xshape", "paddle-lite"),
+        ("openvino-argmax-last-axis", "openvino"),
+        ("openvino-assign-whole", "openvino"),
+        ("upsample", "paddle-3.3"),
+    ],
+)
+def test_a_reported_model(name, target):
+    folder = CORPUS.parent / "reported" / name
+    out = "m.json" if target == "paddle-3.3" else "m.pdmodel"
+    pdesc("convert", folder, "--target", target, "-o", out)
+    assert pdesc_json("check", out, "--target", target)["verdict"] == "no known obstacle"
+    [given] = pdesc_json("inspect", out)["inputs"]
+    runtime, settings = judge.TARGETS[target]
+    for options in settings:
+        found = runtime.run(out, {given["name"]: np.load(folder / "x.npy")}, **options)
+        assert_agree(found, [[np.load(folder / "expected.npy")]], 1e-5)
+
+
+@needs_corpus
+def test_onednn_really_throws_on_a_resize():
+    folder = CORPUS.parent / "reported/upsample"
+    [found] = [f for f in findings(folder, "--target", "paddle-3.3") if "mendable" in f]
+    assert found["severity"] == "warning" and "nearest_interp with oneDNN" in found["message"]
+    with pytest.raises(RunError, match="onednn"):
+        PADDLE3.run(folder / "inference.json", {"x": np.load(folder / "x.npy")}, defaults=True)
+
+
+@needs_corpus
+def test_a_quantised_model_is_left_for_lite_to_fuse():
+    source = CORPUS / "ppocr-v2.0-cls-slim-quant"
+    assert pdesc_json("check", source, "--target", "paddle-lite")["verdict"] == "unknown"
+    pdesc("convert", source, "--target", "paddle-lite", "-o", "m.pdmodel")
+    before, after = (pdesc_json("inspect", model)["op_types"] for model in (source, "m.pdmodel"))
+    assert all(
+        after[kind] == count for kind, count in before.items() if re.search("conv|quant", kind)
+    )
+    files = ["--model_file=m.pdmodel", "--param_file=m.pdiparams", "--optimize_out=m"]
+    completed(LITE.python, LITE.python.with_name("paddle_lite_opt"), *files, "--valid_targets=arm")
+    assert b"int8_out" in Path("m.nb").read_bytes()
