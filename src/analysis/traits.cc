@@ -63,6 +63,11 @@ class Describer {
     if (arg.tensors.empty()) return Add(param.name, "none");
     if (param.Is(Param::kList)) Add(param.name, arg.tensors.size() == 1 ? "one" : "several");
     for (const ops::Operand* tensor : arg.tensors) DescribeTensor(param.name, tensor->fact);
+    const auto is_unlike = [&](const ops::Operand* x) {
+      const std::optional<Dims>& dims = arg.tensors[0]->fact.dims;
+      return dims && x->fact.dims && Declared(*dims) != Declared(*x->fact.dims);
+    };
+    if (std::ranges::any_of(arg.tensors, is_unlike)) Add(param.name, "of unlike shapes", true);
     const auto& first = static_cast<const Value&>(*arg.tensors[0]);
     const bool is_fixed = first.fact.dims && Product(*first.fact.dims).fixed();
     Add(param.name, is_fixed ? "fixed size" : "open size", /*is_context=*/is_fixed);
@@ -114,6 +119,9 @@ class Describer {
     };
     const Ints a = Declared(*x.dims);
     const Ints b = Declared(*y.dims);
+    for (size_t i = 1; i <= std::min(a.size(), b.size()); ++i) {
+      if (a[a.size() - i] == 1 && b[b.size() - i] != 1) Add("X", "stretched", true);
+    }
     Add("X and Y", a == b                  ? "alike"
                    : Product(*y.dims) == 1 ? "Y is one element"
                    : Product(*x.dims) == 1 ? "X is one element"

@@ -358,7 +358,9 @@ Group Images() {
                 {"shuffle-as-transpose", {"pixel_shuffle", "shuffle_channel"}, ShuffleAsTranspose}},
       .tests =
           {
-              {"has-computed-filter", {"conv2d", "depthwise_conv2d"}, HasComputedFilter},
+              {"has-computed-filter",
+               {"conv2d", "depthwise_conv2d", "conv2d_transpose"},
+               HasComputedFilter},
               {"is-square-on-open-sizes", {"conv2d"}, IsSquareOnOpenSizes},
               {"has-extra-extent", transposed, HasExtraExtent},
               {"pools-one-axis-fully", {"pool2d"}, PoolsOneAxisFully},

@@ -51,6 +51,11 @@ bool IsMergedAndAdded(const Node&, const Call& c) {
   return reshape && ReadBy(*reshape, "elementwise_add");
 }
 
+bool IsLikeALayerWithoutAWeight(const Node&, const Call& c) {
+  return c.In("Y").size() == 2 && !static_cast<const Value*>(c.Tensor("Y"))->is_weight() &&
+         ReadBy(c, "elementwise_add");
+}
+
 bool IsBeforeStridedPointwise(const Node&, const Call& c) {
   const std::optional<Call> next = ReadBy(c, "conv2d");
   return next && Product(Part(next->In("Filter", 4), 2)) == 1 &&
@@ -90,6 +95,7 @@ Group Neighbours() {
                  {},
                  [](const Node&, const Call& c) { return ReadBy(c, "hard_swish").has_value(); }},
                 {"is-before-strided-pointwise", {"conv2d"}, IsBeforeStridedPointwise},
+                {"is-like-a-layer-without-a-weight", {"matmul_v2"}, IsLikeALayerWithoutAWeight},
                 {"is-merged-and-added", {"matmul_v2"}, IsMergedAndAdded},
                 {"shares-its-operand", unary,
                  [](const Node& node, const Call& c) {

@@ -59,6 +59,14 @@ bool MayScaleToAFraction(const Node&, const Call& c) {
   return false;
 }
 
+// Such as 2.3, whose product with a size float32 may round up to a whole number.
+bool HasAnInexactScaleFromBefore31(const Node&, const Call& c) {
+  return ops::PaddleOf(c) < ops::kPaddle31 &&
+         std::ranges::any_of(ScalesOf(c), [](const Number& scale) {
+           return !scale.is_known() || !Number(scale.real() * 256).exact();
+         });
+}
+
 bool GivesOneRow(const Node&, const Call& c) {
   const Dims sides = Part(c.outputs[0].empty() ? Dims(2) : Call::DimsOf(c.outputs[0][0]), 2);
   for (size_t i = 0; i < sides.size(); ++i) {
@@ -213,7 +221,8 @@ Group Resizing() {
       .tests = {{"shrinks-unevenly", nearest, ShrinksUnevenly},
                 {"may-not-enlarge-wholly", nearest, MayNotEnlargeWholly},
                 {"may-scale-to-a-fraction", all, MayScaleToAFraction},
-                {"may-be-given-one-row", bilinear, MayBeGivenOneRow},
+                {"may-be-given-one-row", all, MayBeGivenOneRow},
+                {"has-an-inexact-scale-from-before-3.1", all, HasAnInexactScaleFromBefore31},
                 {"gives-one-row", all, GivesOneRow}},
   };
 }
