@@ -175,6 +175,14 @@ bool LacksAResult(const Node&, const Call& c) {
   return false;
 }
 
+// One size that the operand does not have follows from the others. Two can trade places.
+bool MayChangeShapeAlone(const Node&, const Call& c) {
+  if (!c["shape"].is_run_time() || c.outputs[0].empty()) return false;
+  return std::ranges::count_if(Call::DimsOf(c.outputs[0][0]), [&](const Dim& size) {
+           return !size.fixed() && std::ranges::count(c.In(), size) == 0;
+         }) > 1;
+}
+
 bool HasFewerRepeats(const Node&, const Call& c) {
   return c.Values("repeat_times").size() < c.In().size();
 }
@@ -284,7 +292,8 @@ Group Axes() {
                  [](Call& c, Emit& emit) -> const Operand* {
                    return c["Index"] = emit.Reshape(c.Tensor("Index"), {-1}), nullptr;
                  }}},
-      .tests = {{"has-fewer-repeats", {"tile"}, HasFewerRepeats},
+      .tests = {{"may-change-shape-alone", {"reshape2", "reshape"}, MayChangeShapeAlone},
+                {"has-fewer-repeats", {"tile"}, HasFewerRepeats},
                 {"has-moving-axes", {"unsqueeze2", "unsqueeze"}, HasMovingAxes},
                 {"names-open-axis", {"squeeze2"}, NamesOpenAxis},
                 {"has-open-input",

@@ -1,6 +1,7 @@
 // Ops that a runtime wrongly fuses with those beside them, or drops.
 
 #include <algorithm>
+#include <array>
 
 #include "graph/spelling.h"
 #include "rewrites/rewrites.h"
@@ -26,6 +27,23 @@ std::optional<Call> ReadBy(const Call& c, std::string_view type) {
     if (user->def && user->def->name == type) return CallOf(*user);
   }
   return std::nullopt;
+}
+
+// A runtime folds a bias and a batch norm into a convolution before it looks further.
+std::optional<Call> ReadPastNormBy(const Call& c, std::string_view type) {
+  const Call biased = ReadBy(c, "elementwise_add").value_or(c);
+  return ReadBy(ReadBy(biased, "batch_norm").value_or(biased), type);
+}
+
+bool IsBeforeABoundedActivation(const Node&, const Call& c) {
+  return ReadPastNormBy(c, "hard_swish") || ReadPastNormBy(c, "relu6");
+}
+
+bool HasComputedStatistics(const Node&, const Call& c) {
+  return std::ranges::any_of(
+      std::array{"Mean", "Variance", "Scale", "Bias"}, [&](const char* name) {
+        return c.Has(name) && !static_cast<const Value*>(c.Tensor(name))->is_weight();
+      });
 }
 
 bool IsBetweenTransposes(const Node&, const Call& c) {
@@ -57,7 +75,7 @@ bool IsLikeALayerWithoutAWeight(const Node&, const Call& c) {
 }
 
 bool IsBeforeStridedPointwise(const Node&, const Call& c) {
-  const std::optional<Call> next = ReadBy(c, "conv2d");
+  const std::optional<Call> next = ReadPastNormBy(c, "conv2d");
   return next && Product(Part(next->In("Filter", 4), 2)) == 1 &&
          next->Integers("strides") != Ints{1, 1};
 }
@@ -91,9 +109,10 @@ Group Neighbours() {
                 {"is-before-abs",
                  {},
                  [](const Node&, const Call& c) { return ReadBy(c, "abs").has_value(); }},
-                {"is-before-hard-swish",
-                 {},
-                 [](const Node&, const Call& c) { return ReadBy(c, "hard_swish").has_value(); }},
+                {"is-before-a-bounded-activation",
+                 {"conv2d_transpose"},
+                 IsBeforeABoundedActivation},
+                {"has-computed-statistics", {"batch_norm"}, HasComputedStatistics},
                 {"is-before-strided-pointwise", {"conv2d"}, IsBeforeStridedPointwise},
                 {"is-like-a-layer-without-a-weight", {"matmul_v2"}, IsLikeALayerWithoutAWeight},
                 {"is-merged-and-added", {"matmul_v2"}, IsMergedAndAdded},

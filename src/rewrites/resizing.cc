@@ -130,6 +130,7 @@ const Operand* ResizeAsGather(Call& c, Emit& emit) {
   if (c.Text("data_layout").ends_with('C')) ops::Refuse("its channels are last");
   ops::Require(c.In().size() == 4 || c.In().size() == 5, "it must have rank 4 or 5");
   const bool is_nearest = c.def().name.starts_with("nearest");
+  if (!is_nearest && c.Type() == VarType::UINT8) ops::Refuse("it rounds to integers");
   const bool corners = c.Flag("align_corners");
   const std::vector<Side> sides = SidesOf(c, emit);
   // If no size changes, Paddle copies the input whatever the scale. This is then 0, or else 1.

@@ -205,6 +205,14 @@ Group Slices() {
                 {"assignment-as-where", {"set_value"}, AssignmentAsWhere},
                 {"wide-bounds", {"set_value"}, WideBounds}},
       .tests = {{"has-narrow-bounds", {"set_value"}, HasNarrowBounds},
+                {"assigns-along-an-open-axis",
+                 {"set_value"},
+                 [](const Node&, const Call& c) {
+                   const Dims& dims = c.In("Input");
+                   return std::ranges::any_of(c.Integers("axes"), [&](int64_t axis) {
+                     return !dims[ops::Axis(axis, dims.size())].fixed();
+                   });
+                 }},
                 {"has-last-index",
                  {"slice"},
                  [](const Node&, const Call& c) { return LastIndexAt(c).has_value(); }},

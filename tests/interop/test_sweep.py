@@ -14,7 +14,7 @@ from pdesc import RunError
 from sweep import cases, judge
 from sweep.tool import entries
 
-SHARDS, EVERY = 8, 13
+SHARDS, EVERY = 8, 23
 # Of each shard of the sample, this share at least is called clean.
 CLEAN = {
     "paddle-2.6": 0.9,

@@ -47,7 +47,9 @@ def drawn_names(seed=0):
         counts[name] = (
             0 if name in NOT_DRAWN else count + 33 * (name in RECIPES and bool(entry["spellings"]))
         )
-    return [f"form/{name}/{turn}/{seed}" for name, count in counts.items() for turn in range(count)]
+    return [
+        f"form/{name}/{turn}/{seed}" for name, count in counts.items() for turn in range(2 * count)
+    ]
 
 
 def _drawn(folder, recipe, turn, seed):

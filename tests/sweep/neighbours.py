@@ -324,7 +324,6 @@ def pooled_and_classified(d):
     channels = x.shape[1]
     kind = d.choice(["avg", "avg", "max"])
     how = "adaptive" if kind == "avg" and d.chance(0.5) else "global_pooling"
-
     x = d.op("pool2d", x, pooling_type=kind, ksize=[1, 1], **{how: True})
     x = d.choice(
         [

@@ -231,6 +231,8 @@ def pool(d, _):
     form, kernel, kind = layout(d), pair(d, 1, 2, 2, 3, 3, 5), d.random()
     args = {"X": d.tensor(images(d, fixed(d), form, low=2)), "data_format": form, "ksize": kernel}
     args |= window(d, min(kernel) // 2) | {"global_pooling": kind < 0.1, "adaptive": kind > 0.65}
+    if args["global_pooling"] and not d.pir_version and d.chance(0.4):
+        args |= {"ksize": [0, 0], "paddings": [0, 0]}  # As exports of 2019 have it.
     if args["adaptive"]:
         args |= {"paddings": [0, 0], "padding_algorithm": "EXPLICIT", "ceil_mode": False}
     return args

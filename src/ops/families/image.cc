@@ -251,7 +251,12 @@ std::vector<OpDef> ImageOps() {
                   Flag("align_corners", true)},
        .results = {{"Output"}},
        .pir = {{"grid_sample", {"X", "Grid"}}},
-       .infer = InferGridSample},
+       .infer = InferGridSample,
+       .finish =
+           [](Call& c, Emit&) {
+             if (PaddleOf(c) >= kPaddle31 && TakesNearestInAVolume(c))
+               Refuse("Paddle 2 takes other voxels for the nearest");
+           }},
       {.name = "pixel_shuffle",
        .params = {Data(), Int("upscale_factor", 1), Layout("data_format")},
        .pir = {{"pixel_shuffle"}},

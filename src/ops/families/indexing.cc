@@ -105,6 +105,11 @@ void FinishSlice(Call& c, Emit& emit) {
 
 void FinishSetValue(Call& c, Emit& emit) {
   CountFromFront(c, "Input", {"axes", "decrease_axes"});
+  const size_t count = c.Integers("axes").size();
+  for (size_t i = 0; i < count && PaddleOf(c) >= kPaddle30; ++i) {
+    if (c.Values("steps", count)[i].real() < 0 && c.Values("ends", count)[i] == Number(-1))
+      Refuse("it goes backwards to -1, which Paddle 2 takes for the front");
+  }
   if (!c.Has("ValueTensor") && !c["values"].numbers.empty()) {
     c["ValueTensor"] = emit.Constant(c.Type(), c.Integers("shape"), c.Values("values"));
     c["values"] = c["shape"] = {};

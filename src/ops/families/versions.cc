@@ -156,4 +156,9 @@ void ThresholdAsWhere(Call& c, Emit& emit) {
            {{"Condition", is_above}, {"X", x}, {"Y", emit.FilledLike(x, c.Value("value"))}});
 }
 
+bool TakesNearestInAVolume(const Call& c) {
+  const std::optional<Dims>& dims = c.Tensor()->fact.dims;
+  return c.Text("mode") == "nearest" && dims && dims->size() == 5;
+}
+
 }  // namespace pdesc::ops

@@ -40,4 +40,7 @@ void LinearAsProduct(Call& linear, Emit& emit);
 // Paddle 2.6 has no `value` for thresholded_relu.
 void ThresholdAsWhere(Call& c, Emit& emit);
 
+// Of a grid_sampler. Paddle 3.3 takes other voxels than 3.0 and earlier.
+bool TakesNearestInAVolume(const Call& c);
+
 }  // namespace pdesc::ops
