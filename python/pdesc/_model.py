@@ -19,7 +19,13 @@ from pdesc import _core
 from pdesc._aliases import AttrValue, PathLike
 from pdesc._arrays import to_dims
 from pdesc._descriptors import Op, Program, Var
-from pdesc._errors import InvalidError, ModelWarning, NotFoundError, as_wrong_argument
+from pdesc._errors import (
+    InvalidError,
+    ModelWarning,
+    NotFoundError,
+    WrongTypeError,
+    as_wrong_argument,
+)
 from pdesc._handle import Home
 from pdesc._hints import with_hint
 from pdesc._limits import NO_LIMITS, to_native
@@ -245,21 +251,28 @@ class Model:
         inputs: Mapping[str, ArrayLike] | PathLike | None = None,
         seed: int = 0,
         tolerance: float = 1e-4,
+        paddle_defaults: bool = False,
     ) -> Verification:
         """Runs both in real runtimes, on the same inputs, and compares `other` with this one.
 
         `runtimes` are one for both, or one for each, of "paddle", "openvino", "onnxruntime" and
         "paddle-lite"; by default each follows from its file. `pythons` have them installed, if
-        this one does not. What is not in `inputs`, arrays or an .npz file, is seeded.
+        this one does not. What is not in `inputs`, arrays or an .npz file, is seeded. With
+        `paddle_defaults`, Paddle runs `other` with its default passes and oneDNN.
         """
+        if not isinstance(shapes, Mapping | None) or not isinstance(
+            inputs, Mapping | str | os.PathLike | None
+        ):
+            raise WrongTypeError("shapes and inputs go by the input's name, as in {'x': ...}")
         return verify(
             (self._native, other._native if isinstance(other, Model) else open_source(other)),
-            [runtimes] if isinstance(runtimes, str) else runtimes,
+            runtimes.split(",") if isinstance(runtimes, str) else runtimes,
             [pythons] if isinstance(pythons, str | os.PathLike) else pythons,
             {name: to_dims(shape) for name, shape in (shapes or {}).items()},
             inputs,
             seed,
             tolerance,
+            paddle_defaults,
         )
 
     def to_dot(

@@ -38,6 +38,7 @@ struct Arguments {
   std::string input_file;
   int64_t seed = 0;
   double tolerance = 1e-4;
+  bool paddle_defaults = false;
 };
 
 // The exit status of a job that was done; a failure exits with 2.

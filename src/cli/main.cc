@@ -194,6 +194,8 @@ class CommandLine {
     verify.add_option("--seed", arguments_.seed, "For the inputs that are not given");
     verify.add_option("--tolerance", arguments_.tolerance, "The relative error that still agrees")
         ->capture_default_str();
+    verify.add_flag("--paddle-defaults", arguments_.paddle_defaults,
+                    "Run OTHER with Paddle's default passes and oneDNN");
     verify.add_flag("--json", arguments_.json, "Print one JSON object");
   }
 

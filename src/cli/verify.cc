@@ -43,6 +43,7 @@ Outcome RunVerify(const Arguments& arguments) {
       {"shapes", JsonObject(shapes, [](const Shape& shape) { return shape.dims(); })},
       {"seed", arguments.seed},
       {"tolerance", ToString(Attribute(arguments.tolerance))},
+      {"paddle_defaults", arguments.paddle_defaults},
       {"json", arguments.json}};
   const char* python = std::getenv("PDESC_PYTHON");
   // A path need not be UTF-8, so it stays out of the JSON.

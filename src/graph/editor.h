@@ -54,7 +54,8 @@ class Editor final : public ops::Emit {
   const Operand* Of(const VarDesc& var);
 
   const Operand* Add(ops::Call call) override;
-  Operands Loop(const Operands& state, absl::FunctionRef<Operands(const Operands&)> turn) override;
+  Operands Loop(const Operands& state, bool last_grows,
+                absl::FunctionRef<Operands(const Operands&)> turn) override;
 
   // For legacy programs. A region is built in a new block, and gives what it yields: for a loop,
   // the condition and then the state.

@@ -75,13 +75,13 @@ ops::Operands Editor::If(const Operand* condition, RegionBuilder region, Merge m
   return results;
 }
 
-ops::Operands Editor::Loop(const Operands& state,
+ops::Operands Editor::Loop(const Operands& state, bool last_grows,
                            absl::FunctionRef<Operands(const Operands&)> turn) {
   if (program_.IsPir()) ops::Refuse("it would need a loop");
   Operands held = {state[0]};
   for (size_t i = 1; i < state.size(); ++i) {
     Dims dims = ops::Call::DimsOf(state[i]);
-    if (i + 1 == state.size()) dims.at(0) = Dim::Size();
+    if (last_grows && i + 1 == state.size()) dims.at(0) = Dim::Size();
     held.push_back(Temporary("state", {state[i]->fact.type, dims}));
   }
   While(state[0], {state.begin() + 1, state.end()}, {held.begin() + 1, held.end()},

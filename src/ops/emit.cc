@@ -10,6 +10,7 @@ const Operand* Emit::Afresh(Call call) {
 }
 
 void Emit::Into(const Operand* result, Call call) {
+  if (!result->var) Refuse("its results are a vector");
   call.outputs[0] = {result};
   Add(std::move(call));
 }

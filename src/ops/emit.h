@@ -13,8 +13,8 @@ class Emit {
   // first, or throws Decline.
   virtual const Operand* Add(Call call) = 0;
   // Runs `turn` while the first of the state is true, and gives the last state. The first axis of
-  // the last tensor may grow.
-  virtual Operands Loop(const Operands& state,
+  // the last tensor may grow, if `last_grows`.
+  virtual Operands Loop(const Operands& state, bool last_grows,
                         absl::FunctionRef<Operands(const Operands&)> turn) = 0;
 
   // Short forms of Add.

@@ -93,9 +93,15 @@ const Operand* UnstackAsSlices(Call& c, Emit& emit) {
 
 const Operand* SplitAsSlices(Call& c, Emit& emit) {
   const ops::Arg& sections = c["sections"];
+  const size_t axis = ops::Axis(c.Int("axis"), c.In().size());
+  Numbers known;
+  for (const Operand* part : c.outputs[0]) {
+    const Dims& dims = Call::DimsOf(part);
+    if (axis < dims.size() && dims[axis].fixed()) known.emplace_back(dims[axis].declared());
+  }
+  if (known.size() == c.outputs[0].size()) return c["sections"] = known, nullptr;
   if (!sections.in_pieces || sections.tensors.size() != c.outputs[0].size())
     ops::Refuse("its sections are not a list of tensors");
-  const size_t axis = ops::Axis(c.Int("axis"), c.In().size());
   // One of them may be -1, for the rest.
   ops::Operands sizes;
   const Operand* rest = emit.SizeOf(c.Tensor(), axis);

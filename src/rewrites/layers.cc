@@ -71,6 +71,20 @@ const Operand* AlikeBatches(Call& c, Emit& emit) {
   return nullptr;
 }
 
+bool TransposesASharedSquare(const Node&, const Call& c) {
+  const std::optional<Call> transpose = MadeBy(c.Tensor("Y"), "transpose2");
+  const auto* matrix = static_cast<const Value*>(transpose ? transpose->Tensor() : c.Tensor("Y"));
+  return matrix->is_weight() && matrix->users.size() > 1 && c.In("Y").size() == 2 &&
+         c.In("Y")[0] == c.In("Y")[1] &&
+         (transpose || c.Flag(c.Takes("trans_y") ? "trans_y" : "transpose_Y"));
+}
+
+// Doubling and halving are exact, and leave a runtime with two matrices.
+const Operand* ByTwiceTheMatrix(Call& c, Emit& emit) {
+  c["Y"] = emit.Scale(c.Tensor("Y"), 2);
+  return emit.Scale(emit.Afresh(c), 0.5);
+}
+
 const Operand* VectorsAsMatrices(Call& c, Emit& emit) {
   const bool is_old = c.Takes("alpha");
   const bool is_row = c.In().size() == 1;
@@ -107,6 +121,7 @@ Group Layers() {
                   "affine_channel"},
                  NormAsArithmetic},
                 {"alike-batches", products, AlikeBatches},
+                {"by-twice-the-matrix", products, ByTwiceTheMatrix},
                 {"vectors-as-matrices", products, VectorsAsMatrices},
                 {"transpose-first", products, TransposeFirst},
                 {"as-matmul",
@@ -115,6 +130,7 @@ Group Layers() {
                    return emit.Binary("matmul_v2", c.Tensor(), c.Tensor("Y"));
                  }}},
       .tests = {{"has-unlike-batches", products, HasUnlikeBatches},
+                {"transposes-a-shared-square", products, TransposesASharedSquare},
                 {"spans-several-axes",
                  {"layer_norm"},
                  [](const Node&, const Call& c) {

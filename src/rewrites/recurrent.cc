@@ -17,8 +17,9 @@ class Pass {
         mode_(rnn.Text("mode")),
         hidden_(rnn.Int("hidden_size")) {}
 
-  // Gives the last states, and then the outputs of all steps.
-  Operands Run(const Operand* input, bool backwards) {
+  // Gives the last states, and then the outputs of all steps. If those are not `wanted`, a tensor
+  // of their shape stands in: a runtime may trip over a growing tensor that nothing reads.
+  Operands Run(const Operand* input, bool backwards, bool wanted) {
     const Operand* projected = Projected(input, 0);
     const Operand* steps = emit_.SizeOf(input, 0);
     const Operand* lengths =
@@ -30,23 +31,30 @@ class Pass {
     const auto at = static_cast<int64_t>(index_);
     for (const Operand* all : rnn_["PreState"].tensors)
       state.push_back(emit_.Slice(all, 0, at, at + 1));
-    state.push_back(state[2]);  // The outputs grow from a row that is dropped afterwards.
-    state = emit_.Loop(state, [&](const Operands& old) {
+    const std::ptrdiff_t end = std::ssize(state);
+    if (wanted)
+      state.push_back(state[2]);  // The outputs grow from a row that is dropped afterwards.
+    state = emit_.Loop(state, wanted, [&](const Operands& old) {
       const Operand* done = emit_.Scale(old[1], 1, 1);
       const Operand* step = backwards ? emit_.Minus(steps, done) : old[1];
       Operands next = {emit_.Binary("less_than", done, steps), done};
       const Operands fresh =
-          Cell(emit_.Gather(projected, 0, step), {old.begin() + 2, old.end() - 1});
+          Cell(emit_.Gather(projected, 0, step), {old.begin() + 2, old.begin() + end});
       const Operand* live =
           lengths ? emit_.Cast(emit_.Clip(emit_.Minus(lengths, step), 0, 1), rnn_.Type()) : nullptr;
       for (size_t i = 0; i < fresh.size(); ++i)
         next.push_back(live ? Mixed(live, fresh[i], old[2 + i]) : fresh[i]);
+      if (!wanted) return next;
       const Operand* row = live ? emit_.Times(fresh[0], live) : fresh[0];
       next.push_back(
           emit_.Concat(backwards ? Operands{row, old.back()} : Operands{old.back(), row}, 0));
       return next;
     });
-    state.back() = emit_.Slice(state.back(), 0, backwards ? 0 : 1, backwards ? -1 : INT32_MAX);
+    if (wanted) {
+      state.back() = emit_.Slice(state.back(), 0, backwards ? 0 : 1, backwards ? -1 : INT32_MAX);
+    } else {
+      state.push_back(Gate(projected, 0));
+    }
     return {state.begin() + 2, state.end()};
   }
 
@@ -105,9 +113,11 @@ const Operand* RnnAsLoop(Call& c, Emit& emit) {
   const Operand* x = c.Tensor("Input");
   std::vector<Operands> last(states);
   for (size_t first = 0; first < passes; first += directions) {
+    const bool wanted =
+        first + directions < passes || static_cast<const Value*>(c.outputs[0][0])->is_read;
     Operands outputs;
     for (size_t way = 0; way < directions; ++way) {
-      const Operands results = Pass(c, first + way, emit).Run(x, way == 1);
+      const Operands results = Pass(c, first + way, emit).Run(x, way == 1, wanted);
       for (size_t i = 0; i < states; ++i) last[i].push_back(results[i]);
       outputs.push_back(results.back());
     }

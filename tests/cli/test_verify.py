@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import pdesc
 from helpers import CASES, program, refused, unary, var
 
 pytestmark = pytest.mark.usefixtures("with_the_package")
@@ -36,6 +37,8 @@ def test_without_the_package_it_says_what_to_install(monkeypatch, variable, valu
         ([MODEL, "--inputs", "pickled.npz"], "pickled.npz: not arrays"),
         ([MODEL, "--inputs", "long.npz"], "does not fit the input"),
         ([MODEL, "--tolerance", "-1"], "from 0 up"),
+        ([MODEL, "--tolerance", "inf"], "from 0 up"),
+        ([MODEL, "--runtimes", "openvino", "--paddle-defaults"], "mean nothing to openvino"),
         (["two.pbtxt"], "different outputs"),
     ],
 )
@@ -51,3 +54,12 @@ def test_refusal(arguments, message):
 def test_an_input_past_the_limit():
     model = program(var("x", [-1, -1]), var("y", [-1, -1]), unary("relu", "x", "y"))
     assert "more than 1,073,741,824 elements" in refused("verify", model, model, "x=99999,99999")
+
+
+@pytest.mark.parametrize(
+    "mistake",
+    [{"inputs": np.zeros((1, 2))}, {"inputs": [[1, 2]]}, {"shapes": [1, 2]}, {"seed": None}],
+)
+def test_a_mistake_in_python(mistake):
+    with pytest.raises(pdesc.Error, match=r"by the input's name|from 0 up"):
+        pdesc.load(MODEL).verify(MODEL, **mistake)

@@ -123,6 +123,14 @@ def op_case(name):
     )
 
 
+def layer(name, paddle, is_open):
+    return kept(
+        f"{name} {paddle} {is_open}",
+        ["inside/layers.py", f"requirements/{paddle}.txt"],
+        lambda prefix: paddle.call("delegate", "layers", "export", name, is_open, prefix),
+    )
+
+
 def bare_network(name):
     def export(prefix):
         PADDLE3.call("delegate", "networks", "export", name, prefix, CLASSIFIERS.get(name))

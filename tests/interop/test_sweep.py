@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from helpers import CORPUS, completed, findings, needs_corpus, pdesc, pdesc_json
+from interop.inside.layers import LAYERS
 from interop.models import ALL_FEEDS
 from interop.runtimes import LITE, PADDLE3, assert_agree
 from pdesc import RunError
@@ -55,6 +56,12 @@ def test_a_sample_of_drawn_forms(shard):
     drawn = len(trials) / len(judge.TARGETS)
     assert drawn > 0.85 * len(names)
     assert {target for target, share in CLEAN.items() if clean[target] < share * drawn} == set()
+
+
+@pytest.mark.parametrize("name", LAYERS)
+def test_an_ordinary_layer_is_right_everywhere(name):
+    trials = sound_trials([f"layer/{name}/2/open", f"layer/{name}/3/fixed"])
+    assert [trial.outcome.endswith("right") for trial in trials] == [True] * 2 * len(judge.TARGETS)
 
 
 @needs_corpus
@@ -136,3 +143,8 @@ def test_a_quantised_model_is_left_for_lite_to_fuse():
     files = ["--model_file=m.pdmodel", "--param_file=m.pdiparams", "--optimize_out=m"]
     completed(LITE.python, LITE.python.with_name("paddle_lite_opt"), *files, "--valid_targets=arm")
     assert b"int8_out" in Path("m.nb").read_bytes()
+
+
+def test_a_mend_that_cannot_write_into_a_vector_declines():
+    [trial] = judge.trials("form/split/117/0", ["paddle-3.3"])
+    assert "sections=[in1, in2, in3]" in trial.label and trial.outcome.startswith("warned")

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import pdesc as api
-from helpers import CASES, completed, op, pdesc, program, refused, unary, var
+from helpers import CASES, CORPUS, completed, needs_corpus, op, pdesc, program, refused, unary, var
 from interop.inside.op_cases import feed_of
 from interop.models import network, op_case
 from interop.runtimes import LITE, ONNXRUNTIME, OPENVINO, PADDLE2, PADDLE3
@@ -109,6 +109,7 @@ def test_detections_compare_as_sets():
         for x in (rows, rows + 0.5)
     ]
     assert [result.agree for result in results] == [True, False]
+    assert any("taken for detections" in note for note in results[0].notes)
 
 
 def test_a_detector_in_openvino():
@@ -146,3 +147,23 @@ def test_the_current_folder_stands_in_for_no_package():
     for name in ("pdesc", "numpy", "paddle"):
         Path(f"{name}.py").write_text("raise SystemExit(9)")
     assert verified(chain("a.pbtxt"), "a.pbtxt", *places(PADDLE2))["agree"]
+
+
+@needs_corpus
+def test_paddle_with_its_defaults():
+    source = CORPUS.parent / "reported/upsample"
+    options = [*places(PADDLE3), "--paddle-defaults"]
+    assert verified(source, source, *places(PADDLE3))["agree"]
+    assert "onednn" in verified(source, source, *options, status=1)["failure"]
+    pdesc("convert", source, "--target", "paddle-3.3", "-o", "m.json")
+    assert verified(source, "m.json", *options)["agree"]
+
+
+def test_a_layout_that_openvino_cannot_read_is_noted():
+    [note] = verified(chain("a.pbtxt"), "a.pbtxt", *places(PADDLE2, OPENVINO))["notes"]
+    assert "a copy of a.pbtxt ran" in note
+
+
+def test_pir_under_paddle_2():
+    model = CASES / "pool-with-int64-strides"
+    assert "cannot read PIR" in refused("verify", model, model, *places(PADDLE2))

@@ -7,6 +7,7 @@ import pickle
 import re
 import sys
 from collections import Counter
+from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 
 from helpers import ROOT
@@ -51,12 +52,14 @@ def main():
     options = parser.parse_args()
     targets = options.targets.split(",")
     names = cases.drawn_names(options.seed)
-    names += [] if options.seed else cases.exported_names() + cases.real_names()
+    names += (
+        [] if options.seed else cases.layer_names() + cases.exported_names() + cases.real_names()
+    )
     names = [name for name in names if re.search(options.only, name)][:: options.every]
-    with multiprocessing.get_context("spawn").Pool(os.cpu_count() + 1) as pool:
+    with ProcessPoolExecutor(os.cpu_count() + 1, multiprocessing.get_context("spawn")) as pool:
         if options.defaults:
             return defaults.regenerate_for(pool, targets)
-        each = pool.imap(partial(judge.trials, targets=targets), names, chunksize=4)
+        each = pool.map(partial(judge.trials, targets=targets), names, chunksize=4)
         trials = []
         for done, some in enumerate(each, 1):
             trials += some

@@ -1,4 +1,4 @@
-"""What the sweep runs: drawn forms, the exports beside the corpus, and real networks."""
+"""What the sweep runs: drawn forms, exported layers, the exports beside the corpus, and networks."""
 
 import csv
 import json
@@ -12,6 +12,7 @@ import numpy as np
 import pdesc
 from helpers import CORPUS, EXPECTED, pdesc_json
 from interop import models, subjects
+from interop.inside.layers import LAYERS, dtype_of
 from interop.runtimes import PADDLE2, PADDLE3, PADDLE30, Environment
 from sweep import any_op
 from sweep.draft import TYPE_CODES, Draft
@@ -69,6 +70,26 @@ def _drawn(folder, recipe, turn, seed):
                 source = {None: PADDLE2, 1: PADDLE30}.get(d.pir_version, PADDLE3)
                 return Case(d.label(), path, list(d.feeds), source)
     return None
+
+
+def layer_names():
+    return [
+        f"layer/{name}/{version}/{sizes}"
+        for name in LAYERS
+        for version in "23"
+        for sizes in ("fixed", "open")
+    ]
+
+
+def _layer(name, version, sizes):
+    source, random = PADDLE2 if version == "2" else PADDLE3, np.random.default_rng(0)
+    first, second = LAYERS[name][2]
+    low, high = (0, 255) if dtype_of(name) == "uint8" else (-2, 2)
+    feeds = [
+        {"x": random.uniform(low, high, shape).astype(dtype_of(name))}
+        for shape in (first, second if sizes == "open" else first)
+    ]
+    return Case(name, models.layer(name, source, sizes == "open"), feeds, source)
 
 
 def exported_names():
@@ -133,6 +154,8 @@ def case(name, folder):
     group, *rest = name.split("/")
     if group == "form":
         return _drawn(folder, *rest)
+    if group == "layer":
+        return _layer(*rest)
     return _real(group, *rest) if group in ("zoo", "network") else _exported(group, *rest)
 
 

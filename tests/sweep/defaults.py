@@ -64,7 +64,7 @@ def regenerate_for(pool, targets):
     for target in (name for name in targets if name not in ("paddle-2.6", "paddle-3.0")):
         facts = regenerate.load(f"targets/{target}")
         for op_type, found in zip(
-            entries(), pool.map(partial(needed, target=target), entries(), 1), strict=True
+            entries(), pool.map(partial(needed, target=target), entries()), strict=True
         ):
             if found:
                 facts.setdefault("defaults", {}).setdefault(op_type, {}).update(found)

@@ -522,7 +522,7 @@ def rnn(d, _):
         "Input": d.tensor([steps, batch, width], values="any"),
         "PreState": [d.tensor(state, values=small) for _ in range(1 + (mode == "LSTM"))],
         "WeightList": matrices + biases,
-        "results": ["", "State"] if d.chance(0.4) else None,
+        "results": d.choice([None, None, None, ["", "State"], ["State"]]),
     }
     if d.chance(0.3):
         args["SequenceLength"] = d.tensor([batch], "int32", (1, least(steps) + 1))

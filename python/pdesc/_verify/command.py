@@ -29,6 +29,7 @@ def main(options: str, model: str, other: str, inputs: str, *pythons: str) -> in
             inputs,
             asked["seed"],
             float(asked["tolerance"]),
+            asked["paddle_defaults"],
         )
     except (Error, MemoryError) as error:
         print(f"pdesc: error: {printable(str(error) or 'out of memory')}", file=sys.stderr)

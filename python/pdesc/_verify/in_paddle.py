@@ -43,6 +43,8 @@ def _run_in_executor(path: str, feeds: list[dict[str, Any]]) -> list[list[Any]]:
 
 def run(path: str, feeds: list[dict[str, Any]], defaults: bool = False) -> list[list[Any]]:
     """Without `defaults`, the program runs as it is written: with no passes, and no oneDNN."""
+    if path.endswith(".json") and paddle.__version__.startswith("2."):
+        raise ValueError("it cannot read PIR; run this model under Paddle 3")
     # The predictor of Paddle 3.0 cannot load a model that has no weights.
     is_bare = path.endswith(".json") and not Path(path).with_suffix(".pdiparams").exists()
     if is_bare and paddle.__version__.startswith("3.0"):

@@ -21,13 +21,15 @@ Feed = Mapping[str, Array]
 RUNTIMES = ("paddle", "openvino", "onnxruntime", "paddle-lite")
 
 _LINES_SHOWN = 3
+_PLACE = re.compile(r"Exception from \S+:")
 _CAUSE = re.compile(r"Error|[Cc]heck|[Ff]ail|[Uu]nsupported|not support|[Ee]xception|^\[F ")
 
 
-def _gist(report: str) -> str:
+def _gist(report: str, has_died: bool) -> str:
     """How it ended, and the lines of a long log that are likeliest to say why."""
     ending, *log = (line.strip() for line in report.splitlines() if line.strip())
-    causes = [line for line in log if _CAUSE.search(line)]
+    log = [line for line in log if not _PLACE.fullmatch(line)]
+    causes = [line for line in log if _CAUSE.search(line)] or ([] if has_died else log)
     return "\n  ".join(line[:400] for line in (ending, *causes[-_LINES_SHOWN:]))
 
 
@@ -98,7 +100,7 @@ class Worker:
         if outcome == "done":
             return value
         verb = "raised " if outcome == "raised" else ""
-        raise RunError(f"{self.version or self._module} {verb}{_gist(value)}")
+        raise RunError(f"{self.version or self._module} {verb}{_gist(value, outcome == 'died')}")
 
     def retire(self) -> None:
         """Gives the next call a new child."""

@@ -33,11 +33,21 @@ def usual_runtime(source: Source) -> str:
     return _FOREIGN[source.suffix.lower()] if isinstance(source, Path) else "paddle"
 
 
+def _is_laid_out_for_openvino(model: _core.Model) -> bool:
+    path = model.path()
+    return not path or (
+        Path(path).suffix == ".pdmodel"
+        and (Path(path).with_suffix(".pdiparams").exists() or not model.weight_names())
+    )
+
+
 class Subject:
     """`program` and `signature` are None for a foreign file."""
 
     def __init__(self, source: Source, runtime: Runtime) -> None:
         self.runtime = runtime
+        self.options: dict[str, bool] = {}
+        self.notes: list[str] = []
         self._source = source
         self.program: Program | None = None
         self.signature: Signature | None = None
@@ -56,6 +66,11 @@ class Subject:
             advice = "convert it for that runtime first"
             if not source.has_weights():
                 raise UnsupportedError(f"{self.label}: it cannot run without its weights")
+            if runtime.name == "openvino" and not _is_laid_out_for_openvino(source):
+                self.notes.append(
+                    f"a copy of {self.label} ran, since OpenVINO reads only a .pdmodel "
+                    "with its weights in one .pdiparams"
+                )
         if not reads:
             raise UnsupportedError(f"{self.label}: {runtime.name} does not read it; {advice}")
 
@@ -70,4 +85,5 @@ class Subject:
             is_pir = self.program is not None and self.program.is_pir
             path = Path(folder, "model.json" if is_pir else "model.pdmodel")
             _core.save(model, path, False, False)
-            return self.runtime.run(path, [{name: feed[name] for name in names} for feed in feeds])
+            own = [{name: feed[name] for name in names} for feed in feeds]
+            return self.runtime.run(path, own, **self.options)

@@ -1,8 +1,11 @@
 """Runs two models on the same inputs, and says whether and where they differ."""
 
+import math
+import re
 import tempfile
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
+from numbers import Integral
 from pathlib import Path
 from typing import TypeVar
 
@@ -13,7 +16,7 @@ from pdesc._errors import Error, InvalidError, RunError
 from pdesc._results import FirstDifference, OutputResult, Verification
 from pdesc._signature import TensorSpec
 from pdesc._verify import inputs
-from pdesc._verify.compare import output_errors, worst_error
+from pdesc._verify.compare import output_errors, relative_error, worst_error
 from pdesc._verify.locate import Trace
 from pdesc._verify.runtime import Feed, Runtime
 from pdesc._verify.subject import Source, Subject, usual_runtime
@@ -50,7 +53,7 @@ class _Comparison:
         self.inputs, self.outputs = ours.inputs, ours.outputs
         self.twins = [theirs.inputs[i] for i in _positions(ours.inputs, theirs.inputs, "inputs")]
         self.columns = _positions(ours.outputs, theirs.outputs, "outputs")
-        self.notes: list[str] = []
+        self.notes = [note for side in (first, second) for note in side.notes]
 
     def for_second(self, feed: Feed) -> dict[str, Array]:
         pairs = zip(self.inputs, self.twins, strict=True)
@@ -78,6 +81,8 @@ class _Comparison:
             columns = [self.columns[i] for i in differing]
             here = ours.first_difference(theirs, differing, self.tolerance)
             there = theirs.first_difference(ours, columns, self.tolerance)
+        if here and re.search("top_?k|arg_?(max|min|sort)", here[1]):
+            self.notes.append(f"runtimes may pick different ones among equal values in {here[1]}")
         return FirstDifference(*here, *(there or ())) if here else found
 
     def run(self, feeds: Sequence[Feed], seed: int) -> Verification:
@@ -124,6 +129,8 @@ class _Comparison:
             ]
             mismatch = " and ".join(forms) if forms[0] != forms[1] else None
             outputs.append(OutputResult(spec.name, error, mismatch))
+            if error <= self.tolerance < relative_error(found[run][index], wanted[run][index]):
+                self.notes.append(f"{spec.name!r} was taken for detections, whose order differs")
         worst = max(range(len(feeds)), key=lambda run: max(errors[run]))
         differing = [i for i, error in enumerate(errors[worst]) if error > self.tolerance]
         return tuple(outputs), self.locate(feeds[worst], differing) if differing else None
@@ -137,14 +144,19 @@ def verify(
     given: Mapping[str, ArrayLike] | PathLike | None,
     seed: int,
     tolerance: float,
+    paddle_defaults: bool,
 ) -> Verification:
     """`Model.verify` describes the arguments."""
-    if not tolerance >= 0 or seed < 0:
+    if not 0 <= tolerance < math.inf or not isinstance(seed, Integral) or seed < 0:
         raise InvalidError("the tolerance and the seed must be numbers from 0 up")
     names = _for_each_side(runtimes, [usual_runtime(source) for source in sources], "runtime")
     places = list(zip(names, _for_each_side(pythons, (None, None), "Python"), strict=True))
     started = {place: Runtime(*place) for place in places}
     first, second = (Subject(s, started[place]) for s, place in zip(sources, places, strict=True))
+    if paddle_defaults:
+        if second.runtime.name != "paddle":
+            raise InvalidError(f"Paddle's defaults mean nothing to {second.runtime.name}")
+        second.options["defaults"] = True
     comparison = _Comparison(first, second, tolerance)
     specs = comparison.inputs
     arrays = given if isinstance(given, Mapping) else inputs.read_arrays(given) if given else {}
