@@ -74,10 +74,16 @@ bool IsLikeALayerWithoutAWeight(const Node&, const Call& c) {
          ReadBy(c, "elementwise_add");
 }
 
-bool IsBeforeStridedPointwise(const Node&, const Call& c) {
+// Then one convolution with the product of the two filters does no more work than both.
+bool IsBeforeAWideningPointwise(const Node&, const Call& c) {
   const std::optional<Call> next = ReadPastNormBy(c, "conv2d");
-  return next && Product(Part(next->In("Filter", 4), 2)) == 1 &&
-         next->Integers("strides") != Ints{1, 1};
+  if (!next || Product(Part(next->In("Filter", 4), 2)) != 1 || c.Int("groups") != 1) return false;
+  const auto size = [](const Call& conv, size_t axis) {
+    return Number(conv.In("Filter", 4)[axis]).real();
+  };
+  const double extra = size(c, 1) * (size(*next, 0) - size(c, 0));
+  return next->Integers("strides") != Ints{1, 1} ||
+         (extra > 0 && extra <= size(c, 0) * size(*next, 0));
 }
 
 // A runtime that drops a copy may drop its name with it.
@@ -113,7 +119,7 @@ Group Neighbours() {
                  {"conv2d_transpose"},
                  IsBeforeABoundedActivation},
                 {"has-computed-statistics", {"batch_norm"}, HasComputedStatistics},
-                {"is-before-strided-pointwise", {"conv2d"}, IsBeforeStridedPointwise},
+                {"is-before-a-widening-pointwise", {"conv2d"}, IsBeforeAWideningPointwise},
                 {"is-like-a-layer-without-a-weight", {"matmul_v2"}, IsLikeALayerWithoutAWeight},
                 {"is-merged-and-added", {"matmul_v2"}, IsMergedAndAdded},
                 {"shares-its-operand", unary,

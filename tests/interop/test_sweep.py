@@ -26,6 +26,8 @@ CLEAN = {
 }
 # Each has an op with no entry.
 NOT_LOWERED = {"det-faster-rcnn", "det-ppyolo-dcn", "det-solov2", "ocr-rare", "seg-enet"}
+# With larger values, these very programs are wrong in OpenVINO.
+ONLY_FOR_SMALL_INTEGERS = ["cumsum-6", "scale-10", "slice-int-3"]
 OCR = [name for name in ALL_FEEDS if re.search("ppocr-v[456]", name)]
 
 
@@ -80,7 +82,10 @@ def test_exports_that_were_seen_to_work(target):
     names = [name for name in cases.exported_names() if name.startswith("passing/")]
     trials = sound_trials(names, lambda _: [target])
     assert len(trials) > 70
-    assert [trial.case for trial in trials if trial.outcome != "clean, right"] == []
+    others = {t.case.split("/")[1]: t.outcome for t in trials if t.outcome != "clean, right"}
+    assert others == dict.fromkeys(
+        ONLY_FOR_SMALL_INTEGERS if target == "openvino" else [], "warned, right"
+    )
 
 
 @needs_corpus

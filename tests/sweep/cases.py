@@ -1,4 +1,4 @@
-"""What the sweep runs: drawn forms, exported layers, the exports beside the corpus, and networks."""
+"""What the sweep runs: drawn forms, exported layers, exports beside the corpus, and networks."""
 
 import csv
 import json

@@ -1,12 +1,13 @@
 """From trials to a target's evidence: the traits that ran rightly, and the sets that did not."""
 
 import json
-from collections import defaultdict
+from collections import Counter, defaultdict
 from itertools import combinations
 
 from helpers import ROOT
 
 MOST_TRAITS = 3  # In a set that is looked for.
+REAL_WEIGHT = 1000  # A needless warning on a real export, beside one on a drawn form.
 
 
 class Passes:
@@ -16,9 +17,11 @@ class Passes:
         self._uses = set()
         self._with = defaultdict(int)
         self.own = set()
+        self._weights = Counter()
 
-    def add(self, own, context):
+    def add(self, own, context, weight):
         traits = frozenset(own + context)
+        self._weights[traits] += weight
         if traits not in self._uses:
             for trait in traits:
                 self._with[trait] |= 1 << len(self._uses)
@@ -30,6 +33,10 @@ class Passes:
         for trait in traits:
             uses &= self._with.get(trait, 0)
         return uses.bit_count()
+
+    def cost(self, traits):
+        """Of warning of them: the weight of the passes that have them all."""
+        return sum(weight for use, weight in self._weights.items() if use.issuperset(traits))
 
     def surprise(self, traits):
         """How many passes would have had them all, if that made no difference."""
@@ -68,14 +75,14 @@ def learn(trials):
     ran = [trial for trial in trials if not trial.refusal]
     for trial in ran:
         for op, own, context in [] if trial.failure else trial.nodes:
-            passes[op].add(own, context)
+            passes[op].add(own, context, 1 if trial.case.startswith("form/") else REAL_WEIGHT)
     failures = [trial for trial in ran if trial.failure and not _is_explained(trial, passes)]
     explains, puzzles = defaultdict(set), []
     for index, trial in enumerate(failures):
         suspects = _suspects(trial.nodes, passes)
         if not suspects:
             puzzles.append(trial)
-            op, own, context = min(trial.nodes, key=lambda n: passes[n[0]].count(n[1] + n[2]))
+            op, own, context = min(trial.nodes, key=lambda n: passes[n[0]].cost(n[1] + n[2]))
             suspects = {(op, tuple(sorted(own + context)))}
         for suspect in suspects:
             explains[suspect].add(index)

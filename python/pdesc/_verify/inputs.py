@@ -111,7 +111,8 @@ def as_declared(given: Mapping[str, ArrayLike], specs: Sequence[TensorSpec]) -> 
     feed = {}
     for spec in (spec for spec in specs if spec.name in given):
         array = np.asarray(given[spec.name])
-        if not _fits(array.shape, spec) or not np.can_cast(array.dtype, spec.dtype, "same_kind"):
+        is_alike = spec.dtype is not None and np.can_cast(array.dtype, spec.dtype, "same_kind")
+        if not is_alike or not _fits(array.shape, spec):
             raise InvalidError(f"{array.dtype} {list(array.shape)} does not fit the input {spec}")
         feed[spec.name] = array.astype(spec.dtype)
     return feed

@@ -68,7 +68,7 @@ class Trace:
             sources = [self.latest[name] for name in reads if name in self.latest]
             read.update(reads)
             if _kind(op) == "fetch" and sources:
-                self.outputs[int(op.attrs.get("col", 0))] = sources[0]  # type: ignore[arg-type]
+                self.outputs[int(op.attrs.get("col", 0))] = sources[0]
             elif sources and _kind(op) not in ("shape", "shape64"):
                 for name in op.output_names:
                     var = block.vars.get(name)
