@@ -22,7 +22,7 @@ const Operand* ThresholdJustAbove(Call& c, Emit&) {
 
 bool HasUnlikeSteps(const Node&, const Call& c) {
   if (c.Real("step_w") != 0 && c.Real("step_h") != 0) return c.Real("step_w") != c.Real("step_h");
-  return c.In("Image", 4)[2] * c.In("Input", 4)[3] != c.In("Image")[3] * c.In("Input")[2];
+  return c.In("Image", 4)[2] * c.In("Input", 4)[3] != c.In("Image", 4)[3] * c.In("Input", 4)[2];
 }
 
 // Each prior's corners, from its centre.
@@ -142,7 +142,7 @@ Group Boxes() {
                 {"has-unlike-steps", {"prior_box"}, HasUnlikeSteps},
                 {"may-not-be-square",
                  {"yolo_box"},
-                 [](const Node&, const Call& c) { return c.In("X", 4)[2] != c.In()[3]; }}},
+                 [](const Node&, const Call& c) { return c.In("X", 4)[2] != c.In("X", 4)[3]; }}},
   };
 }
 

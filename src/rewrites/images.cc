@@ -275,7 +275,7 @@ const Operand* UnevenPadding(Call& c, Emit& emit) {
     c["Input"] = Padded(c.Tensor("Input"), {std::exchange(paddings[0], 0), 0, 0, 0}, emit);
     return c["paddings"] = paddings, nullptr;
   }
-  paddings[0] = c.Integers("strides").at(0);
+  paddings[0] = c.Values("strides", 2)[0].whole().declared();
   c["paddings"] = paddings;
   return emit.Slice(emit.Afresh(c), 2, 1, INT32_MAX);
 }
@@ -297,6 +297,7 @@ const Operand* ConvolutionAsProduct(Call& c, Emit& emit) {
   const Ints strides = c.Integers("strides");
   const Ints dilations = c.Integers("dilations");
   const int64_t groups = c.Int("groups");
+  ops::Require(dilations.size() == 2 && groups > 0, "its dilations or groups do not fit");
   c.Infer();
   const Operand* x =
       paddings == Ints(4) ? c.Tensor("Input") : Padded(c.Tensor("Input"), paddings, emit);

@@ -57,7 +57,7 @@ bool OnlyLooksLikeAShuffle(const Node&, const Call& c) {
   if (!before || !after || c.Integers("axis") != Ints{0, 2, 1, 3, 4} || after->outputs[0].empty())
     return false;
   const Dims& image = before->In();
-  return image.size() != 4 || image[0].declared() != c.In()[0].declared() ||
+  return image.size() != 4 || image[0].declared() != c.In("X", 5)[0].declared() ||
          Declared(image) != Declared(Call::DimsOf(after->outputs[0][0])) ||
          Declared(Part(image, 2)) != Declared(Part(c.In(), 3)) || !c.In()[1].fixed();
 }

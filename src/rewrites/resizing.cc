@@ -70,7 +70,7 @@ bool HasAnInexactScaleFromBefore31(const Node&, const Call& c) {
 bool GivesOneRow(const Node&, const Call& c) {
   const Dims sides = Part(c.outputs[0].empty() ? Dims(2) : Call::DimsOf(c.outputs[0][0]), 2);
   for (size_t i = 0; i < sides.size(); ++i) {
-    if (sides[i] == 1 && c.In().at(2 + i) != 1) return true;
+    if (sides[i] == 1 && c.In("X", 2 + sides.size())[2 + i] != 1) return true;
   }
   return false;
 }
@@ -113,8 +113,8 @@ std::vector<Side> SidesOf(const Call& c, Emit& emit) {
                                               : emit.Over(emit.Filled(1), scale);
     }
     if (c.Has("SizeTensor")) {
-      c.Values("SizeTensor", count);
-      side.to = emit.Cast(emit.Reshape(c["SizeTensor"].tensors.at(i), {1}), VarType::FP32);
+      ops::Require(c["SizeTensor"].tensors.size() == count, "it needs a size for each side");
+      side.to = emit.Cast(emit.Reshape(c["SizeTensor"].tensors[i], {1}), VarType::FP32);
     } else if (c.Has("OutSize")) {
       side.to = emit.Cast(emit.Slice(c.Tensor("OutSize"), 0, at, at + 1), VarType::FP32);
     } else if (scales.empty()) {

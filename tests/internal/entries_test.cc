@@ -112,12 +112,14 @@ class AnyCall {
 
 void Exercise(const ProgramDesc& program) {
   static const auto* const targets = new std::vector{
-      *Target::Find("openvino"), *Target::Find("paddle-lite"), *Target::Find("paddle-3.0")};
+      *Target::Find("openvino"), *Target::Find("paddle-lite"), *Target::Find("paddle-2.6"),
+      *Target::Find("paddle-3.0"), *Target::Find("paddle-3.3")};
   const Model model(program);
   CountCosts(program);
   Reshape(model, {}).IgnoreError();
   LowerPir(model).IgnoreError();
   for (const Target& target : *targets) {
+    if (program.IsPir()) ConvertForTarget(model, target, Format::kPir).IgnoreError();
     const absl::StatusOr<Model> converted = ConvertForTarget(model, target);
     if (!converted.ok()) continue;
     for (const Finding& finding : CheckForTarget(*converted, target).findings)

@@ -50,15 +50,20 @@ bool NeedsMend(const Node& node, const absl::flat_hash_set<const Value*>& widene
   }
 }
 
-void WarnOfEnds(const Graph& graph, Adaptation& adaptation) {
+// Those that keep their rank: inputs, outputs, and any that no op touches.
+void WarnOfScalarsThatStay(Graph& graph, Adaptation& adaptation) {
+  absl::flat_hash_set<const VarDesc*> inner;
+  for (const Value& value : graph.values()) inner.insert(value.var);
   for (const Node* node : graph.root().nodes) {
     if (node->role != Role::kInput && node->role != Role::kOutput) continue;
     for (const Use& use :
          node->role == Role::kInput ? absl::MakeConstSpan(node->results) : node->operands) {
-      if (use.value && use.value->var->Tensor() && use.value->var->Dims().empty())
-        adaptation.Unsure("target-rank-0", {.block = 0, .variable = std::string(use.name)},
-                          kProblem);
+      if (use.value) inner.erase(use.value->var);
     }
+  }
+  for (const VarDesc* var : graph.root().block->AllVars()) {
+    if (var->Tensor() && var->Dims().empty() && !inner.contains(var))
+      adaptation.Unsure("target-rank-0", {.block = 0, .variable = var->Name()}, kProblem);
   }
 }
 
@@ -68,7 +73,7 @@ bool AvoidRank0(Adaptation& adaptation, Graph* graph) {
   if (!adaptation.target.lacks_rank_0) return true;
   std::optional<Graph> own;
   if (!graph) graph = &own.emplace(adaptation.program);
-  if (!adaptation.target.has_rank_0_ends) WarnOfEnds(*graph, adaptation);
+  if (!adaptation.target.has_rank_0_ends) WarnOfScalarsThatStay(*graph, adaptation);
   const int64_t version = adaptation.program.Version();
   if (version > 0 && version < 2'005'000) return true;
   Infer(*graph);
