@@ -15,6 +15,7 @@ import pdesc
 from helpers import ROOT
 from interop.runtimes import LITE, OPENVINO, PADDLE2, PADDLE3, PADDLE30
 from pdesc._verify.compare import worst_error
+from pdesc._verify.subject import lod_options
 from sweep import cases
 from sweep.tool import ask
 
@@ -74,8 +75,10 @@ def _failure(found, wanted, tolerance):
 def outputs(environment, path, feeds, options, is_doubtful):
     """Or why there are none. One child serves many runs, so a doubtful result is checked in a new
     one. Results are kept, by all that they depend on."""
+    model = pdesc.load(path)
+    options = options | lod_options(model.program, model.signature, environment.runtime)
     digest = hashlib.sha256(repr((environment, options)).encode())
-    digest.update(os.environ.get("ONEDNN_MAX_CPU_ISA", "").encode())
+    digest.update("".join(environment.limits.values()).encode())
     requirements = ROOT / f"tests/interop/requirements/{environment}.txt"
     for file in (requirements, path, path.with_suffix(".pdiparams")):
         digest.update(file.read_bytes() if file.exists() else b"")

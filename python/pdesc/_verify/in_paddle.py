@@ -2,6 +2,7 @@
 
 import shutil
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -41,10 +42,13 @@ def _run_in_executor(path: str, feeds: list[dict[str, Any]]) -> list[list[Any]]:
     return [paddle.static.Executor(paddle.CPUPlace()).run(program, feed, outputs) for feed in feeds]
 
 
-def run(path: str, feeds: list[dict[str, Any]], defaults: bool = False) -> list[list[Any]]:
-    """Without `defaults`, the program runs as it is written: with no passes, and no oneDNN."""
-    if path.endswith(".json") and paddle.__version__.startswith("2."):
-        raise ValueError("it cannot read PIR; run this model under Paddle 3")
+def run(
+    path: str, feeds: list[dict[str, Any]], defaults: bool = False, sequences: Sequence[str] = ()
+) -> list[list[Any]]:
+    """Without `defaults`, the program runs as it is written: with no passes, and no oneDNN.
+
+    Each input that `sequences` names is one sequence.
+    """
     # The predictor of Paddle 3.0 cannot load a model that has no weights.
     is_bare = path.endswith(".json") and not Path(path).with_suffix(".pdiparams").exists()
     if is_bare and paddle.__version__.startswith("3.0"):
@@ -55,6 +59,8 @@ def run(path: str, feeds: list[dict[str, Any]], defaults: bool = False) -> list[
     for feed in feeds:
         for name in predictor.get_input_names():
             predictor.get_input_handle(name).copy_from_cpu(np.array(feed[name], order="C"))
+            if name in sequences:
+                predictor.get_input_handle(name).set_lod([[0, len(feed[name])]])
         predictor.run()
         names = predictor.get_output_names()
         results.append([predictor.get_output_handle(name).copy_to_cpu() for name in names])

@@ -3,6 +3,7 @@
 import platform
 import shutil
 import tempfile
+from collections.abc import Sequence
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -39,13 +40,15 @@ def _copy(array: Any) -> Any:
     return np.array(array)
 
 
-def run(path: str, feeds: list[dict[str, Any]]) -> list[list[Any]]:
+def run(path: str, feeds: list[dict[str, Any]], sequences: Sequence[str] = ()) -> list[list[Any]]:
     with tempfile.TemporaryDirectory() as scratch:
         predictor = lite.create_paddle_predictor(_config(Path(path), scratch))
     results = []
     for feed in feeds:
         for index, name in enumerate(predictor.get_input_names()):
             predictor.get_input(index).from_numpy(np.array(feed[name], order="C"))
+            if name in sequences:
+                predictor.get_input(index).set_lod([[0, len(feed[name])]])
         predictor.run()
         count = len(predictor.get_output_names())
         results.append([_copy(predictor.get_output(i).numpy()) for i in range(count)])

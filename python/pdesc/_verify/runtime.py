@@ -90,10 +90,16 @@ class Worker:
         self.version = text
         return process
 
+    def start(self) -> str:
+        """Gives the runtime's name and version."""
+        self._process = self._process or self._start()
+        return self.version
+
     def call(self, function: str, *arguments: object, stay: bool = False, **options: object) -> Any:
         """With `stay`, the next call goes to the same child, which is faster and less safe."""
-        process = self._process = self._process or self._start()
-        assert process.stdin and process.stdout
+        self.start()
+        process = self._process
+        assert process and process.stdin and process.stdout
         worker.send(process.stdin, (os.getcwd(), function, arguments, options, stay, self.seconds))
         outcome, value = worker.receive(process.stdout)
         self.is_staying = stay and outcome != "died"

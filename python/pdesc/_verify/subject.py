@@ -41,12 +41,19 @@ def _is_laid_out_for_openvino(model: _core.Model) -> bool:
     )
 
 
+def lod_options(program: Program, signature: Signature, runtime: Runtime) -> dict[str, list[str]]:
+    """The option that names the inputs with LoD, for a runtime that has any."""
+    tensors = program.block(0).vars
+    names = [spec.name for spec in signature.inputs if tensors[spec.name].lod_level]
+    return {"sequences": names} if names and runtime.name.startswith("paddle") else {}
+
+
 class Subject:
     """`program` and `signature` are None for a foreign file."""
 
     def __init__(self, source: Source, runtime: Runtime) -> None:
         self.runtime = runtime
-        self.options: dict[str, bool] = {}
+        self.options: dict[str, object] = {}
         self.notes: list[str] = []
         self._source = source
         self.program: Program | None = None
@@ -66,6 +73,7 @@ class Subject:
             advice = "convert it for that runtime first"
             if not source.has_weights():
                 raise UnsupportedError(f"{self.label}: it cannot run without its weights")
+            self.options |= lod_options(self.program, self.signature, runtime)
             if runtime.name == "openvino" and not _is_laid_out_for_openvino(source):
                 self.notes.append(
                     f"a copy of {self.label} ran, since OpenVINO reads only a .pdmodel "
@@ -83,6 +91,8 @@ class Subject:
         # Each runtime knows one layout of files, and pdesc knows them all.
         with tempfile.TemporaryDirectory() as folder:
             is_pir = self.program is not None and self.program.is_pir
+            if is_pir and self.runtime.start().startswith("Paddle 2."):
+                raise UnsupportedError(f"{self.label}: {self.runtime.version} cannot read PIR")
             path = Path(folder, "model.json" if is_pir else "model.pdmodel")
             _core.save(model, path, False, False)
             own = [{name: feed[name] for name in names} for feed in feeds]
