@@ -63,7 +63,7 @@ def test_set_attr_refuses_a_word_that_the_op_does_not_take(assignment, listed):
 
 
 def test_check_takes_the_format_that_convert_would_write():
-    model = in_pir("1.erf")
+    model = in_pir("1.erfinv")
     assert findings(model, "--target", "paddle-3.0", severity="error") == []
     [error] = findings(model, "--target", "paddle-3.0", "--format", "binary", severity="error")
     assert error["message"] in refused(
@@ -106,4 +106,6 @@ def test_a_scale_that_gives_another_size_in_float32():
     resize = pir_op("1.nearest_interp", [1, 0, 0, 0], {2: tensor([-1] * 4)}, **attrs)
     model = write_pir([data(1, "x", [1, 1, 10, 100]), resize, fetch(2, 3, "y")], version=4)
     assert "[1, 1, 23, 229]" in pdesc("reshape", model, "x=1,1,10,100", "-o", "m.json").stdout
-    assert "another size in float32" in refused("convert", model, "-o", "m.pdmodel")
+    pdesc("convert", model, "-o", "m.pdmodel")
+    assert "[1, 1, 23, 229]" in pdesc("inspect", "m.pdmodel").stdout
+    assert "OutSize=" in pdesc("inspect", "m.pdmodel", "--ops").stdout

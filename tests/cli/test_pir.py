@@ -107,14 +107,7 @@ def test_every_op_without_a_rule_is_listed():
             pir_op("1.erfinv", [2], {3: one}),
             pir_op("3.relu", [3], {4: one}),
             pir_op("1.relu", [4], {5: one}, novel=attribute("0.a_bool", True)),
-            pir_op(
-                "1.thresholded_relu",
-                [5],
-                {6: one},
-                threshold=attribute("0.a_f32", 1.0),
-                value=attribute("0.a_f32", 2.0),
-            ),
-            pir_op("1.squeeze", [6, 1], {7: one}),
+            pir_op("1.squeeze", [5, 1], {7: one}),
             pir_op("1.tanh_", [7], {8: one}),
             pir_op("1.add", [7, 8], {9: one}),
             pir_op("1.softmax", [9], {10: one}, axis=attribute("0.a_i64", 2**40)),
@@ -128,7 +121,6 @@ def test_every_op_without_a_rule_is_listed():
         "  pd_op.softmax: its axis does not fit the legacy type INT",
         "  pd_op.squeeze: its axes is not a constant",
         "  pd_op.tanh_: it overwrites a value that is used again",
-        "  pd_op.thresholded_relu: its value is not 0",
     ]
 
 

@@ -166,7 +166,11 @@ def test_a_form_that_was_not_seen_to_work_is_named_before_and_after(target):
 
 
 def test_a_target_may_borrow_evidence():
-    facts = {"runtime": "Tiny", "lists_every_op": False, "evidence": "no-such-runtime"}
+    facts = {
+        "runtime": "Tiny",
+        "ops": {"feed": {}, "fetch": {}, "selu": {}},
+        "evidence": "no-such-runtime",
+    }
     Path("tiny.json").write_text(json.dumps(facts))
     model = binary(X_Y, unary("selu", "x", "y"))
     assert "no-such-runtime" in refused("check", model, "--target", "tiny.json")

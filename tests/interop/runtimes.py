@@ -18,6 +18,9 @@ class Environment:
     def __init__(self, name, runtime):
         self.name = name
         self._runtime_name = runtime
+        # oneDNN's faults in Paddle vary with the processor, and a test's result must not.
+        isa = os.environ.get("PDESC_PADDLE_ISA") if runtime == "paddle" else None
+        self.limits = {"ONEDNN_MAX_CPU_ISA": isa} if isa else {}
 
     def __repr__(self):
         return self.name
@@ -38,7 +41,7 @@ class Environment:
 
     @cached_property
     def runtime(self):
-        return self._started(Runtime(self._runtime_name, self.python, SETTINGS))
+        return self._started(Runtime(self._runtime_name, self.python, SETTINGS | self.limits))
 
     @cached_property
     def _inside(self):

@@ -11,16 +11,7 @@ from interop.models import op_case
 from interop.runtimes import OPENVINO, PADDLE2, PADDLE3, assert_agree
 
 # Forms that OpenVINO cannot run rightly, and that have no other spelling.
-REFUSED_FOR_OPENVINO = {
-    "concat/tensor",
-    "instance_norm",
-    "log_softmax",
-    "pad3d/tensor",
-    "pixel_shuffle",
-    "pixel_shuffle/last",
-    "rnn/gru",
-    "tril/batch",
-}
+REFUSED_FOR_OPENVINO = {"concat/tensor", "erf"}
 
 
 def test_every_rule_has_a_case():

@@ -32,6 +32,7 @@ def reversed_slice(end):
 EXPORTED = {
     "adaptive-pool-strip": "pool2d/strip",
     "arg-min-axis": "argmin",
+    "assignment-forms": "set_value_with_tensor",
     "channels-last": "pool2d/last",
     "clip-tensor-bounds": "clip/tensor",
     "exact-fill": "full/large",
@@ -43,8 +44,7 @@ EXPORTED = {
     "nearest-pixels": "nearest_interp/corners",
     "nearest-sizes": "nearest_interp/tensor",
     "prelu": "prelu/channel",
-    "run-time-operands": "pad3d/tensor",
-    "set-value-bounds": "set_value_with_tensor",
+    "run-time-padding": "pad3d/tensor",
     "softplus-options": "softplus",
     "square": "square",
     "thresholded-relu": "thresholded_relu",
@@ -112,11 +112,11 @@ def test_openvino_really_has_it(quirk):
 @pytest.mark.parametrize(
     ("quirk", "case"),
     [
-        # Only lowering narrows the bounds of set_value.
+        # Only a legacy program can be given a loop.
         *(
             (quirk, case)
             for quirk, case in EXPORTED.items()
-            if "mend" in QUIRKS[quirk][0] and quirk != "set-value-bounds"
+            if "mend" in QUIRKS[quirk][0] and quirk != "lstm-only"
         ),
         ("arg-keepdims", "argmax"),
         ("channels-last", "conv2d/last"),
