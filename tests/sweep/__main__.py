@@ -36,8 +36,9 @@ def table(trials):
 
 def write_table(name, text):
     page = MANUAL.read_text()
-    marks = rf"(<!-- {name} -->\n\n).*?(\n<!-- end -->)"
-    MANUAL.write_text(re.sub(marks, lambda m: m[1] + text + m[2], page, count=1, flags=re.DOTALL))
+    page, count = re.subn(rf"(<!-- {name} -->)[^<]*", lambda m: f"{m[1]}\n\n{text}\n", page)
+    assert count == 1, f"{MANUAL} has no place for the table {name}"
+    MANUAL.write_text(page)
 
 
 def main():
