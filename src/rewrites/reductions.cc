@@ -92,7 +92,9 @@ const Operand* LogSoftmaxByDefinition(Call& c, Emit& emit) {
   const auto folded = [&](std::string_view name, const Operand* x) {
     return emit.Op(name, {{"X", x}, {"dim", c.Int("axis")}, {"keep_dim", true}});
   };
-  const Operand* shifted = emit.Minus(c.Tensor(), folded("reduce_max", c.Tensor()));
+  // On a CPU, Paddle takes nothing to be more than 64 below the largest.
+  const Operand* shifted =
+      emit.Clip(emit.Minus(c.Tensor(), folded("reduce_max", c.Tensor())), -64, 0);
   return emit.Minus(shifted, emit.Unary("log", folded("reduce_sum", emit.Unary("exp", shifted))));
 }
 
