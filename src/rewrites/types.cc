@@ -16,8 +16,9 @@ const Operand* Widened(Call& c, Emit& emit) {
                             : own;
   const bool is_narrow = data == VarType::BOOL || data == VarType::INT8 || data == VarType::UINT8 ||
                          data == VarType::INT16;
-  if (!is_narrow && !(data == VarType::INT32 && kWider == VarType::INT64) &&
-      !(data == VarType::FP32 && kWider == VarType::FP64))
+  const bool is_half_as_wide = (data == VarType::INT32 && kWider == VarType::INT64) ||
+                               (data == VarType::FP32 && kWider == VarType::FP64);
+  if (!is_narrow && !is_half_as_wide)
     ops::Refuse(DataTypeName(kWider), " does not hold every ", DataTypeName(data));
   for (size_t i = 0; i < c.args.size(); ++i) {
     const ops::Param& param = c.def().params[i];

@@ -107,5 +107,5 @@ def test_a_scale_that_gives_another_size_in_float32():
     model = write_pir([data(1, "x", [1, 1, 10, 100]), resize, fetch(2, 3, "y")], version=4)
     assert "[1, 1, 23, 229]" in pdesc("reshape", model, "x=1,1,10,100", "-o", "m.json").stdout
     pdesc("convert", model, "-o", "m.pdmodel")
-    assert "[1, 1, 23, 229]" in pdesc("inspect", "m.pdmodel").stdout
+    assert "[1, 1, 23, 229]" in pdesc("reshape", "m.pdmodel", "x=1,1,10,100", "-o", "n").stdout
     assert "OutSize=" in pdesc("inspect", "m.pdmodel", "--ops").stdout

@@ -134,6 +134,13 @@ def _smooth_like(image):
     return np.sin(image.cumsum(2).cumsum(3) / 500 + np.indices(image.shape)[3] / 20).astype("f4")
 
 
+def _as_one_sample(subject):
+    """An input with LoD is run as one sequence, so those beside it must have one row."""
+    tensors = pdesc.load(subject.path).program.block(0).vars
+    sequences = {name for name in subject.feed if tensors[name].lod_level}
+    return {k: x[:1] if sequences and k not in sequences else x for k, x in subject.feed.items()}
+
+
 def _real(group, name):
     if group == "zoo":
         path, feeds = SHARED / "zoo" / name / "model.json", [zoo_feed(name)]
@@ -143,7 +150,7 @@ def _real(group, name):
         path, feeds = models.network(name), models.ALL_FEEDS[name](0)
     else:
         subject = subjects.subject(name)
-        path, feeds = subject.path, [subject.feed]
+        path, feeds = subject.path, [_as_one_sample(subject)]
     source = PADDLE3 if path.suffix == ".json" else PADDLE2
     # Rounding adds up through hundreds of ops.
     return Case(name, path, feeds, source, tolerance=5e-3 if name in ILL_CONDITIONED else 1e-3)
