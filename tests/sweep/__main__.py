@@ -49,6 +49,7 @@ def main():
     parser.add_argument("--every", type=int, default=1, help="take each Nth case")
     parser.add_argument("--defaults", action="store_true", help="find the attributes to fill in")
     parser.add_argument("--learn", action="store_true", help="rewrite data/evidence")
+    parser.add_argument("--keep", action="store_true", help="keep what failed on other processors")
     parser.add_argument("--table", help="rewrite the manual's table of this name")
     options = parser.parse_args()
     targets = options.targets.split(",")
@@ -80,7 +81,8 @@ def main():
             )
         return bool(faults) and not options.seed
     for target in targets:
-        evidence, puzzles = learn.learn([trial for trial in trials if trial.target == target])
+        earlier = learn.load(target) if options.keep else {}
+        evidence, puzzles = learn.learn([t for t in trials if t.target == target], earlier)
         learn.save(target, evidence)
         for trial in puzzles:
             print(f"{target}: no trait explains {trial.case}: {trial.label}\n  {trial.failure}")

@@ -6,6 +6,7 @@ from itertools import combinations
 
 from helpers import ROOT
 
+EVIDENCE = ROOT / "data/evidence"
 MOST_TRAITS = 3  # In a set that is looked for.
 REAL_WEIGHT = 1000  # A needless warning on a real export, beside one on a drawn form.
 
@@ -63,20 +64,23 @@ def _suspects(nodes, passes):
     return set(uses)
 
 
-def _is_explained(trial, passes):
+def _is_explained(trial, passes, failed):
     return any(code != "target-untried" for code, _ in trial.doubts) or any(
-        not passes[op].own.issuperset(own) for op, own, _ in trial.nodes
+        not passes[op].own.issuperset(own) or any(map({*own, *context}.issuperset, failed[op]))
+        for op, own, context in trial.nodes
     )
 
 
-def learn(trials):
-    """Gives the evidence, and the failures that no trait tells from a pass."""
+def learn(trials, earlier):
+    """Gives the evidence, and the failures that no trait tells from a pass. The sets that failed
+    in the evidence `earlier` are kept."""
+    failed = defaultdict(list, {op: facts.get("failed", []) for op, facts in earlier.items()})
     passes = defaultdict(Passes)
     ran = [trial for trial in trials if not trial.refusal]
     for trial in ran:
         for op, own, context in [] if trial.failure else trial.nodes:
             passes[op].add(own, context, 1 if trial.case.startswith("form/") else REAL_WEIGHT)
-    failures = [trial for trial in ran if trial.failure and not _is_explained(trial, passes)]
+    failures = [t for t in ran if t.failure and not _is_explained(t, passes, failed)]
     explains, puzzles = defaultdict(set), []
     for index, trial in enumerate(failures):
         suspects = _suspects(trial.nodes, passes)
@@ -87,7 +91,6 @@ def learn(trials):
         for suspect in suspects:
             explains[suspect].add(index)
     surprise = {(op, part): passes[op].surprise(part) for op, part in explains}
-    failed = defaultdict(list)
     while explains:
         best = max(explains, key=lambda s: (len(explains[s]), surprise[s], s))
         failed[best[0]].append(list(best[1]))
@@ -104,6 +107,10 @@ def learn(trials):
     return evidence, puzzles
 
 
+def load(target):
+    return json.loads((EVIDENCE / f"{target}.json").read_text())
+
+
 def save(target, evidence):
     lines = (f"{json.dumps(op)}: {json.dumps(facts)}" for op, facts in evidence.items())
-    (ROOT / f"data/evidence/{target}.json").write_text("{\n" + ",\n".join(lines) + "\n}\n")
+    (EVIDENCE / f"{target}.json").write_text("{\n" + ",\n".join(lines) + "\n}\n")
