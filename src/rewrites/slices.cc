@@ -54,7 +54,19 @@ bool EndsAsOnlyIn(const Node&, const Call& c) {
   if (c.spelling || (ops::PaddleOf(c) >= ops::kPaddle30) != kPaddle3) return false;
   const size_t count = c.Integers("axes").size();
   for (size_t i = 0; i < count; ++i) {
-    if (ops::MayEndInDispute(c, i) && (kPaddle3 || c.Values("ends", count)[i] == Number(-1)))
+    if (ops::MayEndInDispute(c, i) && (kPaddle3 || ops::HasAKnownEnd(c, i))) return true;
+  }
+  return false;
+}
+
+// The two differ for some sizes, ends or strides that only the run gives.
+bool MayEndAsOnlyInPaddle2(const Node&, const Call& c) {
+  if (ops::PaddleOf(c) >= ops::kPaddle30) return false;
+  const size_t count = c.Integers("axes").size();
+  for (size_t i = 0; i < count; ++i) {
+    if (c.Values("strides", count)[i].is_known()
+            ? ops::MayEndInDispute(c, i) && !ops::HasAKnownEnd(c, i)
+            : !c.Values("ends", count)[i].whole().IsAtLeast(0))
       return true;
   }
   return false;
@@ -221,6 +233,7 @@ Group Slices() {
                  {"slice"},
                  [](const Node&, const Call& c) { return BackwardsAt(c).has_value(); }},
                 {"ends-as-in-paddle-2", {"strided_slice"}, EndsAsOnlyIn<false>},
+                {"may-end-as-in-paddle-2", {"strided_slice"}, MayEndAsOnlyInPaddle2},
                 {"ends-as-in-paddle-3", {"strided_slice"}, EndsAsOnlyIn<true>}},
   };
 }

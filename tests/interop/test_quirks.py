@@ -148,3 +148,17 @@ def test_a_reversed_slice_keeps_the_meaning_of_its_export(version, end, name, ru
     assert runtime.run("plain/m.pdmodel", {"x": IMAGE})[0][0].shape != IMAGE.shape
     pdesc("convert", source, "--target", name, "-o", "out/m.pdmodel")
     assert_agree(runtime.run("out/m.pdmodel", {"x": IMAGE}), [[IMAGE[:, :, ::-1]]], 0)
+
+
+@pytest.mark.parametrize(("name", "runtime"), [("openvino", OPENVINO), ("paddle-3.0", PADDLE30)])
+def test_paddle_2_stops_short_of_the_first_element(name, runtime):
+    def sliced(shape):
+        return program(var("x", shape), var("y", [-1] * 4), reversed_slice(-99))
+
+    pdesc("convert", sliced(IMAGE.shape), "-o", "plain/m.pdmodel")
+    pdesc("convert", "plain", "--target", name, "-o", "out/m.pdmodel")
+    for judge, path in [(PADDLE2, "plain/m.pdmodel"), (runtime, "out/m.pdmodel")]:
+        assert_agree(judge.run(path, {"x": IMAGE}), [[IMAGE[:, :, :0:-1]]], 0)
+
+    pdesc("convert", sliced([-1] * 4), "--target", name, "-o", "open/m.pdmodel")
+    assert says(findings("open", "--target", name, severity="warning"), "reverse-slice-of-paddle-2")

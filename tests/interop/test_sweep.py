@@ -153,3 +153,8 @@ def test_a_quantised_model_is_left_for_lite_to_fuse():
 def test_a_mend_that_cannot_write_into_a_vector_declines():
     [trial] = judge.trials("form/split/117/0", ["paddle-3.3"])
     assert "sections=[in1, in2, in3]" in trial.label and trial.outcome.startswith("warned")
+
+
+def test_a_stride_that_only_the_run_gives_is_warned_of():
+    [trial] = judge.trials("form/strided_slice/170/1", ["paddle-2.6"])
+    assert "strides=[in3, in4]" in trial.label and trial.outcome == "warned, fails"

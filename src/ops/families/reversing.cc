@@ -37,6 +37,13 @@ bool MayEndInDispute(const Call& slice, size_t index) {
          !((*dims)[Axis(axes[index], dims->size())] + end).IsAtLeast(0);
 }
 
+bool HasAKnownEnd(const Call& slice, size_t index) {
+  const Ints axes = slice.Integers("axes");
+  const std::optional<int64_t> end = slice.Values("ends", axes.size())[index].exact();
+  const std::optional<Dims>& dims = slice.Tensor("Input")->fact.dims;
+  return end == -1 || (end && dims && (*dims)[Axis(axes[index], dims->size())].fixed());
+}
+
 void ReverseByFlipping(Call& slice, Emit& emit, bool only_in_dispute) {
   const Ints axes = slice.Integers("axes");
   const bool is_old = PaddleOf(slice) < kPaddle30;
@@ -44,10 +51,9 @@ void ReverseByFlipping(Call& slice, Emit& emit, bool only_in_dispute) {
     if (!(slice.Values("strides", axes.size())[i].real() < 0)) continue;
     std::optional<int64_t> end = slice.Values("ends", axes.size())[i].exact();
     const bool is_in_dispute = MayEndInDispute(slice, i);
-    if (only_in_dispute && (!is_in_dispute || (is_old && end != -1))) continue;
+    if (only_in_dispute && (!is_in_dispute || (is_old && !HasAKnownEnd(slice, i)))) continue;
     if (is_old && is_in_dispute) {
-      const Dims& dims = slice.In("Input");
-      if (!end || (end != -1 && !dims[Axis(axes[i], dims.size())].fixed()))
+      if (!HasAKnownEnd(slice, i))
         Refuse("where it ends depends on what is known only at run time");
       end = end == -1 ? -INT32_MAX : 0;
     }
