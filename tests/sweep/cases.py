@@ -14,6 +14,7 @@ from helpers import CORPUS, EXPECTED, pdesc_json
 from interop import models, subjects
 from interop.inside.layers import LAYERS, dtype_of
 from interop.runtimes import PADDLE2, PADDLE3, PADDLE30, Environment
+from pdesc._verify.subject import lod_options
 from sweep import any_op
 from sweep.draft import TYPE_CODES, Draft
 from sweep.neighbours import CHAINS
@@ -136,8 +137,8 @@ def _smooth_like(image):
 
 def _as_one_sample(subject):
     """An input with LoD is run as one sequence, so those beside it must have one row."""
-    tensors = pdesc.load(subject.path).program.block(0).vars
-    sequences = {name for name in subject.feed if tensors[name].lod_level}
+    model = pdesc.load(subject.path)
+    sequences = lod_options(model.program, model.signature, PADDLE2.runtime).get("sequences")
     return {k: x[:1] if sequences and k not in sequences else x for k, x in subject.feed.items()}
 
 
