@@ -42,13 +42,15 @@ target_include_directories(pdesc
 target_include_directories(pdesc SYSTEM
   PUBLIC $<BUILD_INTERFACE:${PDESC_GENERATED}>
   PRIVATE ${PROTOZERO_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR} ${UTFCPP_INCLUDE_DIR}
-          ${FP16_INCLUDE_DIR})
+          ${FP16_INCLUDE_DIR} ${YAML_INCLUDE_DIR})
 # glog is public for the sake of compat/paddle.h alone.
 target_link_libraries(pdesc
   PUBLIC protobuf::libprotobuf absl::status absl::statusor absl::span absl::function_ref
          absl::hash glog::glog
   PRIVATE absl::strings absl::str_format absl::flat_hash_map absl::flat_hash_set
-          absl::inlined_vector absl::cord simdjson::simdjson)
+          absl::inlined_vector absl::cord simdjson::simdjson pdesc::yaml)
+set_source_files_properties(src/export/write.cc PROPERTIES
+                            COMPILE_DEFINITIONS PDESC_VERSION="${PROJECT_VERSION}")
 pdesc_enable_warnings(pdesc)
 pdesc_compile_by_layer(pdesc ${library_sources})
 

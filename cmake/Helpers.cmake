@@ -1,6 +1,7 @@
 find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_reader.hpp REQUIRED)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 find_path(UTFCPP_INCLUDE_DIR utf8.h PATH_SUFFIXES utf8cpp REQUIRED)
+find_path(YAML_INCLUDE_DIR yaml.h REQUIRED)
 find_path(FP16_INCLUDE_DIR fp16.h REQUIRED)
 
 function(pdesc_enable_warnings target)

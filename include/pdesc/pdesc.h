@@ -14,6 +14,7 @@
 #include "pdesc/desc/program_desc.h"
 #include "pdesc/desc/shape.h"
 #include "pdesc/desc/version.h"
+#include "pdesc/export/onnx.h"
 #include "pdesc/io/identify.h"
 #include "pdesc/io/program_io.h"
 #include "pdesc/io/safetensors.h"

@@ -112,13 +112,14 @@ void BindAnalyses(nb::module_& module) {
   module.def(
       "check_for_target",
       [](const Model& model, const std::string& target, const CustomOps& custom_ops,
-         std::optional<Format> format) {
+         std::optional<Format> format, std::optional<int> opset) {
         const TargetReport report =
-            CheckForTarget(model, OrRaise(Target::Find(target)), custom_ops, format);
+            CheckForTarget(model, OrRaise(opset ? Target::Onnx(*opset) : Target::Find(target)),
+                           custom_ops, format);
         return std::pair(static_cast<int>(report.verdict), Each(report.findings, FindingRow));
       },
       nb::arg("model"), nb::arg("target"), nb::arg("custom_ops"), nb::arg("format").none(),
-      WithoutGil());
+      nb::arg("opset").none(), WithoutGil());
   module.def("signature",
              [](const Model& model) { return SignatureRows(SignatureOf(model.program())); });
   module.def("read_signature", [](const nb::bytes& content) {

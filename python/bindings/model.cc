@@ -75,12 +75,16 @@ ProgramDesc CheckedCopy(const ProgramDesc& program) {
   return program;
 }
 
+std::vector<Path> PathsIn(const SaveReport& report) {
+  std::vector<Path> written(report.written.size());
+  for (size_t i = 0; i < written.size(); ++i) written[i] = report.written[i].path;
+  return written;
+}
+
 auto Save(const Model& model, const Path& path, bool overwrite, bool split_params) {
   SaveReport report = OrRaise(SaveModel(
       model, path, {.overwrite = overwrite, .split_params = split_params, .path_is_prefix = true}));
-  std::vector<Path> written(report.written.size());
-  for (size_t i = 0; i < written.size(); ++i) written[i] = report.written[i].path;
-  return std::tuple(written, report.unchanged, report.removed, report.notes);
+  return std::tuple(PathsIn(report), report.unchanged, report.removed, report.notes);
 }
 
 using SideFileBytes = std::map<std::string, nb::bytes>;
@@ -110,6 +114,32 @@ void BindWeightEditor(nb::module_& module) {
              return found ? std::optional(*found) : std::nullopt;
            })
       .def("finish", &WeightEditor::Finish);
+}
+
+void BindOnnx(nb::module_& module) {
+  module.def("is_onnx_path", IsOnnxPath);
+  module.def(
+      "save_onnx",
+      [](const Model& model, const Path& path, int opset, bool is_floor, const Path& characters,
+         bool overwrite) {
+        Report report;
+        const SaveReport saved = OrRaise(SaveOnnx(model, path,
+                                                  {.opset = opset,
+                                                   .opset_is_floor = is_floor,
+                                                   .characters = characters,
+                                                   .overwrite = overwrite},
+                                                  &report));
+        return std::tuple(PathsIn(saved), report.changes, report.warnings);
+      },
+      WithoutGil());
+  module.def("serialize_onnx",
+             [](const Model& model, int opset, bool is_floor, const Path& characters) {
+               Report report;
+               nb::bytes bytes = BytesOf(Released([&] {
+                 return SerializeOnnx(model, {opset, is_floor, characters}, &report);
+               }));
+               return std::pair(std::move(bytes), report.warnings);
+             });
 }
 
 void BindFiles(nb::module_& module) {
@@ -206,6 +236,7 @@ void BindModel(nb::module_& module) {
            });
   BindWeightEditor(module);
   BindFiles(module);
+  BindOnnx(module);
 }
 
 }  // namespace pdesc::python

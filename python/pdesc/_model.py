@@ -57,6 +57,13 @@ CustomOps = PathLike | Mapping[str, Any] | None
 
 # Graphviz takes many seconds to lay out more.
 _MOST_OPS_SHOWN = 600
+_OPSET = 17
+
+
+def _warn_of(doubts: Sequence[str]) -> None:
+    """From a method, to its caller."""
+    for doubt in doubts:
+        warnings.warn(doubt, ModelWarning, stacklevel=3)
 
 
 def _custom(custom_ops: CustomOps) -> dict[str, _core.CustomOp]:
@@ -208,17 +215,22 @@ class Model:
         custom_ops: CustomOps = None,
         *,
         format: Format | None = None,
+        opset: int | None = None,
     ) -> Findings:
         """Every fault; with `target`, also every obstacle to running it there, saved in `format`.
 
-        That is the model's own by default, if the target reads it.
+        That is the model's own by default, if the target reads it. `opset` is for "onnx".
         """
         verdict, name = None, "" if target is None else os.fspath(target)
+        if opset is not None and name.lower() != "onnx":
+            raise InvalidError('opset is only for the target "onnx"')
         if target is None:
             rows = _core.check(self._native, _custom(custom_ops))
         else:
             saved_as = None if format is None else _member(_core.Format, format)
-            number, rows = _core.check_for_target(self._native, name, _custom(custom_ops), saved_as)
+            number, rows = _core.check_for_target(
+                self._native, name, _custom(custom_ops), saved_as, opset
+            )
             verdict = get_args(Verdict)[number]
         found = (
             Finding(
@@ -378,15 +390,32 @@ class Model:
     # Writing
 
     def save(
-        self, path: PathLike, *, overwrite: bool = False, split_params: bool = False
+        self,
+        path: PathLike,
+        *,
+        overwrite: bool = False,
+        split_params: bool = False,
+        opset: int | None = None,
+        characters: PathLike | None = None,
     ) -> SaveReport:
         """Writes the program and, beside it, the weights: both whole, or neither.
 
         .json is PIR, .pbtxt is text, and .pdmodel is binary. PIR is lowered for those two.
         A prefix such as "out/inference" gets the ending of the model's own format, as in Paddle.
         A folder, such as "out/", takes the file names of the model's source.
+        .onnx is ONNX, and takes the arguments of `to_onnx`.
         """
         native = self._native
+        if _core.is_onnx_path(path):
+            if split_params:
+                raise InvalidError("split_params is not for ONNX")
+            written, changes, doubts = _core.save_onnx(
+                native, path, _OPSET if opset is None else opset, False, characters or "", overwrite
+            )
+            _warn_of(doubts)
+            return SaveReport(written, [], [], changes)
+        if opset is not None or characters is not None:
+            raise InvalidError("opset and characters are only for a name that ends in .onnx")
         format, warning = _core.destination(native, path)
         if warning:
             warnings.warn(warning, ModelWarning, stacklevel=2)
@@ -398,6 +427,16 @@ class Model:
         """The program alone, by default in the format that it has. See `weights.to_bytes`."""
         format = format or ("pir" if self.program.is_pir else "binary")
         return _core.serialize(self._native, _member(_core.Format, format))
+
+    def to_onnx(self, opset: int = _OPSET, *, characters: PathLike | None = None) -> bytes:
+        """The content of an ONNX file.
+
+        `characters` is a file of a recogniser's characters, one to a line, for the metadata. By
+        default they are those of inference.yml.
+        """
+        content, doubts = _core.serialize_onnx(self._native, opset, False, characters or "")
+        _warn_of(doubts)
+        return content
 
     def copy(self) -> Model:
         """Cheap: the two share what neither changes."""

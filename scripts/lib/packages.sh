@@ -8,6 +8,7 @@ build_packages=(
   libsimdjson-dev=simdjson.h libprotozero-dev=protozero/pbf_reader.hpp
   libxxhash-dev=xxhash.h libcli11-dev=CLI/CLI.hpp libutfcpp-dev=utf8cpp/utf8.h
   libfp16-dev=fp16.h libutf8proc-dev=utf8proc.h nlohmann-json3-dev=nlohmann/json.hpp
+  libyaml-dev=yaml.h
 )
 test_packages=(
   libgtest-dev=gtest/gtest.h libgmock-dev=gmock/gmock.h librapidcheck-dev=rapidcheck.h

@@ -25,11 +25,18 @@ absl::Status ReadDefaults(Json json, TargetFacts& facts) {
   });
 }
 
+absl::Status CheckOpset(int64_t opset) {
+  if (opset >= Target::kLowestOpset && opset <= Target::kHighestOpset) return absl::OkStatus();
+  return Invalid("the opset must be from ", Target::kLowestOpset, " to ", Target::kHighestOpset,
+                 ", not ", opset);
+}
+
 absl::Status ReadFacts(Json root, TargetFacts& facts) {
   std::string source;
   JsonFields fields;
   fields.Add("runtime", facts.runtime)
       .Add("source", source)
+      .Add("opset", facts.opset)
       .Add("program_ending", facts.program_ending)
       .Add("version", facts.version)
       .Add("oldest_version", facts.oldest_version);
@@ -56,7 +63,8 @@ absl::Status ReadFacts(Json root, TargetFacts& facts) {
                    [&](Json json) { return FromJson(json, facts.pir_version.emplace()); });
   fields.AddReader("defaults", [&](Json json) { return ReadDefaults(json, facts); });
   RETURN_IF_ERROR(fields.Read(root));
-  if (facts.runtime.empty() || facts.ops.empty())
+  if (facts.opset != 0) RETURN_IF_ERROR(CheckOpset(facts.opset));
+  if (facts.runtime.empty() || (facts.ops.empty() && facts.opset == 0))
     return Invalid("a target needs \"runtime\" and \"ops\"");
   if (!facts.evidence.empty() && !Evidence::Exists(facts.evidence))
     return Invalid("there is no evidence called ", Quote(facts.evidence));
@@ -105,6 +113,13 @@ absl::StatusOr<Target> Target::Find(std::string_view name) {
   if (const auto names = Names(); std::find(names.begin(), names.end(), name) != names.end())
     built_in->emplace(name, target);
   return target;
+}
+
+absl::StatusOr<Target> Target::Onnx(int opset) {
+  RETURN_IF_ERROR(CheckOpset(opset));
+  auto facts = std::make_shared<TargetFacts>(FactsOf(*Find("onnx")));
+  facts->opset = opset;
+  return Target(std::move(facts));
 }
 
 std::vector<std::string> Target::Names() {

@@ -27,6 +27,7 @@ struct TargetFacts {
   std::string name;
   std::string runtime;
   std::string program_ending;
+  int64_t opset = 0;  // If it takes ONNX, and no Paddle format.
 
   int64_t version = 0;
   int64_t oldest_version = 0;

@@ -90,7 +90,12 @@ Outcome RunCheck(const Arguments& arguments) {
   if (arguments.target.empty()) {
     findings = Check(model, custom_ops);
   } else {
-    ASSIGN_OR_RETURN(const Target target, Target::Find(arguments.target));
+    ASSIGN_OR_RETURN(Target target, Target::Find(arguments.target));
+    if (arguments.opset && target.name() != "onnx")
+      return Invalid("--opset is only for --target onnx");
+    if (arguments.opset) {
+      ASSIGN_OR_RETURN(target, Target::Onnx(*arguments.opset));
+    }
     target_name = target.name();
     std::optional<Format> format;
     if (!arguments.format.empty())

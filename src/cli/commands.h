@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -16,6 +18,9 @@ struct Arguments {
   std::string output;
   bool force = false;
   bool split_params = false;
+  std::optional<int> opset;
+  bool opset_is_floor = false;
+  std::string characters;
 
   bool json = false;
   bool ops = false;
@@ -39,6 +44,8 @@ struct Arguments {
   int64_t seed = 0;
   double tolerance = 1e-4;
   bool paddle_defaults = false;
+  std::string shape_dict;
+  std::map<std::string, std::string> their_flags;  // Those of paddle2onnx.h; empty unless given.
 };
 
 // The exit status of a job that was done; a failure exits with 2.
@@ -47,6 +54,7 @@ using Outcome = absl::StatusOr<int>;
 Outcome RunInspect(const Arguments& arguments);
 Outcome RunCheck(const Arguments& arguments);
 Outcome RunConvert(const Arguments& arguments);
+Outcome RunPaddle2Onnx(const Arguments& arguments);
 Outcome RunDiff(const Arguments& arguments);
 Outcome RunVerify(const Arguments& arguments);
 Outcome RunDraw(const Arguments& arguments);

@@ -3,6 +3,7 @@
 #include "analysis/target_facts.h"
 #include "cli/files.h"
 #include "cli/terminal.h"
+#include "pdesc/export/onnx.h"
 #include "pdesc/model/model_io.h"
 #include "support/status.h"
 
@@ -13,6 +14,15 @@ Outcome RunConvert(const Arguments& arguments) {
   if (arguments.target.empty()) return Save(model, arguments);
   ASSIGN_OR_RETURN(const Target target, Target::Find(arguments.target));
   const TargetFacts& facts = FactsOf(target);
+  if (facts.opset > 0 && !IsOnnxPath(arguments.output))
+    return At(arguments.output, Invalid("for this target, the name must end in .onnx"));
+  if (facts.opset == 0 && IsOnnxPath(arguments.output))
+    return Invalid("an ONNX file is the same for every runtime; leave out --target");
+  if (facts.opset > 0) {
+    Arguments with_opset = arguments;
+    with_opset.opset = arguments.opset.value_or(facts.opset);
+    return Save(model, with_opset);
+  }
   ASSIGN_OR_RETURN(const Destination destination, DestinationOf(model, arguments.output));
   Format format = FormatForPath(destination.program);
   if (destination.is_in_folder) {

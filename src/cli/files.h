@@ -17,7 +17,9 @@ absl::StatusOr<Model> OpenToEdit(const Arguments& arguments);
 // Empty without --custom-ops.
 absl::StatusOr<CustomOps> OpenCustomOps(const Arguments& arguments);
 
-// Saves, lowering a PIR model unless OUT is JSON or a folder, and says what was changed and
+Outcome SaveAsOnnx(const Model& model, const Arguments& arguments, Report changes);
+
+// Saves, lowering a PIR model unless OUT is JSON, ONNX or a folder, and says what was changed and
 // written.
 Outcome Save(const Model& edited, const Arguments& arguments, Report changes = {});
 

@@ -8,6 +8,7 @@
 
 #include "cli/commands.h"
 #include "cli/hints.h"
+#include "cli/paddle2onnx.h"
 #include "cli/terminal.h"
 #include "pdesc/analysis/target.h"
 #include "support/status.h"
@@ -52,6 +53,17 @@ absl::Status CheckNoBareEquals(absl::Span<char*> words) {
   return absl::OkStatus();
 }
 
+// Last first, as CLI11 takes them. It has no short options of two letters, which paddle2onnx does.
+std::vector<std::string> WordsToParse(absl::Span<char*> given) {
+  std::vector<std::string> words(given.rbegin(), given.rend());
+  if (words.empty() || words.back() != "paddle2onnx") return words;
+  for (const auto& [brief, full] : {std::pair("-mf", "--model_filename"),
+                                    {"-pf", "--params_filename"},
+                                    {"-ov", "--opset_version"}})
+    std::ranges::replace(words, std::string(brief), full);
+  return words;
+}
+
 class CommandLine {
  public:
   CommandLine() {
@@ -63,6 +75,7 @@ class CommandLine {
     AddLookingCommands();
     AddVerifyCommand();
     AddWritingCommands();
+    AddPaddle2OnnxCommand();
     AddEditingCommands();
     AddWeightsCommands();
     RefuseEmptyValues(app_);
@@ -73,7 +86,7 @@ class CommandLine {
       return Complete({argv + 2, argv + argc});
     RETURN_IF_ERROR(CheckNoBareEquals(absl::MakeSpan(argv, argv + argc)));
     try {
-      app_.parse(argc, argv);
+      app_.parse(WordsToParse(absl::MakeSpan(argv + 1, argv + argc)));
     } catch (const CLI::Success& done) {
       return app_.exit(done);
     } catch (const CLI::ParseError& error) {
@@ -121,9 +134,16 @@ class CommandLine {
 
   CLI::App& Saving(CLI::App& command) {
     Writing(command,
-            "The program to write (.json is PIR, .pbtxt text, .pdmodel binary), or FOLDER/");
+            "The program to write (.json is PIR, .pbtxt text, .pdmodel binary, .onnx), or FOLDER/");
     command.add_flag("--split-params", arguments_.split_params, "Write one file per weight");
+    AddOpset(command);
+    command.add_option("--characters", arguments_.characters,
+                       "For ONNX: a recogniser's characters, one to a line, for its metadata");
     return command;
+  }
+
+  CLI::Option* AddOpset(CLI::App& command) {
+    return command.add_option("--opset", arguments_.opset, "For ONNX: the opset, 17 unless given");
   }
 
   CLI::App& WithCustomOps(CLI::App& command) {
@@ -163,6 +183,7 @@ class CommandLine {
     check.add_option("--format", arguments_.format, "The format that the target would be given")
         ->check(CLI::IsMember({"binary", "pir"}))
         ->needs("--target");
+    AddOpset(check)->needs("--target");
     CLI::App& diff = Printing(
         Add(app_, "diff", RunDiff, "Compare two models", "diff old/inference new/inference"));
     diff.add_option("OTHER", arguments_.second_file, "The model to compare it with")->required();
@@ -205,6 +226,27 @@ class CommandLine {
                          "convert inference.json -o inference.pdmodel --target openvino")));
     Add(app_, "recover", RunRecover, "Undo a save that was killed half way",
         "recover out/model.pdmodel");
+  }
+
+  void AddPaddle2OnnxCommand() {
+    CLI::App& command =
+        Add(app_, "paddle2onnx", nullptr, "Export to ONNX, with the arguments of paddle2onnx",
+            "paddle2onnx --model_dir det --model_filename inference.json --params_filename "
+            "inference.pdiparams --save_file det.onnx --opset_version 11");
+    actions_[&command] = RunPaddle2Onnx;
+    command.set_version_flag("-v,--version", "pdesc " PDESC_VERSION);
+    command.add_option("-m,--model_dir", arguments_.model, "The model's folder")->required();
+    command.add_option("--model_filename", arguments_.second_file, "Its program, also as -mf");
+    command.add_option("--params_filename", arguments_.params, "Its weights, also as -pf");
+    command.add_option("-s,--save_file", arguments_.output, "The file to write or replace")
+        ->required();
+    command.add_option("--opset_version", arguments_.opset,
+                       "The lowest opset to write, also as -ov");
+    command.add_option("--input_shape_dict", arguments_.shape_dict, "{'x': [1, 3, 224, 224]}");
+    for (const TheirFlag& flag : kTheirFlags) {
+      const std::string name(flag.name);
+      command.add_option(name, arguments_.their_flags[name], Cat("Takes: ", flag.honoured));
+    }
   }
 
   void AddEditingCommands() {

@@ -1,5 +1,6 @@
 #include "graph/dead_code.h"
 
+#include "desc/pir_names.h"
 #include "graph/accesses.h"
 
 namespace pdesc {
@@ -97,11 +98,12 @@ void RemoveDead(ProgramDesc& program, Dead what) {
     absl::flat_hash_set<const OpDesc*> dead;
     for (size_t i = block.OpSize(); i-- > 0;) {
       const OpDesc& op = *block.Op(i);
-      bool is_dead = OnlyHoldsValues(op);
+      const bool is_weight = what == Dead::kAll && op.Type() == kPirParameter;
+      bool is_dead = is_weight || OnlyHoldsValues(op);
       if (!is_dead) continue;
       ForEachName(op, Side::kOutput, [&](std::string_view, int, const std::string& name) {
         const VarDesc* var = block.FindVar(name);
-        is_dead &= reads[name] == 0 && var && !var->Persistable();
+        is_dead &= reads[name] == 0 && var && (is_weight || !var->Persistable());
       });
       if (is_dead) count(**dead.insert(&op).first, Side::kInput, -1);
     }

@@ -52,6 +52,15 @@ const ops::Operand* Editor::Temporary(std::string_view stem, Fact fact) {
   return Declare(*block_, names_.Fresh(stem), std::move(fact));
 }
 
+const ops::Operand* Editor::AddWeight(std::string_view stem, Fact fact) {
+  BlockDesc& root = *program_.MutableBlock(0);
+  const std::string name = names_.Fresh(stem);
+  const Operand* weight = Declare(root, name, std::move(fact));
+  root.FindVar(name)->SetPersistable(true);
+  if (program_.IsPir()) weight_ops_.push_back(root.AppendOp(PirParameter(name)));
+  return weight;
+}
+
 const ops::Operand* Editor::Of(const VarDesc& var) {
   const Operand*& known = known_[&var];
   if (!known) {
@@ -118,7 +127,8 @@ void Editor::Redirect(const Operand* result, const Operand* old, size_t first_op
   }
 }
 
-std::optional<std::string> Editor::Replace(const Node& node, Mend mend) {
+std::optional<std::string> Editor::Replace(
+    const Node& node, absl::FunctionRef<const Operand*(ops::Call&, ops::Emit&)> mend) {
   block_ = program_.MutableBlock(node.region->block->ID());
   const size_t first_op = block_->OpSize();
   auto& replacements = replacements_[block_->ID()];
@@ -152,7 +162,7 @@ void Editor::Commit(absl::FunctionRef<void(const OpDesc&, int, int)> trace) {
       continue;
     }
     const auto& replacements = replacements_[block.ID()];
-    std::vector<OpDesc*> order;
+    std::vector<OpDesc*> order = std::exchange(weight_ops_, {});
     for (int position = 0; position < static_cast<int>(own_ops_[block.ID()]); ++position) {
       OpDesc* own = block.Op(position);
       const auto found = replacements.find(position);

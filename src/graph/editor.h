@@ -50,6 +50,8 @@ class Editor final : public ops::Emit {
   // A tensor of `block`. Its declaration comes from the fact, and has one size if that has no rank.
   const Operand* Declare(BlockDesc& block, const std::string& name, Fact fact);
   const Operand* Temporary(std::string_view stem, Fact fact);
+  // A new weight of block 0, whose data is the caller's to keep. Not from inside a mend.
+  const Operand* AddWeight(std::string_view stem, Fact fact);
   // What is known of a variable of this program: as it was declared, unless that was done above.
   const Operand* Of(const VarDesc& var);
 
@@ -67,7 +69,8 @@ class Editor final : public ops::Emit {
              RegionBuilder region);
 
   // These take nodes of the source. A mend that declines leaves nothing behind, and gives why.
-  std::optional<std::string> Replace(const Node& node, Mend mend);
+  std::optional<std::string> Replace(
+      const Node& node, absl::FunctionRef<const Operand*(ops::Call&, ops::Emit&)> mend);
   void Remove(const Node& node) { replacements_[node.region->block->ID()][node.position] = {}; }
   // The copy of its op.
   OpDesc& OpFor(const Node& node) {
@@ -98,7 +101,8 @@ class Editor final : public ops::Emit {
   FreshNames names_;
   std::deque<Operand> operands_;
   absl::flat_hash_map<const VarDesc*, const Operand*> known_;
-  std::vector<size_t> own_ops_;  // How many each block started with.
+  std::vector<OpDesc*> weight_ops_;  // That Commit puts first.
+  std::vector<size_t> own_ops_;      // How many each block started with.
   std::map<int, absl::flat_hash_map<int, std::vector<OpDesc*>>>
       replacements_;  // By block and position.
 };

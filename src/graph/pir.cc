@@ -247,6 +247,14 @@ void WritePir(const ops::Call& call, Editor& editor) {
   AppendWithResults(op, call, is_again, editor);
 }
 
+OpDesc PirParameter(const std::string& name) {
+  OpDesc op(kPirParameter, {}, {{"0", {name}}}, {{"parameter_name", name}});
+  op.SetAttr("is_parameter", true);
+  op.SetAttr("persistable", true);
+  op.Proto()->mutable_attrs()->rbegin()->mutable_pir()->set_list(PirSpelling::OA);
+  return op;
+}
+
 OpDesc PirInput(const std::string& name, const VarDesc& var) {
   OpDesc op(kPirData, {}, {{"0", {var.Name()}}}, {{"name", name}});
   SetSpelled(op, "shape", var.GetShape(), PirSpelling::INT_ARRAY);

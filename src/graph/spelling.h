@@ -47,5 +47,6 @@ void WritePir(const ops::Call& call, Editor& editor);
 void CopyOtherAttributes(const ops::Call& call, OpDesc& op);
 
 OpDesc PirInput(const std::string& name, const VarDesc& var);
+OpDesc PirParameter(const std::string& name);
 
 }  // namespace pdesc

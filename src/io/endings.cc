@@ -29,8 +29,8 @@ constexpr auto kPromises = std::to_array<Promise>({
     {".yml .yaml .info ", "a side file", "name the program to write, and those go beside it",
      Hint::kSave},
     {".onnx ", "an ONNX model",
-     "save a Paddle model, then run `paddle2onnx --model_dir FOLDER --model_filename PROGRAM "
-     "--params_filename WEIGHTS --save_file OUT.onnx`"},
+     "exporting the model writes that, as does saving it under this name", Hint::kSave,
+     Content::kOnnx},
     {".nb ", "a Paddle-Lite model",
      "convert to a .pdmodel for the target paddle-lite, then run `paddle_lite_opt "
      "--model_file=PROGRAM --param_file=WEIGHTS --optimize_out=OUT`"},
@@ -38,17 +38,17 @@ constexpr auto kPromises = std::to_array<Promise>({
      "convert to a .pdmodel for the target openvino, then run `ovc PROGRAM --output_model "
      "OUT.xml`"},
     {".tflite ", "a TensorFlow Lite model",
-     "make ONNX with `paddle2onnx`, then run `onnx2tf -i MODEL.onnx`"},
+     "convert to MODEL.onnx, then run `onnx2tf -i MODEL.onnx`"},
     {".rknn ", "an RKNN model",
-     "make ONNX with `paddle2onnx`, then call RKNN-Toolkit2's `load_onnx`, `build` and "
+     "convert to MODEL.onnx, then call RKNN-Toolkit2's `load_onnx`, `build` and "
      "`export_rknn`"},
     {".engine .trt .plan ", "a TensorRT engine",
-     "make ONNX with `paddle2onnx`, then run `trtexec --onnx=MODEL.onnx --saveEngine=OUT`"},
+     "convert to MODEL.onnx, then run `trtexec --onnx=MODEL.onnx --saveEngine=OUT`"},
     {".mnn ", "an MNN model",
-     "make ONNX with `paddle2onnx`, then run `MNNConvert -f ONNX --modelFile MODEL.onnx "
+     "convert to MODEL.onnx, then run `MNNConvert -f ONNX --modelFile MODEL.onnx "
      "--MNNModel OUT.mnn`"},
     {".om ", "an Ascend model",
-     "make ONNX with `paddle2onnx`, then run `atc --framework=5 --model=MODEL.onnx`"},
+     "convert to MODEL.onnx, then run `atc --framework=5 --model=MODEL.onnx`"},
     {".mlmodel .mlpackage ", "a Core ML model", "`coremltools.convert` writes that"},
     {".pdparams .pdopt ", "a training checkpoint",
      "in Python, `paddle.save(dict(pdesc.load(MODEL).weights), OUT)` writes the weights as one"},
@@ -101,8 +101,10 @@ absl::Status CheckEnding(Content content, const Path& path) {
   if (!promise || promise->content == content) return absl::OkStatus();
   return At(path.native(),
             Hinted(Invalid("that is the name of ", promise->format, ", but this would write ",
-                           content == Content::kProgram ? "a Paddle program" : "safetensors", "; ",
-                           promise->way),
+                           content == Content::kProgram ? "a Paddle program"
+                           : content == Content::kOnnx  ? "ONNX"
+                                                        : "safetensors",
+                           "; ", promise->way),
                    promise->hint));
 }
 

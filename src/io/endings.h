@@ -19,7 +19,7 @@ Path WithEnding(const Path& path, std::string_view ending);
 
 std::string_view UsualEnding(Format format);
 
-enum class Content { kProgram, kSafetensors };
+enum class Content { kProgram, kSafetensors, kOnnx };
 
 // Whether the name ends as such a file's usually does.
 bool HasEndingOf(Content content, const Path& path);

@@ -171,6 +171,16 @@ absl::StatusOr<Blob> OpenFile(const Path& path, Hold hold, bool map) {
               stamp.size);
 }
 
+absl::StatusOr<std::string> ReadPieces(const std::vector<Blob>& pieces) {
+  std::string bytes(TotalSize(pieces), '\0');
+  char* next = bytes.data();
+  for (const Blob& piece : pieces) {
+    RETURN_IF_ERROR(piece.Read(0, {next, piece.size()}));
+    next += piece.size();
+  }
+  return bytes;
+}
+
 uint64_t TotalSize(const std::vector<Blob>& pieces) {
   uint64_t total = 0;
   for (const Blob& piece : pieces) total += piece.size();

@@ -89,5 +89,6 @@ absl::StatusOr<Blob> OpenFile(const Path& path, Hold hold = Hold::kOpen, bool ma
 absl::StatusOr<bool> FileHolds(const Path& path, const std::vector<Blob>& pieces);
 
 uint64_t TotalSize(const std::vector<Blob>& pieces);
+absl::StatusOr<std::string> ReadPieces(const std::vector<Blob>& pieces);
 
 }  // namespace pdesc

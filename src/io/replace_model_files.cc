@@ -184,17 +184,17 @@ absl::Status RollBack(const Path& program) {
   return Discard(staging);
 }
 
-absl::Status ReplaceModelFiles(const Path& program, const Blob& content,
+absl::Status ReplaceModelFiles(const Path& program, const std::vector<Blob>& content,
                                const std::vector<NewFile>& companions,
                                const std::vector<std::string>& obsolete, const Progress& progress) {
   const Staging staging(program);
   RETURN_IF_ERROR(CheckNotInterrupted(program));
   RETURN_IF_ERROR(Discard(staging));
-  if (companions.empty() && obsolete.empty()) return ReplaceFile(program, {content}, progress);
+  if (companions.empty() && obsolete.empty()) return ReplaceFile(program, content, progress);
   RemoveStaleTemporaries(staging.folder);
 
   std::vector<NewFile> files = companions;
-  files.push_back({staging.program_name, {content}});
+  files.push_back({staging.program_name, content});
   absl::Status status = Prepare(staging, files, progress);
   if (status.ok()) status = Commit(staging, companions, obsolete);
   if (status.ok()) {

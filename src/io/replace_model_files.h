@@ -40,7 +40,7 @@ class FolderLock {
 
 // The caller holds the lock and defers signals. On failure the old files are back, or the error
 // says how to get them.
-absl::Status ReplaceModelFiles(const Path& program, const Blob& content,
+absl::Status ReplaceModelFiles(const Path& program, const std::vector<Blob>& content,
                                const std::vector<NewFile>& companions,
                                const std::vector<std::string>& obsolete, const Progress& progress);
 

@@ -50,7 +50,7 @@ absl::StatusOr<SaveReport> SaveModel(const Model& model, const Path& path,
   ASSIGN_OR_RETURN(SavePlan plan, PlanSave(model, destination, options));
   deferred.emplace();
   RETURN_IF_ERROR(
-      ReplaceModelFiles(file, program, plan.companions, plan.obsolete, options.progress));
+      ReplaceModelFiles(file, {program}, plan.companions, plan.obsolete, options.progress));
 
   plan.report.written.push_back({file, program.size()});
   for (const NewFile& other : plan.companions)
@@ -64,13 +64,7 @@ absl::StatusOr<std::string> SerializeWeights(const Model& model) {
   RETURN_IF_ERROR(model.weights().status());
   RETURN_IF_ERROR(CheckWeightsFit(model));
   ASSIGN_OR_RETURN(const std::vector<Blob> pieces, CombinedPieces(*model.weights()));
-  std::string bytes(TotalSize(pieces), '\0');
-  char* next = bytes.data();
-  for (const Blob& piece : pieces) {
-    RETURN_IF_ERROR(piece.Read(0, {next, piece.size()}));
-    next += piece.size();
-  }
-  return bytes;
+  return ReadPieces(pieces);
 }
 
 absl::StatusOr<std::vector<std::string>> ExportWeights(const Model& model, const Path& path,

@@ -8,6 +8,10 @@
 #include "pdesc/desc/var_desc.h"
 #include "tensor/fact.h"
 
+namespace pdesc {
+struct Array;
+}
+
 namespace pdesc::ops {
 
 // A tensor that an op reads or writes.
@@ -15,6 +19,8 @@ struct Operand {
   const VarDesc* var = nullptr;  // Null for an element of a PIR vector that has no name of its own.
   const proto::VarType* declared = nullptr;
   Fact fact = {};
+  // Its elements, once a pass that reads the weights has found it to be a constant.
+  mutable std::shared_ptr<const Array> array = {};
 };
 
 using Operands = std::vector<const Operand*>;

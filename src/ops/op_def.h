@@ -13,6 +13,7 @@ namespace pdesc::ops {
 
 class Call;
 class Emit;
+class Onnx;
 
 using Words = std::vector<std::string_view>;
 
@@ -114,6 +115,21 @@ enum Types : unsigned {
 // The names of the types in a set.
 std::vector<std::string> TypeNames(unsigned types);
 
+// Gives what the first result is in ONNX, or declines. See ops/onnx.h.
+struct OnnxRule {
+  using Function = const Operand* (*)(Call&, Onnx&);
+
+  OnnxRule() = default;
+  // That operator, on the op's tensors.
+  OnnxRule(const char* name) : type(name) {}
+  OnnxRule(std::convertible_to<Function> auto rule) : function(rule) {}
+
+  explicit operator bool() const { return function || !type.empty(); }
+
+  std::string_view type;
+  Function function = nullptr;
+};
+
 struct OpDef {
   // Null if it has none of that name.
   const Param* Find(std::string_view param) const;
@@ -131,6 +147,9 @@ struct OpDef {
   void (*finish)(Call&, Emit&) = nullptr;
   // The builder does not offer it: Paddle 2.6 lacks it, or another call makes it.
   bool is_hidden = false;
+  // The first result, whose sizes are fixed, if all operands are constants. See ops/fold.h.
+  Array (*fold)(const Call&) = nullptr;
+  OnnxRule onnx = {};
 };
 
 const std::vector<OpDef>& AllOps();

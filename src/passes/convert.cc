@@ -7,6 +7,7 @@
 #include "io/endings.h"
 #include "model/model_access.h"
 #include "passes/adapt/adaptation.h"
+#include "passes/for_onnx.h"
 #include "passes/reporting.h"
 #include "pdesc/analysis/summary.h"
 #include "pdesc/desc/version.h"
@@ -97,6 +98,25 @@ Attempt Try(const Model& model, const TargetFacts& target, Format format,
   return attempt;
 }
 
+Attempt TryOnnx(const Model& model, const Target& target, const CustomOps& custom_ops) {
+  Graph graph(model.program());
+  Attempt attempt{CheckWith(graph, model, custom_ops)};
+  if (!RequireSound(graph, "").ok() && HasErrors(attempt.faults)) return attempt;
+  Findings findings;
+  try {
+    if (graph.cut_short()) throw Unreadable{Refused(kCutShort)};
+    DoubtForOnnx(graph, target, findings);
+    const Weights* weights = model.weights().ok() ? &*model.weights() : nullptr;
+    RecordRemarks(onnx::Translate(graph, weights, static_cast<int>(FactsOf(target).opset)),
+                  findings);
+  } catch (const Unreadable& failure) {
+    findings.Error("target-form", {}, Cat("it cannot be checked: ", MessageOf(failure.status)),
+                   kExportAgain);
+  }
+  attempt.obstacles = std::move(findings).Take();
+  return attempt;
+}
+
 // So that it no longer counts as text, and saving into a folder gives files that the target reads.
 void NameFilesFor(const TargetFacts& target, Model& model) {
   Belongings belongings = ModelAccess::BelongingsOf(model);
@@ -140,7 +160,8 @@ TargetReport CheckForTarget(const Model& model, const Target& target, const Cust
                             std::optional<Format> format) {
   const TargetFacts& facts = FactsOf(target);
   const Format usual = facts.pir_version ? OwnFormat(model.program()) : Format::kBinary;
-  const Attempt attempt = Try(model, facts, format.value_or(usual), custom_ops);
+  const Attempt attempt = facts.opset > 0 ? TryOnnx(model, target, custom_ops)
+                                          : Try(model, facts, format.value_or(usual), custom_ops);
   TargetReport report{.findings = attempt.obstacles};
   report.findings.insert(report.findings.end(), attempt.faults.begin(), attempt.faults.end());
   std::ranges::stable_partition(
@@ -154,6 +175,8 @@ TargetReport CheckForTarget(const Model& model, const Target& target, const Cust
 absl::StatusOr<Model> ConvertForTarget(const Model& model, const Target& target, Format format,
                                        Report* report) {
   const TargetFacts& facts = FactsOf(target);
+  if (facts.opset > 0)
+    return Invalid("ONNX is not a Paddle model; save the model under a name that ends in .onnx");
   if (format == Format::kPir && !facts.pir_version)
     return Invalid(facts.runtime, " cannot read PIR JSON; write a .pdmodel");
   Attempt attempt = Try(model, facts, format, {});

@@ -3,28 +3,15 @@
 #include <algorithm>
 
 #include "ops/families/family.h"
+#include "ops/families/layout.h"
 #include "rewrites/rewrites.h"
 
 namespace pdesc::rewrites {
 namespace {
 
-// Paddle inserts the axes one at a time. These are the places where they end up.
-Ints FinalAxes(const Call& c) {
-  const Ints axes = c.Integers("axes");
-  ops::Require(std::ssize(axes) <= kMostElements, "it has too many axes");
-  Ints placed;
-  for (const int64_t asked : axes) {
-    const auto axis = static_cast<int64_t>(ops::Axis(asked, c.In().size() + placed.size() + 1));
-    for (int64_t& earlier : placed) earlier += earlier >= axis ? 1 : 0;
-    placed.push_back(axis);
-  }
-  std::ranges::sort(placed);
-  return placed;
-}
-
 bool HasMovingAxes(const Node&, const Call& c) {
   return !c["axes"].is_run_time() && c["axes"].numbers.size() > 1 &&
-         FinalAxes(c) != c.Integers("axes");
+         ops::InsertedAxes(c) != c.Integers("axes");
 }
 
 bool NamesOpenAxis(const Node&, const Call& c) {
@@ -264,7 +251,7 @@ Group Axes() {
                 {"axes-in-order",
                  {"unsqueeze2", "unsqueeze"},
                  [](Call& c, Emit&) -> const Operand* {
-                   return c["axes"] = FinalAxes(c), nullptr;
+                   return c["axes"] = ops::InsertedAxes(c), nullptr;
                  }},
                 {"axes-from-front",
                  {"arg_max", "arg_min", "transpose", "transpose2", "gather", "index_select", "flip",

@@ -3,11 +3,14 @@
 #include <algorithm>
 #include <array>
 
+#include "ops/families/image.h"
 #include "ops/families/versions.h"
 #include "rewrites/rewrites.h"
 
 namespace pdesc::rewrites {
 namespace {
+
+using ops::FourPaddings;
 
 const Operand* ChannelsFirst(Call& c, Emit& emit) {
   const std::string_view layout = c.Takes("data_layout") ? "data_layout" : "data_format";
@@ -25,27 +28,6 @@ const Operand* ChannelsFirst(Call& c, Emit& emit) {
 
 void RequireChannelsFirst(const Call& c, std::string_view layout) {
   if (c.Text(layout) == "NHWC") ops::Refuse("its channels are last");
-}
-
-// Top, bottom, left and right. The op's padding becomes explicit.
-Ints FourPaddings(Call& c) {
-  const bool is_pool = c.Takes("ksize");
-  Ints paddings = c.Text("padding_algorithm") == "EXPLICIT" ? c.Integers("paddings") : Ints(4);
-  if (paddings.size() == 2) paddings = {paddings[0], paddings[0], paddings[1], paddings[1]};
-  ops::Require(paddings.size() == 4, "its paddings must have length 2 or 4");
-  for (size_t i = 0; c.Text("padding_algorithm") == "SAME" && i < 2; ++i) {
-    const int64_t stride = c.Values("strides", 2)[i].whole().declared();
-    const Dim size = stride == 1 ? 1 : c.In(is_pool ? "X" : "Input", 4)[2 + i];
-    const Dim kernel = is_pool ? c.Values("ksize", 2)[i].whole() : c.In("Filter", 4)[2 + i];
-    const Dim total = Max((FloorDiv(size + stride - 1, stride) - 1) * stride + kernel - size, 0);
-    if (!total.fixed()) ops::Refuse("the size of its input is not fixed");
-    paddings[2 * i] = total.declared() / 2;
-    paddings[2 * i + 1] = total.declared() - paddings[2 * i];
-    if (!is_pool) c["dilations"] = Ints{1, 1};
-  }
-  c["padding_algorithm"] = "EXPLICIT";
-  c["paddings"] = paddings;
-  return paddings;
 }
 
 const Operand* ExplicitPadding(Call& c, Emit&) {

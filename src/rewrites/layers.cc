@@ -1,5 +1,7 @@
 // Normalisation and matrix products.
 
+#include "ops/families/layers.h"
+
 #include <algorithm>
 
 #include "rewrites/rewrites.h"
@@ -39,7 +41,7 @@ const Operand* NormAsArithmetic(Call& c, Emit& emit) {
         Standardised(emit.Reshape(x, {0, c.Int("groups"), -1}), {2}, epsilon, emit), x);
   } else if (!c.Takes("Mean")) {
     x = Standardised(x, ops::AxesFrom(2, rank), epsilon, emit);
-  } else if (c.Flag("use_global_stats") || (c.Flag("is_test") && !c.Flag("trainable_statistics"))) {
+  } else if (ops::UsesStoredStatistics(c)) {
     x = emit.Minus(x, lined_up("Mean"));
     x = emit.Over(x, emit.Unary("sqrt", emit.Scale(lined_up("Variance"), 1, epsilon)));
   } else {

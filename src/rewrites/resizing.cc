@@ -3,22 +3,17 @@
 #include <algorithm>
 #include <array>
 
+#include "ops/families/image.h"
 #include "ops/families/versions.h"
 #include "rewrites/rewrites.h"
 
 namespace pdesc::rewrites {
 namespace {
 
-using ops::kLongestSide;
+using ops::RepeatsEachPixel;
+using ops::ScalesOf;
 
 bool IsSecondVersion(const Call& c) { return c.def().name.ends_with("_v2"); }
-
-// Those that Paddle goes by, of which there are none if a list gives the sizes.
-Numbers ScalesOf(const Call& c) {
-  const Numbers scales =
-      c.Has("SizeTensor") ? Numbers() : c.Values(c.Has("Scale") ? "Scale" : "scale");
-  return scales.empty() || scales[0].real() <= 0 ? Numbers() : scales;
-}
 
 bool ShrinksUnevenly(const Node&, const Call& c) {
   if (c.outputs[0].empty() || c.In().size() != 4) return false;
@@ -28,17 +23,6 @@ bool ShrinksUnevenly(const Node&, const Call& c) {
     return to[i] > 0 && to[i] < from[i] && from[i] % to[i] != 0;
   };
   return to.size() == 4 && (shrinks(2) || shrinks(3));
-}
-
-// Paddle multiplies by 1 / factor in float32, which for some factors falls just short of a pixel.
-bool RepeatsEachPixel(const Number& factor) {
-  const int64_t whole = factor.exact().value_or(0);
-  if (whole < 1 || whole > kLongestSide) return false;
-  const float ratio = 1.0F / static_cast<float>(whole);
-  for (int64_t pixel = 1; pixel * whole <= kLongestSide && (whole & (whole - 1)) != 0; ++pixel) {
-    if (ratio * static_cast<float>(pixel * whole) < static_cast<float>(pixel)) return false;
-  }
-  return true;
 }
 
 bool MayNotEnlargeWholly(const Node&, const Call& c) {
@@ -125,6 +109,27 @@ std::vector<Side> SidesOf(const Call& c, Emit& emit) {
   return sides;
 }
 
+// The four pixels around each place, by the cubic whose slope at 1 is -0.75.
+const Operand* CubicAlong(const Operand* x, int64_t axis, const Operand* source,
+                          const Operand* last, Emit& emit) {
+  const Operand* low = emit.Unary("floor", source);
+  const Operand* past = emit.Minus(source, low);
+  const Operand* sum = nullptr;
+  for (const int tap : {-1, 0, 1, 2}) {
+    const Operand* gap = tap <= 0 ? emit.Scale(past, 1, -tap) : emit.Scale(past, -1, tap);
+    const bool is_near = tap == 0 || tap == 1;
+    const Operand* weight = is_near ? emit.Scale(gap, 1.25, -2.25) : emit.Scale(gap, -0.75, 3.75);
+    weight = emit.Scale(emit.Times(weight, gap), 1, is_near ? 0 : -6);
+    weight = emit.Scale(emit.Times(weight, gap), 1, is_near ? 1 : 3);
+    weight = emit.Unsqueeze(emit.Cast(weight, x->fact.type),
+                            ops::AxesFrom(1, Call::DimsOf(x).size() - static_cast<size_t>(axis)));
+    const Operand* place = emit.Smaller(emit.Unary("relu", emit.Scale(low, 1, tap)), last);
+    const Operand* term = emit.Times(emit.Gather(x, axis, place), weight);
+    sum = sum ? emit.Plus(sum, term) : term;
+  }
+  return sum;
+}
+
 // Works out where Paddle samples each row and each column, in float32 as it does, and gathers.
 const Operand* ResizeAsGather(Call& c, Emit& emit) {
   if (c.Text("data_layout").ends_with('C')) ops::Refuse("its channels are last");
@@ -156,10 +161,15 @@ const Operand* ResizeAsGather(Call& c, Emit& emit) {
       x = emit.Gather(x, axis++, emit.Smaller(source, last));
       continue;
     }
-    const double half = !corners && c.Int("align_mode") == 0 ? 0.5 : 0;
+    const bool is_cubic = c.def().name.starts_with("bicubic");
+    const double half = !corners && (is_cubic || c.Int("align_mode") == 0) ? 0.5 : 0;
     ratio = emit.Times(ratio, emit.Clip(gaps, 0, 1));
-    const Operand* source =
-        emit.Unary("relu", emit.Scale(emit.Times(emit.Scale(steps, 1, half), ratio), 1, -half));
+    const Operand* source = emit.Scale(emit.Times(emit.Scale(steps, 1, half), ratio), 1, -half);
+    if (is_cubic) {
+      x = CubicAlong(x, axis++, source, last, emit);
+      continue;
+    }
+    source = emit.Unary("relu", source);
     const Operand* low = emit.Smaller(emit.Unary("floor", source), last);
     const Operand* near = emit.Gather(x, axis, low);
     const Operand* far = emit.Gather(x, axis, emit.Smaller(emit.Scale(low, 1, 1), last));
@@ -217,6 +227,7 @@ Group Resizing() {
   return {
       .mends = {{"nearest-as-gather", nearest, ResizeAsGather},
                 {"bilinear-as-gather", bilinear, ResizeAsGather},
+                {"bicubic-as-gather", {"bicubic_interp_v2"}, ResizeAsGather},
                 {"cut-if-one-row", bilinear, CutIfOneRow},
                 {"by-sizes", all, BySizes}},
       .tests = {{"shrinks-unevenly", nearest, ShrinksUnevenly},

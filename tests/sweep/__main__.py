@@ -47,6 +47,7 @@ def main():
     parser.add_argument("--targets", default=",".join(judge.TARGETS))
     parser.add_argument("--seed", type=int, default=0, help="0 draws the forms of the evidence")
     parser.add_argument("--every", type=int, default=1, help="take each Nth case")
+    parser.add_argument("--opset", type=int, default=17, help="for the target onnx")
     parser.add_argument("--defaults", action="store_true", help="find the attributes to fill in")
     parser.add_argument("--learn", action="store_true", help="rewrite data/evidence")
     parser.add_argument("--keep", action="store_true", help="keep what failed on other processors")
@@ -61,7 +62,9 @@ def main():
     with ProcessPoolExecutor(os.cpu_count() + 1, multiprocessing.get_context("spawn")) as pool:
         if options.defaults:
             return defaults.regenerate_for(pool, targets)
-        each = pool.map(partial(judge.trials, targets=targets), names, chunksize=4)
+        each = pool.map(
+            partial(judge.trials, targets=targets, opset=options.opset), names, chunksize=4
+        )
         trials = []
         for done, some in enumerate(each, 1):
             trials += some

@@ -61,7 +61,7 @@ def needed(op_type, target):
 
 def regenerate_for(pool, targets):
     """Paddle fills its own in, but its passes do not. What a target's file lists already stays."""
-    for target in (name for name in targets if name not in ("paddle-2.6", "paddle-3.0")):
+    for target in (name for name in targets if name not in ("paddle-2.6", "paddle-3.0", "onnx")):
         facts = regenerate.load(f"targets/{target}")
         for op_type, found in zip(
             entries(), pool.map(partial(needed, target=target), entries()), strict=True

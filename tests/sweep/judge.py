@@ -13,7 +13,7 @@ import numpy as np
 
 import pdesc
 from helpers import ROOT
-from interop.runtimes import LITE, OPENVINO, PADDLE2, PADDLE3, PADDLE30
+from interop.runtimes import LITE, ONNXRUNTIME, OPENVINO, PADDLE2, PADDLE3, PADDLE30
 from pdesc._verify.compare import worst_error
 from pdesc._verify.subject import lod_options
 from sweep import cases
@@ -26,8 +26,11 @@ TARGETS = {
     "paddle-3.3": (PADDLE3, [{}, {"defaults": True}]),
     "openvino": (OPENVINO, [{}]),
     "paddle-lite": (LITE, [{}]),
+    "onnx": (ONNXRUNTIME, [{"checked": True}]),
 }
 CALLS_PER_CHILD = 200
+# ONNX rounds a half to the even level, and divides where Paddle multiplies.
+ONE_LEVEL = 1.01 / 127
 _calls = count(1)
 
 
@@ -75,8 +78,9 @@ def _failure(found, wanted, tolerance):
 def outputs(environment, path, feeds, options, is_doubtful):
     """Or why there are none. One child serves many runs, so a doubtful result is checked in a new
     one. Results are kept, by all that they depend on."""
-    model = pdesc.load(path)
-    options = options | lod_options(model.program, model.signature, environment.runtime)
+    if path.suffix != ".onnx":
+        model = pdesc.load(path)
+        options = options | lod_options(model.program, model.signature, environment.runtime)
     digest = hashlib.sha256(repr((environment, options)).encode())
     digest.update("".join(environment.limits.values()).encode())
     requirements = ROOT / f"tests/interop/requirements/{environment}.txt"
@@ -103,11 +107,12 @@ def failure_in(target, path, case):
     environment, settings = TARGETS[target]
 
     def failure(found):
-        return _failure(found, case.wanted, case.tolerance)
+        is_coarse = target == "onnx" and b"QuantizeLinear" in path.read_bytes()
+        return _failure(found, case.wanted, ONE_LEVEL if is_coarse else case.tolerance)
 
     for options in settings:
         if why := failure(outputs(environment, path, case.feeds, options, failure)):
-            return why + " (with its default settings)" * bool(options)
+            return why + " (with its default settings)" * ("defaults" in options)
     return ""
 
 
@@ -121,18 +126,27 @@ def converted(case, target, folder):
     return path, model.report.warnings
 
 
-def _trial(name, case, target, folder):
-    trial = Trial(name, case.label, target)
+def exported(case, folder, opset):
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        pdesc.load(case.path).save(folder / "model.onnx", opset=opset, overwrite=True)
+    return folder / "model.onnx", tuple(str(warning.message) for warning in caught)
+
+
+def _trial(name, case, target, folder, opset):
+    trial, is_onnx = Trial(name, case.label, target), target == "onnx"
     try:
-        path, trial.warnings = converted(case, target, folder)
+        path, trial.warnings = (
+            exported(case, folder, opset) if is_onnx else converted(case, target, folder)
+        )
     except pdesc.UnsupportedError as error:
         trial.refusal = str(error)
         return trial
-    found = pdesc.load(path).check(target)
+    judged = case.path if is_onnx else path
+    found = pdesc.load(judged).check(target, opset=opset if is_onnx else None)
     trial.doubts = [
         (f.code, f.message) for f in found if f.code.startswith("target-") or f.severity == "error"
     ]
-    trial.nodes = ask("traits", path=str(path))
+    trial.nodes = ask("traits", path=str(judged))
     trial.failure = failure_in(target, path, case)
     return trial
 
@@ -153,7 +167,9 @@ def with_truth(name, folder):
     return case
 
 
-def trials(name, targets=tuple(TARGETS)):
+def trials(name, targets=tuple(TARGETS), opset=17):
     with tempfile.TemporaryDirectory() as scratch:
         case = with_truth(name, Path(scratch))
-        return [_trial(name, case, target, Path(scratch)) for target in targets] if case else []
+        return (
+            [_trial(name, case, target, Path(scratch), opset) for target in targets] if case else []
+        )

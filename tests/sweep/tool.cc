@@ -7,7 +7,6 @@
 
 #include "analysis/target_facts.h"
 #include "analysis/traits.h"
-#include "desc/pir_names.h"
 #include "graph/editor.h"
 #include "graph/infer.h"
 #include "graph/spelling.h"
@@ -90,7 +89,7 @@ class Writer {
     const ops::Operand* tensor = editor_.Declare(editor_.block(), name, fact);
     if (request["is_weight"]) {
       editor_.block().Var(name)->SetPersistable(true);
-      if (editor_.program().IsPir()) AddParameter(name);
+      if (editor_.program().IsPir()) editor_.block().AppendOp(PirParameter(name));
     } else {
       inputs_.push_back({name, name});
     }
@@ -142,14 +141,6 @@ class Writer {
   }
 
   static DataType TypeNamed(const std::string& name) { return DataTypeFromName(name).value(); }
-
-  void AddParameter(const std::string& name) {
-    OpDesc op(kPirParameter, {}, {{"0", {name}}}, {{"parameter_name", name}});
-    op.SetAttr("is_parameter", true);
-    op.SetAttr("persistable", true);
-    op.Proto()->mutable_attrs()->rbegin()->mutable_pir()->set_list(proto::PirSpelling::OA);
-    editor_.block().AppendOp(op);
-  }
 
   Json Remember(const ops::Operand* tensor) {
     tensors_[tensor->var->Name()] = tensor;

@@ -38,32 +38,159 @@ void FinishClip(Call& c, Emit& emit) {
   }
 }
 
-// An op that has no PIR spelling yet.
-OpDef LegacyUnary(std::string_view name, unsigned types, const std::vector<Param>& attrs = {}) {
-  return {.name = name, .params = std::vector{Data()} + attrs, .types = types, .infer = SameShape};
+const Operand* ConstantLike(const Call& c, const Number& value, Onnx& o) {
+  return o.Scalar(value, c.Tensor()->fact.type);
 }
 
-OpDef Unary(std::string_view name, unsigned types, const std::vector<Param>& attrs = {},
-            Spelling pir = {}) {
-  OpDef def = LegacyUnary(name, types, attrs);
+const Operand* Clipped(const Call& c, const Operand* x, double low, double high, Onnx& o) {
+  return o.Node("Clip", {x, ConstantLike(c, low, o), ConstantLike(c, high, o)});
+}
+
+const Operand* ClipToOnnx(Call& c, Onnx& o) {
+  Operands inputs = {c.Tensor()};
+  for (const char* name : {"min", "max"}) {
+    // Paddle writes the type's limit for "none".
+    const double limit = c.Type() == VarType::INT32 ? 0x1p31
+                         : IsIntegral(c.Type())     ? 0x1p63
+                                                    : INFINITY;
+    const bool is_none = c[name].is_constant && std::abs(c.Real(name)) >= limit;
+    inputs.push_back(is_none ? nullptr : o.ScalarOf(c, name, c.Type()));
+  }
+  return o.Node("Clip", inputs);
+}
+
+const Operand* GeluToOnnx(Call& c, Onnx& o) {
+  const Operand* x = c.Tensor();
+  const bool is_rough = c.Flag("approximate");
+  if (o.opset() >= 20) return o.Node("Gelu", {x}, {{"approximate", is_rough ? "tanh" : "none"}});
+  const Operand* curve =
+      is_rough ? o.Unary("tanh", o.Times(x, o.Scale(o.Times(x, x), 0.044715 * std::sqrt(M_2_PI),
+                                                    std::sqrt(M_2_PI))))
+               : o.Unary("erf", o.Over(x, ConstantLike(c, M_SQRT2, o)));
+  return o.Scale(o.Times(x, o.Scale(curve, 1, 1)), 0.5);
+}
+
+// An option that Paddle 2.6 no longer reads.
+double OldOption(const Call& c, std::string_view name) {
+  return PaddleOf(c) < kPaddle26 ? c.Real(name) : c.def().Find(name)->fallback.numbers[0].real();
+}
+
+const Operand* HardSwishToOnnx(Call& c, Onnx& o) {
+  const Operand* x = c.Tensor();
+  const double top = OldOption(c, "threshold");
+  const double offset = OldOption(c, "offset");
+  const double scale = OldOption(c, "scale");
+  if (top == 6 && scale == 6 && offset == 3 && o.opset() >= 14) return o.Node("HardSwish", {x});
+  const Operand* gate = o.Node("HardSigmoid", {x}, {{"alpha", 1 / top}, {"beta", offset / top}});
+  return o.Times(x, o.Scale(gate, top / scale));
+}
+
+// Past the threshold it is the input itself. That shows only if the threshold is low.
+const Operand* Softened(const Call& c, double beta, double threshold, Onnx& o) {
+  const Operand* scaled = o.Scale(c.Tensor(), beta);
+  const Operand* soft = o.Scale(o.Node("Softplus", {scaled}), 1 / beta);
+  if (threshold >= 15) return soft;
+  return o.Node("Where",
+                {o.Node("Greater", {scaled, ConstantLike(c, threshold, o)}), c.Tensor(), soft});
+}
+
+const Operand* PreluToOnnx(Call& c, Onnx& o) {
+  const Operand* alpha = c.Tensor("Alpha");
+  const bool first = c.Text("mode") == "channel" && !c.Text("data_format").ends_with('C');
+  Ints shape(first ? std::max<size_t>(c.In().size(), 2) - 1 : std::min<size_t>(c.In().size(), 1),
+             1);
+  if (!shape.empty()) shape[0] = Product(c.In("Alpha")).declared();
+  if (c.Text("mode") == "element") shape = Declared(Part(c.In(), 1));
+  return o.Node("PRelu", {c.Tensor(), o.Reshape(alpha, shape)});
+}
+
+const Operand* PowToOnnx(Call& c, Onnx& o) {
+  if (IsIntegral(c.Type()) && !c.Has("FactorTensor") && !c.Value("factor").exact())
+    Refuse("Paddle's versions differ on integers with such a power");
+  return o.Node("Pow", {c.Tensor(), o.ScalarOf(c, c.Has("FactorTensor") ? "FactorTensor" : "factor",
+                                               c.Type())});
+}
+
+// Before opset 13 these work on all axes from the given one on.
+const Operand* SoftmaxToOnnx(Call& c, Onnx& o) {
+  const bool is_log = c.def().name == "log_softmax";
+  if (c.In().empty()) return ConstantLike(c, !is_log, o);
+  const size_t axis = Axis(c.Int("axis"), c.In().size());
+  Ints order = AxesFrom(0, c.In().size());
+  if (o.opset() < 13) std::swap(order[axis], order.back());
+  const int64_t along = o.opset() < 13 ? std::ssize(order) - 1 : static_cast<int64_t>(axis);
+  const Operand* x = o.Transpose(c.Tensor(), order);
+  x = o.Shaped(o.Node(is_log ? "LogSoftmax" : "Softmax", {x}, {{"axis", along}}), Call::DimsOf(x));
+  // On a CPU, Paddle takes nothing to be more than 64 below the largest.
+  if (is_log) x = o.Larger(x, o.Scale(o.Along("ReduceMax", x, along, true), 1, -64));
+  return o.Transpose(x, order);
+}
+
+const Operand* DropoutToOnnx(Call& c, Onnx& o) {
+  if (!c.Flag("is_test") && c.Value("dropout_prob") != Number(0)) Refuse("it is in training mode");
+  if (c.Text("dropout_implementation") == "upscale_in_train") return c.Tensor();
+  return o.Times(c.Tensor(),
+                 o.Minus(ConstantLike(c, 1, o), o.ScalarOf(c, "dropout_prob", c.Type())));
+}
+
+const Operand* CastToOnnx(Call& c, Onnx& o) {
+  if (c.Tensor()->fact.type == c.Type()) return c.Tensor();
+  return o.Node("Cast", {c.Tensor()}, {{"to", static_cast<int>(c.Type())}});
+}
+
+Array FoldCast(const Call& c) {
+  return Mapped(c, {ArrayOf(c.Tensor())}, [](const Numbers& x) { return x[0]; });
+}
+
+template <double (*kFunction)(double)>
+Array FoldReals(const Call& c) {
+  if (IsIntegral(c.Type())) throw CannotTell();
+  return Mapped(c, {ArrayOf(c.Tensor())}, [](const Numbers& x) {
+    return x[0].is_known() ? Number(kFunction(x[0].real())) : x[0];
+  });
+}
+
+// An op that has no PIR spelling yet.
+OpDef LegacyUnary(std::string_view name, unsigned types, OnnxRule onnx,
+                  const std::vector<Param>& attrs = {}) {
+  return {.name = name,
+          .params = std::vector{Data()} + attrs,
+          .types = types,
+          .infer = SameShape,
+          .onnx = onnx};
+}
+
+OpDef Unary(std::string_view name, unsigned types, OnnxRule onnx,
+            const std::vector<Param>& attrs = {}, Spelling pir = {}) {
+  OpDef def = LegacyUnary(name, types, onnx, attrs);
   if (pir.name.empty()) pir.name = name;
   def.pir = {std::move(pir)};
   return def;
 }
 
-OpDef Finished(OpDef def, void (*finish)(Call&, Emit&)) { return def.finish = finish, def; }
+template <double (*kFunction)(double)>
+OpDef Function(std::string_view name, unsigned types, OnnxRule onnx) {
+  OpDef def = Unary(name, types, onnx);
+  return def.fold = FoldReals<kFunction>, def;
+}
 
 OpDef Softmax(std::string_view name) {
-  return {
-      .name = name, .params = {Data(), Int("axis", -1)}, .pir = {{name}}, .infer = InferSoftmax};
+  return {.name = name,
+          .params = {Data(), Int("axis", -1)},
+          .pir = {{name}},
+          .infer = InferSoftmax,
+          .onnx = SoftmaxToOnnx};
 }
+
+OpDef Finished(OpDef def, void (*finish)(Call&, Emit&)) { return def.finish = finish, def; }
 
 // Paddle-Lite's ops that move a tensor between devices and layouts.
 OpDef Move(std::string_view name) {
   return {.name = name,
           .params = {Data("Input")},
           .infer = [](Call& c) { c.Out(c.In("Input")); },
-          .is_hidden = true};
+          .is_hidden = true,
+          .onnx = [](Call& c, Onnx&) { return c.Tensor("Input"); }};
 }
 
 }  // namespace
@@ -71,67 +198,121 @@ OpDef Move(std::string_view name) {
 std::vector<OpDef> ActivationOps() {
   constexpr unsigned kAnalytic = kFloats | kComplex;
   return {
-      Unary("abs", kWide | kComplex),
-      Unary("ceil", kFloats),
-      Unary("cos", kAnalytic),
-      Unary("elu", kFloats, {Float("alpha", 1)}),
-      Unary("exp", kAnalytic),
-      {.name = "floor", .params = {Data()}, .pir = {{"floor"}}, .infer = InferFloor},
-      Unary("gelu", kFloats, {Flag("approximate", false)}),
-      Unary("hard_sigmoid", kFloats, {Float("slope", 0.2), Float("offset", 0.5)}, {"hardsigmoid"}),
-      Unary("hard_swish", kAnalytic,
+      Function<fabs>("abs", kWide | kComplex, "Abs"),
+      Function<ceil>("ceil", kFloats, "Ceil"),
+      Function<cos>("cos", kAnalytic, "Cos"),
+      Unary("elu", kFloats,
+            [](Call& c, Onnx& o) {
+              return o.Node("Elu", {c.Tensor()}, {{"alpha", c.Real("alpha")}});
+            },
+            {Float("alpha", 1)}),
+      Function<exp>("exp", kAnalytic, "Exp"),
+      {.name = "floor",
+       .params = {Data()},
+       .pir = {{"floor"}},
+       .infer = InferFloor,
+       .fold = FoldReals<floor>,
+       .onnx = "Floor"},
+      Unary("gelu", kFloats, GeluToOnnx, {Flag("approximate", false)}),
+      Unary("hard_sigmoid", kFloats,
+            [](Call& c, Onnx& o) {
+              return o.Node("HardSigmoid", {c.Tensor()},
+                            {{"alpha", c.Real("slope")}, {"beta", c.Real("offset")}});
+            },
+            {Float("slope", 0.2), Float("offset", 0.5)}, {"hardsigmoid"}),
+      Unary("hard_swish", kAnalytic, HardSwishToOnnx,
             {Float("threshold", 6).With(kDropped), Float("scale", 6).With(kDropped),
              Float("offset", 3).With(kDropped)},
             {"hardswish"}),
-      Unary("leaky_relu", kFloats, {Float("alpha", 0.02).WideInPir(4)},
-            {.renamed = {{"alpha", "negative_slope"}}}),
-      Unary("log", kFloats),
-      Unary("mish", kFloats, {Float("threshold", 20)}, {.renamed = {{"threshold", "lambda"}}}),
-      Unary("pow", kWide, {Maybe("FactorTensor"), Float("factor", 1)},
+      Unary("leaky_relu", kFloats,
+            [](Call& c, Onnx& o) {
+              return o.Node("LeakyRelu", {c.Tensor()}, {{"alpha", c.Real("alpha")}});
+            },
+            {Float("alpha", 0.02).WideInPir(4)}, {.renamed = {{"alpha", "negative_slope"}}}),
+      Function<log>("log", kFloats, "Log"),
+      Unary("mish", kFloats,
+            [](Call& c, Onnx& o) {
+              return o.Times(c.Tensor(), o.Unary("tanh", Softened(c, 1, c.Real("threshold"), o)));
+            },
+            {Float("threshold", 20)}, {.renamed = {{"threshold", "lambda"}}}),
+      Unary("pow", kWide, PowToOnnx, {Maybe("FactorTensor"), Float("factor", 1)},
             {.renamed = {{"factor", "y"}}}),
-      Unary("prelu", kFloats,
+      Unary("prelu", kFloats, PreluToOnnx,
             {Data("Alpha"), AnyLayout("data_format"),
              Text("mode", "all").OneOf({"all", "channel", "element"})},
             {.operands = {"X", "Alpha"}}),
-      Unary("relu", kFloats),
-      Unary("relu6", kFloats, {Float("threshold", 6).With(kDropped)}),
-      Unary("rsqrt", kFloats),
-      Unary("sigmoid", kAnalytic),
-      Unary("silu", kAnalytic),
-      Unary("sin", kAnalytic),
+      Unary("relu", kFloats, "Relu"),
+      Unary(
+          "relu6", kFloats,
+          [](Call& c, Onnx& o) { return Clipped(c, c.Tensor(), 0, OldOption(c, "threshold"), o); },
+          {Float("threshold", 6).With(kDropped)}),
+      Unary("rsqrt", kFloats,
+            [](Call& c, Onnx& o) { return o.Unary("reciprocal", o.Unary("sqrt", c.Tensor())); }),
+      Unary("sigmoid", kAnalytic, "Sigmoid"),
+      Unary("silu", kAnalytic,
+            [](Call& c, Onnx& o) { return o.Times(c.Tensor(), o.Unary("sigmoid", c.Tensor())); }),
+      Function<sin>("sin", kAnalytic, "Sin"),
       Unary("softplus", kAnalytic,
+            [](Call& c, Onnx& o) { return Softened(c, c.Real("beta"), c.Real("threshold"), o); },
             {Float("beta", 1).WideInPir(4), Float("threshold", 20).WideInPir(4)}),
-      Unary("sqrt", kFloats),
-      Unary("square", kWide),
-      Unary("swish", kFloats, {Float("beta", 1).With(kDropped | Param::kFixed)}),
-      Unary("tanh", kAnalytic),
+      Function<sqrt>("sqrt", kFloats, "Sqrt"),
+      Unary("square", kWide, [](Call& c, Onnx& o) { return o.Times(c.Tensor(), c.Tensor()); }),
+      Unary("swish", kFloats,
+            [](Call& c, Onnx& o) {
+              return o.Times(c.Tensor(),
+                             o.Unary("sigmoid", o.Scale(c.Tensor(), OldOption(c, "beta"))));
+            },
+            {Float("beta", 1).With(kDropped | Param::kFixed)}),
+      Function<tanh>("tanh", kAnalytic, "Tanh"),
       Finished(Unary("thresholded_relu", kFloats,
+                     [](Call& c, Onnx& o) {
+                       const Operand* is_above =
+                           o.Node("Greater", {c.Tensor(), o.ScalarOf(c, "threshold", c.Type())});
+                       return o.Where(is_above, c.Tensor(), o.ScalarOf(c, "value", c.Type()));
+                     },
                      {Float("threshold", 1), Float("value", 0).With(Param::kPirOnly)}),
                [](Call& c, Emit& emit) {
                  if (c.Real("value") != 0) ThresholdAsWhere(c, emit);
                }),
-      LegacyUnary("affine_channel", kFloats,
+      LegacyUnary("affine_channel", kFloats, {},
                   {Input("Scale"), Input("Bias"), Layout("data_layout", "AnyLayout")}),
-      Unary("bitwise_not", kBool | kBytes | kInt16 | kInts),
-      Unary("brelu", kFloats, {Float("t_min", 0), Float("t_max", 24)}, {"hardtanh"}),
-      Unary("erf", kFloats),
-      LegacyUnary("increment", kWide, {Float("step", 1)}),
-      Unary("reciprocal", kFloats),
-      Finished(Unary("round", kFloats, {Int("decimals", 0).With(Param::kPirOnly | Param::kFixed)}),
+      Unary("bitwise_not", kBool | kBytes | kInt16 | kInts,
+            [](Call& c, Onnx& o) {
+              if (c.Type() == VarType::BOOL) return o.Node("Not", {c.Tensor()});
+              return o.Minus(ConstantLike(c, c.Type() == VarType::UINT8 ? 255 : -1, o), c.Tensor());
+            }),
+      Unary("brelu", kFloats,
+            [](Call& c, Onnx& o) {
+              return Clipped(c, c.Tensor(), c.Real("t_min"), c.Real("t_max"), o);
+            },
+            {Float("t_min", 0), Float("t_max", 24)}, {"hardtanh"}),
+      Function<erf>("erf", kFloats, "Erf"),
+      LegacyUnary(
+          "increment", kWide,
+          [](Call& c, Onnx& o) { return o.Plus(c.Tensor(), o.ScalarOf(c, "step", c.Type())); },
+          {Float("step", 1)}),
+      Unary("reciprocal", kFloats, "Reciprocal"),
+      Finished(Unary("round", kFloats,
+                     [](Call& c, Onnx& o) {
+                       if (PaddleOf(c) >= kPaddle31) return o.Node("Round", {c.Tensor()});
+                       return RoundByFlooring(c, o), o.Afresh(c);
+                     },
+                     {Int("decimals", 0).With(Param::kPirOnly | Param::kFixed)}),
                [](Call& c, Emit& emit) {
                  if (PaddleOf(c) >= kPaddle31) RoundByFlooring(c, emit);
                }),
-      Finished(Unary("shuffle_channel", kFloats,
+      Finished(Unary("shuffle_channel", kFloats, {},
                      {Int("group", 1), Layout("data_format").With(Param::kPirOnly | Param::kFixed)},
                      {.name = "channel_shuffle", .renamed = {{"group", "groups"}}}),
                [](Call& c, Emit&) {
                  if (c.Type() != VarType::FP32) Refuse("Paddle 2 has it only for float32");
                }),
-      Finished(Unary("share_data", kBool | kWide | kBytes),
-               [](Call& c, Emit&) {
-                 if (c.spelling) c.Become("assign", {{"X", c["X"]}});
-               }),
-      Unary("sign", kReals),
+      Finished(
+          Unary("share_data", kBool | kWide | kBytes, [](Call& c, Onnx&) { return c.Tensor(); }),
+          [](Call& c, Emit&) {
+            if (c.spelling) c.Become("assign", {{"X", c["X"]}});
+          }),
+      Unary("sign", kReals, "Sign"),
       Softmax("softmax"),
       Softmax("log_softmax"),
       Move("io_copy"),
@@ -141,25 +322,31 @@ std::vector<OpDef> ActivationOps() {
        .results = {{"Out", 0, VarType::BOOL}},
        .pir = {{"logical_not"}},
        .types = kAllTypes & ~kUint8,
-       .infer = SameShape},
+       .infer = SameShape,
+       .onnx = [](Call& c, Onnx& o) { return o.Node("Not", {o.Cast(c.Tensor(), VarType::BOOL)}); }},
       {.name = "assign",
        .params = {Data().Optional()},  // Without it, the op does nothing.
        .pir = {{"assign"}},
        .types = kAllTypes,
-       .infer = SameElements},
+       .infer = SameElements,
+       .fold = SameOrder,
+       .onnx = [](Call& c, Onnx&) { return c.Tensor(); }},
       {.name = "cast",
        .params = {Data(), Dtype("out_dtype"), Dtype("in_dtype").LegacyOnly().Optional()},
        .pir = {{.name = "cast", .renamed = {{"out_dtype", "dtype"}}}},
        .types = 0,
        .infer = SameElements,
        .type = [](const Call& c) { return TypeIn(c, "out_dtype"); },
-       .finish = [](Call& c, Emit&) { c["in_dtype"] = c.Tensor()->fact.type; }},
+       .finish = [](Call& c, Emit&) { c["in_dtype"] = c.Tensor()->fact.type; },
+       .fold = FoldCast,
+       .onnx = CastToOnnx},
       {.name = "clip",
        .params = {Data(), Float("min").OrFrom("Min"), Float("max").OrFrom("Max")},
        .pir = {{"clip", {"X", "min", "max"}}},
        .types = kWide,
        .infer = SameShape,
-       .finish = FinishClip},
+       .finish = FinishClip,
+       .onnx = ClipToOnnx},
       {.name = "dropout",
        .params = {Data(), Maybe("Seed"), Float("dropout_prob", 0.5), Flag("is_test", false),
                   Text("dropout_implementation", "downgrade_in_infer")
@@ -168,7 +355,8 @@ std::vector<OpDef> ActivationOps() {
                   Flag("fix_seed", false).With(Param::kInternal)},
        .results = {{"Out"}, {"Mask", 0, VarType::UINT8}},
        .pir = {{"dropout", {"X", "Seed", "dropout_prob"}, {{"dropout_implementation", "mode"}}}},
-       .infer = InferDropout},
+       .infer = InferDropout,
+       .onnx = DropoutToOnnx},
   };
 }
 

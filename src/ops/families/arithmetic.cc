@@ -1,5 +1,9 @@
 // Ops that combine tensors element by element.
 
+#include "ops/families/arithmetic.h"
+
+#include <numeric>
+
 #include "ops/families/family.h"
 #include "ops/families/versions.h"
 
@@ -72,18 +76,23 @@ void InferArithmetic(Call& c) {
   c.Out(BinaryDims(c), elements);
 }
 
-void InferScale(Call& c) {
-  std::optional<Numbers> elements = c.Tensor()->fact.elements;
-  if (!elements) return SameShape(c);
+// What a scale makes of one element.
+auto ScaleOf(const Call& c) {
+  const DataType type = c.Type();
   // Paddle's versions differ in whether they take a fraction from the factor of an integer.
   const auto typed = [&](const Number& number) {
-    return IsIntegral(c.Type()) && number.is_real() && !number.exact() ? Number::Unknown()
-                                                                       : number.As(c.Type());
+    return IsIntegral(type) && number.is_real() && !number.exact() ? Number::Unknown()
+                                                                   : number.As(type);
   };
-  const Number factor = typed(c.Value("scale"));
-  const Number bias = typed(c.Value("bias"));
-  for (Number& x : *elements)
-    x = c.Flag("bias_after_scale") ? Plus(Times(x, factor), bias) : Times(Plus(x, bias), factor);
+  return [factor = typed(c.Value("scale")), bias = typed(c.Value("bias")),
+          is_after = c.Flag("bias_after_scale")](const Number& x) {
+    return is_after ? Plus(Times(x, factor), bias) : Times(Plus(x, bias), factor);
+  };
+}
+
+void InferScale(Call& c) {
+  std::optional<Numbers> elements = c.Tensor()->fact.elements;
+  if (elements) std::ranges::transform(*elements, elements->begin(), ScaleOf(c));
   c.Out(c.In(), elements);
 }
 
@@ -132,24 +141,146 @@ void FinishWhere(Call& c, Emit& emit) {
   }
 }
 
-OpDef Elementwise(std::string_view name, std::string_view pir, unsigned types, void (*infer)(Call&),
-                  void (*finish)(Call&, Emit&) = CastData) {
+template <Operation kOnReals, Operation kOnIntegers = kOnReals>
+Array FoldArithmetic(const Call& c) {
+  const DataType type = c.Type();
+  auto combine = kOnReals;
+  if (IsIntegral(type)) combine = kOnIntegers;
+  return Mapped(c, {LinedUpArray(c, "X"), LinedUpArray(c, "Y")},
+                [&](const Numbers& x) { return combine(x[0].As(type), x[1].As(type)); });
+}
+
+Array FoldScale(const Call& c) {
+  const auto scaled = ScaleOf(c);
+  return Mapped(c, {ArrayOf(c.Tensor())}, [&](const Numbers& x) { return scaled(x[0]); });
+}
+
+// Lined up, and in the type that the op computes in.
+Operands BinaryOperands(const Call& c, Onnx& o) {
+  Operands pair;
+  for (const char* name : {"X", "Y"}) {
+    const Operand* x = c.Tensor(name);
+    const int64_t lacked = AxesLackedBy(c, name);
+    const size_t rank = lacked == 0 ? 0 : c.In(name).size();
+    x = o.Squeeze(o.Unsqueeze(x, AxesFrom(rank, rank + lacked)), AxesFrom(rank + lacked, rank));
+    pair.push_back(c.def().results[0].type ? x : o.Cast(x, c.Type()));
+  }
+  return pair;
+}
+
+bool HoldsSizes(const Operand* x) {
+  const auto is_size = [](const Number& number) { return number.whole().IsAtLeast(0); };
+  return x->fact.elements && std::ranges::all_of(*x->fact.elements, is_size);
+}
+
+// It takes the sign of the divisor. ONNX's does so only for integers.
+const Operand* RemainderOf(const Operand* x, const Operand* y, Onnx& o) {
+  if (IsIntegral(x->fact.type)) return o.Node("Mod", {x, y});
+  const Operand* rest = o.Node("Mod", {x, y}, {{"fmod", 1}});
+  const Operand* is_opposite =
+      o.Node("Less", {o.Times(rest, o.Unary("sign", y)), o.Scalar(0, x->fact.type)});
+  return o.Where(is_opposite, o.Plus(rest, y), rest);
+}
+
+const Operand* FloorDivideToOnnx(Call& c, Onnx& o) {
+  const Operands pair = BinaryOperands(c, o);
+  const bool is_whole = IsIntegral(c.Type());
+  // Before Paddle 2.5 it rounded towards zero.
+  if (is_whole && ((HoldsSizes(pair[0]) && HoldsSizes(pair[1])) || PaddleOf(c) < 2'005'000))
+    return o.Node("Div", pair);
+  const Operand* quotient =
+      o.Node("Div", {o.Minus(pair[0], RemainderOf(pair[0], pair[1], o)), pair[1]});
+  return is_whole ? quotient : o.Node("Round", {quotient});
+}
+
+const Operand* BinaryToOnnx(Call& c, Onnx& o) {
+  static constexpr auto kTypes =
+      std::to_array<std::pair<std::string_view, std::string_view>>({{"elementwise_add", "Add"},
+                                                                    {"elementwise_sub", "Sub"},
+                                                                    {"elementwise_mul", "Mul"},
+                                                                    {"elementwise_div", "Div"},
+                                                                    {"elementwise_max", "Max"},
+                                                                    {"elementwise_min", "Min"},
+                                                                    {"elementwise_pow", "Pow"},
+                                                                    {"less_than", "Less"},
+                                                                    {"greater_than", "Greater"}});
+  return o.Node(std::ranges::find(kTypes, c.def().name, [](auto& t) { return t.first; })->second,
+                BinaryOperands(c, o));
+}
+
+const Operand* OrEqualToOnnx(Call& c, Onnx& o) {
+  const Operands pair = BinaryOperands(c, o);
+  const bool is_less = c.def().name == "less_equal";
+  if (o.opset() >= 12) return o.Node(is_less ? "LessOrEqual" : "GreaterOrEqual", pair);
+  return o.Node("Or", {o.Node(is_less ? "Less" : "Greater", pair), o.Node("Equal", pair)});
+}
+
+const Operand* EqualityToOnnx(Call& c, Onnx& o) {
+  const Operands pair = BinaryOperands(c, o);
+  const DataType type = pair[0]->fact.type;
+  const Operand* same = o.Node("Equal", pair);
+  if ((type == VarType::FP32 || type == VarType::FP64) && PaddleOf(c) < kPaddle31) {
+    const Operand* gap = o.Node("Abs", {o.Node("Sub", pair)});
+    same = o.Node("Or", {same, o.Node("Less", {gap, o.Scalar(1e-8, gap->fact.type)})});
+  }
+  return c.def().name == "equal" ? same : o.Node("Not", {same});
+}
+
+const Operand* LogicalToOnnx(Call& c, Onnx& o) {
+  const std::string_view name = c.def().name;
+  return o.Node(name == "logical_and"  ? "And"
+                : name == "logical_or" ? "Or"
+                                       : "Xor",
+                {o.Cast(c.Tensor(), VarType::BOOL), o.Cast(c.Tensor("Y"), VarType::BOOL)});
+}
+
+const Operand* ScaleToOnnx(Call& c, Onnx& o) {
+  const DataType type = c.Type();
+  const auto step = [&](const Operand* x, const char* name, const char* op, int idle) {
+    const Number number = c.Value(name);
+    return number == Number(idle) ? x : o.Binary(op, x, o.ScalarOf(c, name, type));
+  };
+  const Operand* x = o.Cast(c.Tensor(), type);
+  if (!c.Flag("bias_after_scale")) x = step(x, "bias", "elementwise_add", 0);
+  x = step(x, "scale", "elementwise_mul", 1);
+  return c.Flag("bias_after_scale") ? step(x, "bias", "elementwise_add", 0) : x;
+}
+
+const Operand* SelectInputToOnnx(Call& c, Onnx& o) {
+  const Operands& choices = c["X"].tensors;
+  if (choices.size() != 2) Refuse("it does not choose between two");
+  return o.If(o.Cast(c.Tensor("Mask"), VarType::BOOL),
+              [&](bool is_second) { return Operands{choices[is_second]}; })[0];
+}
+
+OpDef Elementwise(std::string_view name, std::string_view pir, unsigned types, OnnxRule onnx) {
   return {.name = name,
           .params = {Data(), Data("Y"), Int("axis", -1).LegacyOnly()},
           .pir = {{pir, {"X", "Y"}}},
           .types = types,
-          .infer = infer,
-          .finish = finish};
+          .infer = InferBinary,
+          .finish = CastData,
+          .onnx = onnx};
 }
 
-OpDef Comparison(std::string_view name) {
-  OpDef def = Elementwise(name, name, kBool | kReals, InferBinary, FinishComparison);
+template <Operation kOnReals, Operation kOnIntegers = kOnReals>
+OpDef Arithmetic(std::string_view name, std::string_view pir, unsigned types,
+                 OnnxRule onnx = BinaryToOnnx) {
+  OpDef def = Elementwise(name, pir, types, onnx);
+  def.infer = InferArithmetic<kOnReals, kOnIntegers>;
+  def.fold = FoldArithmetic<kOnReals, kOnIntegers>;
+  return def;
+}
+
+OpDef Comparison(std::string_view name, OnnxRule onnx) {
+  OpDef def = Elementwise(name, name, kBool | kReals, onnx);
   def.results[0].type = VarType::BOOL;
+  def.finish = FinishComparison;
   return def;
 }
 
 OpDef Logical(std::string_view name) {
-  OpDef def = Comparison(name);
+  OpDef def = Comparison(name, LogicalToOnnx);
   def.params.pop_back();
   def.types = kAllTypes & ~kUint8;
   return def;
@@ -157,24 +288,44 @@ OpDef Logical(std::string_view name) {
 
 }  // namespace
 
+int64_t AxesLackedBy(const Call& c, std::string_view operand) {
+  const int64_t axis = c.Takes("axis") ? c.Int("axis") : -1;
+  if (axis < 0) return 0;
+  const int64_t own = std::ssize(c.In(operand));
+  const int64_t rank = std::max(std::ssize(c.In()), std::ssize(c.In("Y")));
+  return own == rank || own == 0 ? 0 : rank - static_cast<int64_t>(Axis(axis, rank)) - own;
+}
+
+Array LinedUpArray(const Call& c, std::string_view operand) {
+  Array array = ArrayOf(c.Tensor(operand));
+  const int64_t size = array.size();
+  array.dims.resize(array.dims.size() + AxesLackedBy(c, operand), 1);
+  Require(array.size() == size, "the shapes do not broadcast");
+  return array;
+}
+
 std::vector<OpDef> ArithmeticOps() {
   constexpr unsigned kNumbers = kReals | kComplex;
   return {
-      Elementwise("elementwise_add", "add", kNumbers, InferArithmetic<Plus>),
-      Elementwise("elementwise_sub", "subtract", kNumbers, InferArithmetic<Minus>),
-      Elementwise("elementwise_mul", "multiply", kNumbers & ~kInt16, InferArithmetic<Times>),
-      Elementwise("elementwise_div", "divide", kNumbers, InferArithmetic<Ratio, Quotient>),
-      Elementwise("elementwise_floordiv", "floor_divide", kReals, InferArithmetic<Quotient>),
-      Elementwise("elementwise_mod", "remainder", kWide, InferArithmetic<Remainder>),
-      Elementwise("elementwise_max", "maximum", kWide, InferArithmetic<Larger>),
-      Elementwise("elementwise_min", "minimum", kWide, InferArithmetic<Smaller>),
-      Elementwise("elementwise_pow", "elementwise_pow", kWide, InferBinary),
-      Comparison("equal"),
-      Comparison("not_equal"),
-      Comparison("less_than"),
-      Comparison("less_equal"),
-      Comparison("greater_than"),
-      Comparison("greater_equal"),
+      Arithmetic<Plus>("elementwise_add", "add", kNumbers),
+      Arithmetic<Minus>("elementwise_sub", "subtract", kNumbers),
+      Arithmetic<Times>("elementwise_mul", "multiply", kNumbers & ~kInt16),
+      Arithmetic<Ratio, Quotient>("elementwise_div", "divide", kNumbers),
+      Arithmetic<Quotient>("elementwise_floordiv", "floor_divide", kReals, FloorDivideToOnnx),
+      Arithmetic<Remainder>("elementwise_mod", "remainder", kWide,
+                            [](Call& c, Onnx& o) {
+                              const Operands pair = BinaryOperands(c, o);
+                              return RemainderOf(pair[0], pair[1], o);
+                            }),
+      Arithmetic<Larger>("elementwise_max", "maximum", kWide),
+      Arithmetic<Smaller>("elementwise_min", "minimum", kWide),
+      Elementwise("elementwise_pow", "elementwise_pow", kWide, BinaryToOnnx),
+      Comparison("equal", EqualityToOnnx),
+      Comparison("not_equal", EqualityToOnnx),
+      Comparison("less_than", BinaryToOnnx),
+      Comparison("less_equal", OrEqualToOnnx),
+      Comparison("greater_than", BinaryToOnnx),
+      Comparison("greater_equal", OrEqualToOnnx),
       Logical("logical_and"),
       Logical("logical_or"),
       Logical("logical_xor"),
@@ -184,22 +335,32 @@ std::vector<OpDef> ArithmeticOps() {
        .pir = {{"scale", {"X", "scale"}}},
        .types = kAllTypes,
        .infer = InferScale,
-       .finish = FinishScale},
+       .finish = FinishScale,
+       .fold = FoldScale,
+       .onnx = ScaleToOnnx},
       {.name = "where",
        .params = {{"Condition", Param::kCondition}, Data(), Data("Y")},
        .pir = {{"where", {"Condition", "X", "Y"}}},
        .types = kWide,
        .infer = [](Call& c) { c.Out(Broadcast(c.In("Condition"), Broadcast(c.In(), c.In("Y")))); },
-       .finish = FinishWhere},
+       .finish = FinishWhere,
+       .onnx = "Where"},
       {.name = "sum",
        .params = {Data().With(Param::kList)},
        .pir = {{"add_n"}},
        .types = kWide | kComplex,
-       .infer = InferSum},
+       .infer = InferSum,
+       .onnx =
+           [](Call& c, Onnx& o) {
+             const Operands& terms = c["X"].tensors;
+             return std::accumulate(terms.begin() + 1, terms.end(), c.Tensor(),
+                                    [&](auto* sum, auto* x) { return o.Plus(sum, x); });
+           }},
       {.name = "select_input",
        .params = {Data().With(Param::kList), Input("Mask")},
        .types = 0,
-       .infer = InferSelectInput},
+       .infer = InferSelectInput,
+       .onnx = SelectInputToOnnx},
   };
 }
 

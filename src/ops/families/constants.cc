@@ -110,6 +110,51 @@ void FinishShape(Call& c, Emit& emit) {
            {{"X", emit.Op("shape", {{"Input", c.Tensor("Input")}})}, {"out_dtype", c.Type()}});
 }
 
+Array FoldFill(const Call& c) {
+  const Number value = FillValue(c);
+  return Generated(c, [&](int64_t) { return Number(value); });
+}
+
+Array FoldRange(const Call& c) {
+  const Number start = c.Values("Start", 1)[0].As(c.Type());
+  const Number step = c.Values("Step", 1)[0].As(c.Type());
+  return Generated(c, [&](int64_t i) {
+    return IsIntegral(c.Type()) ? Number(start.whole() + step.whole() * i)
+                                : Number(start.real() + step.real() * static_cast<double>(i));
+  });
+}
+
+// `shape` is asked for only if the result's is not fixed.
+const Operand* FilledTo(const Call& c, absl::FunctionRef<const Operand*()> shape, Onnx& o) {
+  const Operand* value = c["value"].is_run_time() ? o.ScalarOf(c, "value", c.Type())
+                                                  : o.Scalar(FillValue(c), c.Type());
+  const std::optional<Dims>& dims = c.outputs[0][0]->fact.dims;
+  if (dims && Product(*dims) == 1) return o.WithRank(value, dims->size());
+  const bool is_fixed = dims && ElementCount(Declared(*dims));
+  return o.Node("Expand", {value, is_fixed ? o.List(Declared(*dims)) : shape()});
+}
+
+const Operand* FillBatchToOnnx(Call& c, Onnx& o) {
+  const auto shape = [&] {
+    Operands sizes;
+    for (const int64_t size : c.Integers("shape")) sizes.push_back(o.List({size}));
+    sizes[Axis(c.Int("output_dim_idx"), sizes.size())] =
+        o.Size(c.Tensor("Input"), Axis(c.Int("input_dim_idx"), c.In("Input").size()));
+    return o.Concat(sizes, 0);
+  };
+  return FilledTo(c, shape, o);
+}
+
+const Operand* RangeToOnnx(Call& c, Onnx& o) {
+  const auto bound = [&](const char* name) { return o.ScalarOf(c, name, c.Type()); };
+  if (IsIntegral(c.Type()) || c.Values("Step", 1)[0].exact())
+    return o.Node("Range", {bound("Start"), bound("End"), bound("Step")});
+  // Paddle works the count out in the op's own type, and a runtime may do so more exactly.
+  const Operand* count =
+      o.Unary("ceil", o.Over(o.Minus(bound("End"), bound("Start")), bound("Step")));
+  return o.Plus(o.Times(o.Cast(o.Iota(count), c.Type()), bound("Step")), bound("Start"));
+}
+
 }  // namespace
 
 Number FillValue(const Call& c) {
@@ -145,21 +190,34 @@ std::vector<OpDef> ConstantOps() {
        .types = kAllTypes,
        .infer = [](Call& c) { Filled(c, AsSizes(c.Values("shape")), FillValue(c)); },
        .type = FromDtype,
-       .finish = FinishFill},
+       .finish = FinishFill,
+       .fold = FoldFill,
+       .onnx =
+           [](Call& c, Onnx& o) {
+             return FilledTo(
+                 c, [&] { return o.ListOf(c["shape"]); }, o);
+           }},
       {.name = "fill_any_like",
        .params = {Data(), Float("value", 0), Dtype("dtype", -1)},
        .pir = {{.name = "full_like", .operands = {"X", "value"}, .has_place = true}},
        .types = kAllTypes & ~kInt8,
        .infer = [](Call& c) { Filled(c, c.In(), FillValue(c)); },
        .type = [](const Call& c) { return TypeIn(c, "dtype", c.Tensor()->fact.type); },
-       .finish = FinishFillLike},
+       .finish = FinishFillLike,
+       .fold = FoldFill,
+       .onnx =
+           [](Call& c, Onnx& o) {
+             return FilledTo(
+                 c, [&] { return o.Node("Shape", {c.Tensor()}); }, o);
+           }},
       {.name = "fill_constant_batch_size_like",
        .params = {Data("Input"), IntList("shape"), Int("input_dim_idx", 0),
                   Int("output_dim_idx", 0), Dtype("dtype", VarType::FP32), Float("value", 0),
                   Text("str_value").With(kOtherForm)},
        .types = kBool | kWide,
        .infer = InferFillBatch,
-       .type = FromDtype},
+       .type = FromDtype,
+       .onnx = FillBatchToOnnx},
       {.name = "assign_value",
        .params = {IntList("shape"),
                   Dtype("dtype"),
@@ -178,7 +236,9 @@ std::vector<OpDef> ConstantOps() {
        .infer = InferAssignValue,
        .type = FromDtype,
        .finish = FinishAssignValue,
-       .is_hidden = true},
+       .is_hidden = true,
+       .onnx = [](Call& c,
+                  Onnx& o) { return o.Literal(c.Type(), ResultShape(c), StoredElements(c)); }},
       {.name = "range",
        .params = {Data("Start"), Data("End"), Data("Step"),
                   Dtype("dtype", -1).With(Param::kPirOnly)},
@@ -186,7 +246,9 @@ std::vector<OpDef> ConstantOps() {
        .types = kWide,
        .infer = InferRange,
        .type = [](const Call& c) { return TypeIn(c, "dtype", c.Tensor("Start")->fact.type); },
-       .finish = FinishRange},
+       .finish = FinishRange,
+       .fold = FoldRange,
+       .onnx = RangeToOnnx},
       {.name = "shape",
        .params = {Data("Input")},
        .pir = {{"shape", {"Input"}}, {"shape64", {"Input"}}},
@@ -197,7 +259,8 @@ std::vector<OpDef> ConstantOps() {
              c.Out({std::ssize(dims)}, Numbers(dims.begin(), dims.end()));
            },
        .type = [](const Call&) { return VarType::INT32; },
-       .finish = FinishShape},
+       .finish = FinishShape,
+       .onnx = "Shape"},
   };
 }
 

@@ -66,22 +66,28 @@ std::vector<OpDef> DetectionOps() {
       limits + std::vector{Float("nms_threshold", 0.3), Float("nms_eta", 1)};
   const Result index = {"Index", 0, VarType::INT32};
   return {
-      {.name = "multiclass_nms", .params = candidates + greedy, .infer = InferNms},
+      {.name = "multiclass_nms",
+       .params = candidates + greedy,
+       .infer = InferNms,
+       .onnx = NmsToOnnx},
       {.name = "multiclass_nms2",
        .params = candidates + greedy,
        .results = {{"Out"}, index},
-       .infer = InferNms},
+       .infer = InferNms,
+       .onnx = NmsToOnnx},
       {.name = "multiclass_nms3",
        .params = candidates + std::vector{Maybe("RoisNum")} + greedy,
        .results = {{"Out"}, index, {"NmsRoisNum", 0, VarType::INT32}},
        .pir = {{"multiclass_nms3", {"BBoxes", "Scores", "RoisNum"}}},
-       .infer = InferNms},
+       .infer = InferNms,
+       .onnx = NmsToOnnx},
       {.name = "matrix_nms",
        .params = candidates + limits +
                  std::vector{Float("post_threshold", 0), Flag("use_gaussian", false),
                              Float("gaussian_sigma", 2)},
        .results = {{"Out"}, index, {"RoisNum", Result::kOptional, VarType::INT32}},
-       .infer = InferNms},
+       .infer = InferNms,
+       .onnx = MatrixNmsToOnnx},
       {.name = "yolo_box",
        .params = {Data(), Input("ImgSize"), IntList("anchors", Ints()), Int("class_num", 1),
                   Float("conf_thresh", 0.01), Int("downsample_ratio", 32), Flag("clip_bbox", true),
@@ -106,7 +112,8 @@ std::vector<OpDef> DetectionOps() {
                   Flag("box_normalized", true), Int("axis", 0), FloatList("variance", Ints())},
        .results = {{"OutputBox"}},
        .pir = {{"box_coder", {"PriorBox", "PriorBoxVar", "TargetBox"}}},
-       .infer = InferBoxCoder},
+       .infer = InferBoxCoder,
+       .onnx = BoxCoderToOnnx},
   };
 }
 

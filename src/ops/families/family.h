@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "ops/emit.h"
+#include "ops/onnx.h"
 
 namespace pdesc::ops {
 
@@ -73,6 +73,8 @@ inline DataType TypeIn(const Call& c, std::string_view name, DataType otherwise 
 }
 
 inline DataType FromDtype(const Call& c) { return TypeIn(c, "dtype"); }
+
+inline OpDef WithOnnx(OpDef def, OnnxRule rule) { return def.onnx = rule, def; }
 
 inline void SameShape(Call& c) { c.Out(c.In()); }
 

@@ -1,5 +1,7 @@
 // Ops over height and width.
 
+#include "ops/families/image.h"
+
 #include <array>
 
 #include "ops/families/family.h"
@@ -184,7 +186,8 @@ OpDef Conv(std::string_view name) {
           .results = {{"Output"}},
           .pir = {{name, {"Input", "Filter"}}},
           .types = kFloats | kBytes,
-          .infer = InferConv};
+          .infer = InferConv,
+          .onnx = ConvToOnnx};
 }
 
 OpDef ConvTranspose(std::string_view name) {
@@ -194,6 +197,7 @@ OpDef ConvTranspose(std::string_view name) {
   def.pir[0].operands.emplace_back("output_size");
   def.types = kFloats;
   def.infer = InferConvTranspose;
+  def.onnx = ConvTransposeToOnnx;
   return def;
 }
 
@@ -207,7 +211,8 @@ OpDef Interpolate(std::string_view name, const char* method, Param scale, unsign
                               .OneOf({"nearest", "linear", "bilinear", "trilinear", "bicubic"}),
                           Flag("align_corners", true), Int("align_mode", 1)},
                .types = types,
-               .infer = InferInterpolate};
+               .infer = InferInterpolate,
+               .onnx = ResizeToOnnx};
   if (pir.empty()) return def;
   def.pir = {{pir, {"X", "OutSize", "SizeTensor", "Scale"}, {{"data_layout", "data_format"}}}};
   def.finish = FinishInterpolate;
@@ -215,6 +220,42 @@ OpDef Interpolate(std::string_view name, const char* method, Param scale, unsign
 }
 
 }  // namespace
+
+Ints FourPaddings(Call& c) {
+  const bool is_pool = c.Takes("ksize");
+  Ints paddings = c.Text("padding_algorithm") == "EXPLICIT" ? c.Integers("paddings") : Ints(4);
+  if (paddings.size() == 2) paddings = {paddings[0], paddings[0], paddings[1], paddings[1]};
+  Require(paddings.size() == 4, "its paddings must have length 2 or 4");
+  for (size_t i = 0; c.Text("padding_algorithm") == "SAME" && i < 2; ++i) {
+    const int64_t stride = c.Values("strides", 2)[i].whole().declared();
+    const Dim size = stride == 1 ? 1 : c.In(is_pool ? "X" : "Input", 4)[2 + i];
+    const Dim kernel = is_pool ? c.Values("ksize", 2)[i].whole() : c.In("Filter", 4)[2 + i];
+    const Dim total = Max((FloorDiv(size + stride - 1, stride) - 1) * stride + kernel - size, 0);
+    if (!total.fixed()) Refuse("the size of its input is not fixed");
+    paddings[2 * i] = total.declared() / 2;
+    paddings[2 * i + 1] = total.declared() - paddings[2 * i];
+    if (!is_pool) c["dilations"] = Ints{1, 1};
+  }
+  c["padding_algorithm"] = "EXPLICIT";
+  c["paddings"] = paddings;
+  return paddings;
+}
+
+Numbers ScalesOf(const Call& c) {
+  const Numbers scales =
+      c.Has("SizeTensor") ? Numbers() : c.Values(c.Has("Scale") ? "Scale" : "scale");
+  return scales.empty() || scales[0].real() <= 0 ? Numbers() : scales;
+}
+
+bool RepeatsEachPixel(const Number& factor) {
+  const int64_t whole = factor.exact().value_or(0);
+  if (whole < 1 || whole > kLongestSide) return false;
+  const float ratio = 1.0F / static_cast<float>(whole);
+  for (int64_t pixel = 1; pixel * whole <= kLongestSide && (whole & (whole - 1)) != 0; ++pixel) {
+    if (ratio * static_cast<float>(pixel * whole) < static_cast<float>(pixel)) return false;
+  }
+  return true;
+}
 
 std::vector<OpDef> ImageOps() {
   const Param scales = FloatList("scale", Ints()).WideInPir(4);
@@ -236,7 +277,8 @@ std::vector<OpDef> ImageOps() {
                   Flag("adaptive", false), PaddingAlgorithm()},
        .pir = {{"pool2d", {"X", "ksize"}}},
        .types = kFloats | kBytes,
-       .infer = InferPool},
+       .infer = InferPool,
+       .onnx = PoolToOnnx},
       {.name = "pad3d",
        .params = {Data(), IntList("paddings").OrFrom("Paddings"),
                   Text("mode", "constant").OneOf({"constant", "reflect", "replicate", "circular"}),
@@ -244,7 +286,8 @@ std::vector<OpDef> ImageOps() {
                   Text("data_format", "NCDHW").OneOf({"NCDHW", "NDHWC"})},
        .pir = {{"pad3d", {"X", "paddings"}, {{"value", "pad_value"}}}},
        .types = kWide | kComplex,
-       .infer = InferPad3d},
+       .infer = InferPad3d,
+       .onnx = PadToOnnx},
       {.name = "grid_sampler",
        .params = {Data(), Data("Grid"), Text("mode", "bilinear").OneOf({"bilinear", "nearest"}),
                   Text("padding_mode", "zeros").OneOf({"zeros", "border", "reflection"}),
@@ -256,11 +299,13 @@ std::vector<OpDef> ImageOps() {
            [](Call& c, Emit&) {
              if (PaddleOf(c) >= kPaddle31 && TakesNearestInAVolume(c))
                Refuse("Paddle 2 takes other voxels for the nearest");
-           }},
+           },
+       .onnx = GridSampleToOnnx},
       {.name = "pixel_shuffle",
        .params = {Data(), Int("upscale_factor", 1), Layout("data_format")},
        .pir = {{"pixel_shuffle"}},
-       .infer = InferPixelShuffle},
+       .infer = InferPixelShuffle,
+       .onnx = PixelShuffleToOnnx},
   };
 }
 

@@ -1,8 +1,13 @@
 // Ops that pick or overwrite some elements.
 
+#include <map>
+#include <set>
+
+#include "ops/families/constants.h"
 #include "ops/families/family.h"
 #include "ops/families/reversing.h"
 #include "ops/families/versions.h"
+#include "pdesc/desc/op_desc.h"
 
 namespace pdesc::ops {
 namespace {
@@ -120,6 +125,131 @@ void FinishSetValue(Call& c, Emit& emit) {
   c["dtype"] = c.Type();
 }
 
+// Takes from `x` the elements that a slice of it does, or that an assignment to it overwrites.
+const Operand* Sliced(const Call& c, const Operand* x, Onnx& o) {
+  const bool assigns = c.Takes("steps");
+  const std::string_view steps = assigns ? "steps" : c.Takes("strides") ? "strides" : "";
+  const Dims dims = c.In("Input");
+  const Ints axes = c.Integers("axes");
+  std::set<size_t> dropped;
+  for (const int64_t axis : c.Integers(assigns ? "decrease_axes" : "decrease_axis"))
+    dropped.insert(Axis(axis, dims.size()));
+  std::map<size_t, const Operand*, std::greater<>> indices;
+  std::array<Operands, 4> lists;  // Starts, ends, axes and steps.
+  for (size_t i = 0; i < axes.size(); ++i) {
+    const size_t axis = Axis(axes[i], dims.size());
+    const Operand* start = o.ItemOf(c["starts"], i);
+    if (dropped.erase(axis) > 0) {
+      const bool is_piece = c["starts"].is_run_time() && c["starts"].in_pieces;
+      indices[axis] =
+          o.WithRank(is_piece ? o.Cast(c["starts"].tensors[i], VarType::INT64) : start, 0);
+      continue;
+    }
+    const Operand* end = o.ItemOf(c["ends"], i);
+    const Operand* step = steps.empty() ? o.List({1}) : o.ItemOf(c[steps], i);
+    const Number stride = ElementsOf(step)[0];
+    const Number last = ElementsOf(end)[0];
+    if (stride == Number(1) && ElementsOf(start)[0] == Number(0) &&
+        (last.real() >= INT32_MAX - 1 || last.whole().IsAtLeast(dims[axis])))
+      continue;
+    // Going backwards, Paddle 2 reaches the first element from an end of -1, and from no other.
+    if (PaddleOf(c) < kPaddle30 && !(stride.real() > 0) && !last.whole().IsAtLeast(0)) {
+      const Operand* front = o.List({-INT64_MAX});
+      const Operand* old =
+          assigns ? end : o.Larger(end, o.Scale(o.Size(c.Tensor("Input"), axis), -1));
+      if (!last.is_known()) old = o.Where(o.Node("Equal", {end, o.List({-1})}), front, old);
+      if (last == Number(-1)) old = front;
+      end = stride.is_known() ? old : o.Where(o.Node("Less", {step, o.List({0})}), old, end);
+    }
+    size_t k = 0;
+    for (const Operand* item : {start, end, o.List({static_cast<int64_t>(axis)}), step})
+      lists[k++].push_back(item);
+  }
+  if (!dropped.empty()) Refuse("it drops an axis that it does not slice");
+  if (!lists[0].empty()) {
+    x = o.Node("Slice", {x, o.Concat(lists[0], 0), o.Concat(lists[1], 0), o.Concat(lists[2], 0),
+                         o.Concat(lists[3], 0)});
+  }
+  for (const auto& [axis, index] : indices)
+    x = o.Node("Gather", {x, index}, {{"axis", static_cast<int64_t>(axis)}});
+  return x;
+}
+
+Array FoldSlice(const Call& c) {
+  const Array x = ArrayOf(c.Tensor("Input"));
+  const Ints axes = c.Integers("axes");
+  Ints dims = x.dims;
+  Ints steps = StepsOf(dims);
+  int64_t first = 0;
+  for (size_t i = 0; i < axes.size(); ++i) {
+    const size_t axis = Axis(axes[i], dims.size());
+    const int64_t stride =
+        c.Takes("strides") ? c.Values("strides", axes.size())[i].exact().value_or(0) : 1;
+    if (stride < 1 || stride > INT32_MAX) throw CannotTell();
+    const Run run = RunOf(dims[axis], c.Values("starts", axes.size())[i].whole(),
+                          c.Values("ends", axes.size())[i].whole(), stride);
+    if (!run.first.fixed() || !run.count.fixed()) throw CannotTell();
+    first += run.first.declared() * steps[axis];
+    dims[axis] = run.count.declared();
+    steps[axis] *= stride;
+  }
+  return x.Strided(first, dims, steps);
+}
+
+// The places that it overwrites are a slice of all places.
+const Operand* SetValueToOnnx(Call& c, Onnx& o) {
+  const Operand* x = c.Tensor("Input");
+  const Operand* value = c.Has("ValueTensor") ? o.Cast(c.Tensor("ValueTensor"), c.Type()) : nullptr;
+  if (!value) {
+    const proto::OpDesc::Attr* old =
+        c.source ? c.source->FindAttr(ElementsAttrFor(c.Type())) : nullptr;
+    Numbers values = std::as_const(c)["values"].numbers;
+    if (values.empty() && old) values = NumbersOf(*old).value_or(Numbers());
+    value = o.Literal(c.Type(), c.Integers("shape"), values);
+  }
+  if (!c.Integers("none_axes").empty() && Product(Call::DimsOf(value)) != 1) Refuse("it adds axes");
+  const Ints fixed = Declared(c.In("Input"));
+  const Operand* shape = ElementCount(fixed) ? o.List(fixed) : o.Node("Shape", {x});
+  const Operand* count = ElementCount(fixed) ? o.Scalar(Product(c.In("Input")), VarType::INT64)
+                                             : o.Shaped(o.Node("Size", {x}), {});
+  const Operand* all = o.Op("reshape2", {{"X", o.Iota(count)}, {"shape", shape}});
+  const Operand* places = Sliced(c, all, o);
+  value = o.Node("Expand", {value, o.Node("Shape", {places})});
+  const Operand* flat = o.Node(
+      "ScatterElements", {o.Reshape(x, {-1}), o.ToShape(places, {-1}), o.ToShape(value, {-1})});
+  return o.Node("Reshape", {flat, shape});
+}
+
+const Operand* GatherToOnnx(Call& c, Onnx& o) {
+  const Operand* index = o.Flatten(c.Tensor("Index"), 0, std::ssize(c.In("Index")) - 1);
+  return o.Node("Gather", {c.Tensor(), index}, {{"axis", c.Int(c.Takes("dim") ? "dim" : "axis")}});
+}
+
+Array FoldGather(const Call& c) {
+  const Array x = ArrayOf(c.Tensor());
+  const Array index = ArrayOf(c.Tensor("Index"));
+  const size_t axis = Axis(c.Int(c.Takes("dim") ? "dim" : "axis"), x.dims.size());
+  const int64_t inner = StepsOf(x.dims)[axis];
+  const int64_t count = index.size();
+  const Elements elements(x);
+  const Elements places(index);
+  return Generated(c, [&](int64_t i) {
+    const auto place = static_cast<int64_t>(
+        Axis(places[i / inner % count].exact().value_or(INT64_MAX), x.dims[axis]));
+    return elements[(i / inner / count * x.dims[axis] + place) * inner + i % inner];
+  });
+}
+
+const Operand* GatherNdToOnnx(Call& c, Onnx& o) {
+  if (c.In("Index")[Axis(-1, c.In("Index").size())] == 0) Refuse("its indices are empty");
+  return o.Node("GatherND", {c.Tensor(), o.Cast(c.Tensor("Index"), VarType::INT64)});
+}
+
+const Operand* OneHotToOnnx(Call& c, Onnx& o) {
+  return o.Node("Equal", {o.Along("Unsqueeze", c.Tensor(), -1),
+                          o.Iota(o.ScalarOf(c, "depth", VarType::INT64))});
+}
+
 OpDef Slicing(std::string_view name, const std::vector<Param>& more, Spelling pir) {
   const auto bound = [](std::string_view param, std::string_view tensor, std::string_view list) {
     return IntList(param, Ints()).OrFrom(tensor, list).With(Param::kBound);
@@ -131,7 +261,9 @@ OpDef Slicing(std::string_view name, const std::vector<Param>& more, Spelling pi
           .pir = {std::move(pir)},
           .types = kAllTypes,
           .infer = InferSlice,
-          .finish = FinishSlice};
+          .finish = FinishSlice,
+          .fold = FoldSlice,
+          .onnx = [](Call& c, Onnx& o) { return Sliced(c, c.Tensor("Input"), o); }};
 }
 
 }  // namespace
@@ -152,19 +284,24 @@ std::vector<OpDef> IndexingOps() {
        .pir = {{"gather", {"X", "Index", "axis"}}},
        .types = kWide | kUint8,
        .infer = InferGather,
-       .finish = FinishGather},
+       .finish = FinishGather,
+       .fold = FoldGather,
+       .onnx = GatherToOnnx},
       {.name = "index_select",
        .params = {Data(), Indices("Index"), Int("dim", 0)},
        .pir = {{"index_select", {"X", "Index"}, {{"dim", "axis"}}}},
        .types = kWide | kComplex,
        .infer = InferGather,
-       .finish = FinishGather},
+       .finish = FinishGather,
+       .fold = FoldGather,
+       .onnx = GatherToOnnx},
       {.name = "gather_nd",
        .params = {Data(), Indices("Index")},
        .pir = {{"gather_nd", {"X", "Index"}}},
        .types = kAllTypes,
        .infer = InferGatherNd,
-       .finish = FinishGather},
+       .finish = FinishGather,
+       .onnx = GatherNdToOnnx},
       {.name = "one_hot_v2",
        .params = {Data(), Int("depth", -1).OrFrom("depth_tensor"),
                   Dtype("dtype", VarType::FP32).LegacyOnly(),
@@ -172,7 +309,8 @@ std::vector<OpDef> IndexingOps() {
        .pir = {{"one_hot", {"X", "depth"}}},
        .types = kInts,
        .infer = [](Call& c) { c.Out(Joined(c.In(), {AsSize(c.Value("depth"))})); },
-       .type = FromDtype},
+       .type = FromDtype,
+       .onnx = OneHotToOnnx},
       {.name = "set_value",
        .params =
            {Data("Input"),
@@ -192,7 +330,8 @@ std::vector<OpDef> IndexingOps() {
                 .implied = {{"shape", {}}, {"values", {}}}}},
        .types = kAllTypes,
        .infer = InferSetValue,
-       .finish = FinishSetValue},
+       .finish = FinishSetValue,
+       .onnx = SetValueToOnnx},
   };
 }
 

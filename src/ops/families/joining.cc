@@ -115,6 +115,64 @@ void FinishSplit(Call& c, Emit&) {
   if (c["sections"].is_run_time()) c["sections"].numbers.assign(c.outputs[0].size(), -1);
 }
 
+Array FoldJoin(const Call& c) {
+  const bool stacks = c.def().name == "stack";
+  const size_t axis = Axis(c.Int("axis"), c.In().size() + stacks);
+  std::vector<Array> parts;
+  for (const Operand* tensor : c["X"].tensors) {
+    Array& part = parts.emplace_back(ArrayOf(tensor));
+    Require(part.type == c.Type() && part.dims.size() == c.In().size(), "the inputs differ");
+    part.dims.insert(part.dims.begin() + static_cast<ptrdiff_t>(axis), stacks, 1);
+  }
+  return Concatenated(parts, axis);
+}
+
+const Operand* ConcatToOnnx(Call& c, Onnx& o) {
+  const Operands& parts = c["X"].tensors;
+  return parts.size() == 1 ? parts[0] : o.Node("Concat", parts, {{"axis", c.Int("axis")}});
+}
+
+const Operand* StackToOnnx(Call& c, Onnx& o) {
+  Operands parts = c["X"].tensors;
+  for (const Operand*& part : parts) part = o.Unsqueeze(part, {c.Int("axis")});
+  return o.Concat(parts, c.Int("axis"));
+}
+
+const Operand* SplitToOnnx(Call& c, Onnx& o) {
+  const Operands& parts = c.outputs[0];
+  const size_t axis = Axis(c.Int("axis"), c.In().size());
+  Onnx::Attributes attributes = {{"axis", static_cast<int64_t>(axis)}};
+  Operands inputs = {c.Tensor()};
+  Ints sizes;
+  for (const Operand* part : parts) {
+    const Dims dims = part->fact.dims.value_or(Dims());
+    sizes.push_back(axis < dims.size() ? dims[axis].declared() : -1);
+  }
+  if (ElementCount(sizes)) {
+    o.opset() < 13 ? void(attributes.emplace_back("split", sizes))
+                   : inputs.push_back(o.List(sizes));
+  } else if (c.Int("num") > 0) {
+    if (o.opset() >= 18) attributes.emplace_back("num_outputs", std::ssize(parts));
+  } else {
+    o.Need(13);
+    // One of them may be -1, for the rest.
+    const Operand* given = o.ListOf(c["sections"]);
+    const Operand* rest = o.Minus(o.Size(c.Tensor(), axis), o.Along("ReduceSum", given, 0, true));
+    inputs.push_back(o.Where(o.Node("Less", {given, o.List({0})}), o.Scale(rest, 1, -1), given));
+  }
+  const Operands results = o.Nodes("Split", inputs, attributes, parts.size());
+  return o.GiveAll(parts, results), results[0];
+}
+
+const Operand* UnstackToOnnx(Call& c, Onnx& o) {
+  Operands results;
+  while (results.size() < c.outputs[0].size()) {
+    results.push_back(o.Node("Gather", {c.Tensor(), o.Scalar(results.size(), VarType::INT64)},
+                             {{"axis", c.Int("axis")}}));
+  }
+  return o.GiveAll(c.outputs[0], results), results[0];
+}
+
 }  // namespace
 
 std::vector<OpDef> JoiningOps() {
@@ -125,13 +183,17 @@ std::vector<OpDef> JoiningOps() {
        .params = {parts, axis},
        .pir = {{"concat", {"X", "axis"}}},
        .types = kAllTypes,
-       .infer = InferConcat},
+       .infer = InferConcat,
+       .fold = FoldJoin,
+       .onnx = ConcatToOnnx},
       {.name = "stack",
        .params = {parts, Int("axis", 0)},
        .results = {{"Y"}},
        .pir = {{"stack"}},
        .types = kAllTypes,
-       .infer = InferStack},
+       .infer = InferStack,
+       .fold = FoldJoin,
+       .onnx = StackToOnnx},
       {.name = "split",
        .params = {Data(), IntList("sections", Ints()).OrFrom({}, "SectionsTensorList"),
                   Int("num", 0), axis},
@@ -142,14 +204,16 @@ std::vector<OpDef> JoiningOps() {
                 .implied = {{"sections", Ints()}}}},
        .types = kAllTypes,
        .infer = InferSplit,
-       .finish = FinishSplit},
+       .finish = FinishSplit,
+       .onnx = SplitToOnnx},
       {.name = "unstack",
        .params = {Data(), Int("axis", 0), Int("num", 0)},
        .results = {{"Y", Result::kList}},
        .pir = {{"unstack"}},
        .types = kWide | kComplex,
        .infer = InferUnstack,
-       .finish = [](Call& c, Emit&) { c["num"] = c.outputs[0].size(); }},
+       .finish = [](Call& c, Emit&) { c["num"] = c.outputs[0].size(); },
+       .onnx = UnstackToOnnx},
   };
 }
 

@@ -1,5 +1,7 @@
 // Matrix products, normalisation and embeddings.
 
+#include "ops/families/layers.h"
+
 #include "ops/families/family.h"
 #include "ops/families/versions.h"
 
@@ -95,6 +97,82 @@ void FinishBatchNorm(Call& c, Emit& emit) {
   if (!c.Has("Bias")) c["Bias"] = emit.FilledLike(c.Tensor("Mean"), 0);
 }
 
+const Operand* Turned(const Operand* x, bool turns, Onnx& o) {
+  Ints order = turns ? AxesFrom(0, Call::DimsOf(x).size()) : Ints();
+  if (order.size() < 2) return x;
+  std::swap(order.back(), order[order.size() - 2]);
+  return o.Transpose(x, order);
+}
+
+const Operand* ProductToOnnx(Call& c, Onnx& o) {
+  const bool is_old = c.Takes("alpha");
+  if (is_old && c.Int("head_number") != 1) Refuse("it has several heads");
+  const Operand* product =
+      o.Node("MatMul", {Turned(c.Tensor(), c.Flag(is_old ? "transpose_X" : "trans_x"), o),
+                        Turned(c.Tensor("Y"), c.Flag(is_old ? "transpose_Y" : "trans_y"), o)});
+  return is_old ? o.Scale(product, c.Real("alpha")) : product;
+}
+
+const Operand* MulToOnnx(Call& c, Onnx& o) {
+  const auto x_cut = static_cast<int64_t>(Axis(c.Int("x_num_col_dims"), c.In().size()));
+  const size_t y_cut = Axis(c.Int("y_num_col_dims"), c.In("Y").size());
+  const Ints columns = Declared(Part(c.In("Y"), y_cut));
+  const Operand* y =
+      o.Flatten(c.Tensor("Y"), static_cast<int64_t>(y_cut), std::ssize(c.In("Y")) - 1);
+  const Operand* product =
+      o.Binary("matmul_v2", o.Flatten(c.Tensor(), x_cut, std::ssize(c.In()) - 1),
+               o.Flatten(y, 0, static_cast<int64_t>(y_cut) - 1));
+  if (columns.size() == 1) return product;
+  Ints shape(x_cut);
+  shape.insert(shape.end(), columns.begin(), columns.end());
+  return o.ToShape(product, shape);
+}
+
+// The scale or the bias of a norm, which ONNX does not let be left out.
+const Operand* NormWeight(const Call& c, std::string_view name, const Dims& dims, Onnx& o) {
+  if (!Product(dims).fixed()) Refuse("the size that it normalises is not fixed");
+  if (c.Has(name)) return o.Reshape(o.Cast(c.Tensor(name), c.Type()), Declared(dims));
+  return o.Op("fill_constant",
+              {{"dtype", c.Type()}, {"shape", Declared(dims)}, {"value", name == "Scale"}});
+}
+
+const Operand* BatchNormToOnnx(Call& c, Onnx& o) {
+  if (!UsesStoredStatistics(c)) Refuse("it is in training mode");
+  if (c.Text("data_layout").ends_with('C') && c.In().size() > 2) Refuse("its channels are last");
+  for (const char* name : {"Mean", "Variance"})
+    GiveIfWanted(c, Cat(name, "Out"), c.Tensor(name), o);
+  Operands inputs = {c.Tensor()};
+  for (const char* name : {"Scale", "Bias", "Mean", "Variance"})
+    inputs.push_back(NormWeight(c, name, {Product(c.In("Mean"))}, o));
+  return o.Node("BatchNormalization", inputs, {{"epsilon", c.Real("epsilon")}});
+}
+
+const Operand* LayerNormToOnnx(Call& c, Onnx& o) {
+  const size_t axis = Axis(c.Int("begin_norm_axis"), c.In().size());
+  Dims dims = Part(c.In(), axis);
+  if (dims.size() == 1 && c.Has("Scale")) dims = {Product(c.In("Scale"))};
+  return o.Node("LayerNormalization",
+                {c.Tensor(), NormWeight(c, "Scale", dims, o), NormWeight(c, "Bias", dims, o)},
+                {{"axis", static_cast<int64_t>(axis)}, {"epsilon", c.Real("epsilon")}});
+}
+
+const Operand* InstanceNormToOnnx(Call& c, Onnx& o) {
+  if (c.In().size() < 3) Refuse("it has nothing to normalise over");
+  const Dims dims = {ChannelsOf(c)};
+  return o.Node("InstanceNormalization",
+                {c.Tensor(), NormWeight(c, "Scale", dims, o), NormWeight(c, "Bias", dims, o)},
+                {{"epsilon", c.Real("epsilon")}});
+}
+
+const Operand* EmbeddingToOnnx(Call& c, Onnx& o) {
+  const Operand* ids = c.Tensor("Ids");
+  if (c.def().name == "lookup_table") ids = o.Along("Squeeze", ids, -1);
+  const Operand* rows = o.Node("Gather", {c.Tensor("W"), ids});
+  if (c.Int("padding_idx") == -1) return rows;
+  const Operand* is_padding = o.Node("Equal", {ids, o.ScalarOf(c, "padding_idx", ids->fact.type)});
+  return o.Where(o.Along("Unsqueeze", is_padding, -1), o.Scalar(0, c.Type()), rows);
+}
+
 OpDef BatchNorm(std::string_view name, const std::vector<Spelling>& pir) {
   return {.name = name,
           .params = {Data(), Input("Mean"), Input("Variance"), Maybe("Scale"), Maybe("Bias"),
@@ -111,10 +189,15 @@ OpDef BatchNorm(std::string_view name, const std::vector<Spelling>& pir) {
           .pir = pir,
           .infer = InferBatchNorm,
           .finish = FinishBatchNorm,
-          .is_hidden = pir.empty()};
+          .is_hidden = pir.empty(),
+          .onnx = BatchNormToOnnx};
 }
 
 }  // namespace
+
+bool UsesStoredStatistics(const Call& c) {
+  return c.Flag("use_global_stats") || (c.Flag("is_test") && !c.Flag("trainable_statistics"));
+}
 
 std::vector<OpDef> LayerOps() {
   const std::vector<Param> normalised = {Data(), Maybe("Scale"), Maybe("Bias")};
@@ -124,27 +207,32 @@ std::vector<OpDef> LayerOps() {
        .params = {Data(), Data("Y"), Flag("trans_x", false), Flag("trans_y", false)},
        .pir = {{"matmul", {"X", "Y"}, {{"trans_x", "transpose_x"}, {"trans_y", "transpose_y"}}}},
        .types = kWide | kBytes | kComplex,
-       .infer = [](Call& c) { Multiplied(c, c.Flag("trans_x"), c.Flag("trans_y")); }},
+       .infer = [](Call& c) { Multiplied(c, c.Flag("trans_x"), c.Flag("trans_y")); },
+       .onnx = ProductToOnnx},
       {.name = "matmul",
        .params = {Data(), Data("Y"), Flag("transpose_X", false), Flag("transpose_Y", false),
                   Float("alpha", 1), Int("head_number", 1)},
        .types = kFloats | kBytes,
-       .infer = [](Call& c) { Multiplied(c, c.Flag("transpose_X"), c.Flag("transpose_Y")); }},
+       .infer = [](Call& c) { Multiplied(c, c.Flag("transpose_X"), c.Flag("transpose_Y")); },
+       .onnx = ProductToOnnx},
       {.name = "bmm",
        .params = {Data(), Data("Y")},
        .pir = {{"bmm", {"X", "Y"}}},
-       .infer = [](Call& c) { Multiplied(c, false, false); }},
+       .infer = [](Call& c) { Multiplied(c, false, false); },
+       .onnx = "MatMul"},
       {.name = "linear_v2",
        .params = {Data(), Data("Weight"), Data("Bias"),
                   Flag("transpose_weight", false).With(Param::kPirOnly)},
        .pir = {{"linear_v2", {"X", "Weight", "Bias"}}},
        .infer = InferLinear,
        .finish = LinearAsProduct,
-       .is_hidden = true},
+       .is_hidden = true,
+       .onnx = [](Call& c, Onnx& o) { return LinearAsProduct(c, o), o.Afresh(c); }},
       {.name = "mul",
        .params = {Data(), Data("Y"), Int("x_num_col_dims", 1), Int("y_num_col_dims", 1)},
        .types = kFloats | kBytes,
-       .infer = InferMul},
+       .infer = InferMul,
+       .onnx = MulToOnnx},
       BatchNorm("batch_norm", {{"batch_norm",
                                 {"X", "Mean", "Variance", "Scale", "Bias"},
                                 {{"data_layout", "data_format"}}}}),
@@ -154,7 +242,8 @@ std::vector<OpDef> LayerOps() {
        .results = {{"Y"}, {"Mean"}, {"Variance"}},
        .pir = {{"layer_norm", scaled}},
        .infer = InferLayerNorm,
-       .finish = [](Call& c, Emit&) { CountFromFront(c, "X", {"begin_norm_axis"}); }},
+       .finish = [](Call& c, Emit&) { CountFromFront(c, "X", {"begin_norm_axis"}); },
+       .onnx = LayerNormToOnnx},
       {.name = "group_norm",
        .params = normalised + std::vector{Float("epsilon", 1e-5).WideInPir(4), Int("groups", -1),
                                           AnyLayout("data_layout")},
@@ -165,13 +254,15 @@ std::vector<OpDef> LayerOps() {
        .params = normalised + std::vector{Float("epsilon", 1e-5)},
        .results = {{"Y"}, {"SavedMean", Result::kScratch}, {"SavedVariance", Result::kScratch}},
        .pir = {{"instance_norm", scaled}},
-       .infer = InferInstanceNorm},
+       .infer = InferInstanceNorm,
+       .onnx = InstanceNormToOnnx},
       {.name = "lookup_table_v2",
        .params = {Indices("Ids"), Data("W"), Long("padding_idx", -1),
                   Flag("sparse", false).With(Param::kPirOnly)},
        .pir = {{"embedding", {"Ids", "W"}}},
        .types = kFloats | kInt8,
-       .infer = InferEmbedding<0>},
+       .infer = InferEmbedding<0>,
+       .onnx = EmbeddingToOnnx},
       {.name = "lookup_table",
        .params = {Indices("Ids"), Data("W"), Long("padding_idx", -1), Flag("is_sparse", false),
                   Flag("is_distributed", false), Flag("remote_prefetch", false),
@@ -180,7 +271,8 @@ std::vector<OpDef> LayerOps() {
                   Int("trainer_id", 0), Flag("grad_inplace", false), TextList("epmap", Ints()),
                   LongList("height_sections", Ints())},
        .types = kFloats | kInt8 | kInt16,
-       .infer = InferEmbedding<1>},
+       .infer = InferEmbedding<1>,
+       .onnx = EmbeddingToOnnx},
   };
 }
 

@@ -1,5 +1,9 @@
 // Ops that rearrange or repeat the elements of one tensor.
 
+#include "ops/families/layout.h"
+
+#include <set>
+
 #include "ops/families/family.h"
 
 namespace pdesc::ops {
@@ -122,6 +126,153 @@ void InferAlongAxes(Call& c) {
   SameShape(c);
 }
 
+// A constant shape for Reshape that gives the result's sizes, with 0 for those that stay and -1 for
+// the one that is left. Null if there is none.
+const Operand* PlainShape(const Call& c, Onnx& o) {
+  const std::optional<Dims>& from = c.Tensor()->fact.dims;
+  const std::optional<Dims>& to = c.outputs[0][0]->fact.dims;
+  if (!to || std::ranges::count(*to, Dim(0)) > 0) return nullptr;
+  Ints shape = Declared(*to);
+  for (size_t i = 0; from && i < std::min(from->size(), to->size()); ++i) {
+    if (std::ranges::count(Declared(*to), -1) > 1 && shape[i] < 0 && (*from)[i] == (*to)[i])
+      shape[i] = 0;
+  }
+  return std::ranges::count(shape, -1) > 1 ? nullptr : o.List(shape);
+}
+
+const Operand* ReshapedTo(const Call& c, absl::FunctionRef<const Operand*()> shape, Onnx& o) {
+  const std::optional<Dims>& dims = c.Tensor()->fact.dims;
+  if (dims && dims == c.outputs[0][0]->fact.dims) return c.Tensor();
+  const Operand* plain = PlainShape(c, o);
+  return o.Node("Reshape", {c.Tensor(), plain ? plain : shape()});
+}
+
+const Operand* ReshapeToOnnx(Call& c, Onnx& o) {
+  return ReshapedTo(
+      c, [&] { return o.ListOf(c["shape"]); }, o);
+}
+
+const Operand* FlattenToOnnx(Call& c, Onnx& o) {
+  const auto shape = [&] {
+    Ints front(Axis(c.Int("start_axis"), c.In().size()));
+    front.push_back(-1);
+    const auto after = static_cast<int64_t>(Axis(c.Int("stop_axis"), c.In().size())) + 1;
+    const Operand* sizes = o.Cast(o.ShapeOf(c.Tensor()), VarType::INT64);
+    return o.Concat({o.List(front), o.Slice(sizes, 0, after, INT32_MAX)}, 0);
+  };
+  return ReshapedTo(c, shape, o);
+}
+
+const Operand* SqueezeToOnnx(Call& c, Onnx& o) {
+  const Dims& x = c.In();
+  const Ints given = c.Integers("axes");
+  std::set<int64_t> ones;
+  std::set<int64_t> open;
+  for (const int64_t axis : given.empty() || x.empty() ? AxesFrom(0, x.size()) : given) {
+    const size_t at = Axis(axis, x.size());
+    if (x[at] == 1 || !x[at].fixed()) (x[at] == 1 ? ones : open).insert(static_cast<int64_t>(at));
+  }
+  // Paddle drops an open axis only if it turns out to be 1. ONNX needs one rank, the declared one.
+  const size_t rank = open.empty() ? x.size() - ones.size() : Call::DimsOf(c.outputs[0][0]).size();
+  if (rank + ones.size() + open.size() == x.size()) ones.merge(open);
+  if (!open.empty()) Refuse("the rank of its result depends on the size of its input");
+  return o.Along("Squeeze", c.Tensor(), Ints(ones.begin(), ones.end()));
+}
+
+const Operand* UnsqueezeToOnnx(Call& c, Onnx& o) {
+  const Ints axes = c.Integers("axes");
+  return o.Along("Unsqueeze", c.Tensor(), axes.size() == 1 ? axes : InsertedAxes(c));
+}
+
+Ints OrderOf(const Call& c) {
+  Ints order = c.Integers("axis");
+  for (int64_t& axis : order) axis = static_cast<int64_t>(Axis(axis, order.size()));
+  return order;
+}
+
+const Operand* TransposeToOnnx(Call& c, Onnx& o) {
+  const Ints order = OrderOf(c);
+  return std::ranges::is_sorted(order) ? c.Tensor()
+                                       : o.Node("Transpose", {c.Tensor()}, {{"perm", order}});
+}
+
+Array FoldTranspose(const Call& c) {
+  const Array x = ArrayOf(c.Tensor());
+  Ints steps = OrderOf(c);
+  for (int64_t& step : steps) step = StepsOf(x.dims)[step];
+  return steps.empty() ? x : x.Strided(0, ResultShape(c), steps);
+}
+
+const Operand* TileToOnnx(Call& c, Onnx& o) {
+  const std::string_view name = c.def().params[1].name;
+  const size_t count = c.Values(name).size();
+  const size_t rank = std::max(count, c.In().size());
+  if (rank == 0) return c.Tensor();
+  const Operand* times = o.ListOf(c[name]);
+  if (count < rank) times = o.Concat({o.List(Ints(rank - count, 1)), times}, 0);
+  return o.Node("Tile", {o.Unsqueeze(c.Tensor(), AxesFrom(0, rank - c.In().size())), times});
+}
+
+Array FoldTile(const Call& c) {
+  const Ints shape = ResultShape(c);
+  Ints own = ArrayOf(c.Tensor()).dims;
+  own.insert(own.begin(), shape.size() - own.size(), 1);
+  Ints from;
+  Ints to;
+  for (size_t i = 0; i < shape.size(); ++i) {
+    from.insert(from.end(), {1, own[i]});
+    to.insert(to.end(), {shape[i] / std::max<int64_t>(own[i], 1), own[i]});
+  }
+  return ArrayOf(c.Tensor()).Reshaped(from).BroadcastTo(to);
+}
+
+// ONNX keeps a size by 1, where Paddle has -1.
+const Operand* ExpandToOnnx(Call& c, Onnx& o) {
+  const std::optional<Dims>& dims = c.outputs[0][0]->fact.dims;
+  if (dims && dims == c.Tensor()->fact.dims && Product(*dims).fixed()) return c.Tensor();
+  const Operand* shape = o.ListOf(c["shape"]);
+  const auto is_size = [](const Number& size) { return size.whole().IsAtLeast(0); };
+  if (IsConstant(shape)) {
+    Ints sizes = c.Integers("shape");
+    std::ranges::replace(sizes, -1, 1);
+    shape = o.List(sizes);
+  } else if (!shape->fact.elements || !std::ranges::all_of(*shape->fact.elements, is_size)) {
+    shape = o.Node("Abs", {shape});
+  }
+  return o.Node("Expand", {c.Tensor(), shape});
+}
+
+const Operand* FlipToOnnx(Call& c, Onnx& o) {
+  std::set<int64_t> axes;
+  for (const int64_t axis : c.In().empty() ? Ints() : c.Integers("axis"))
+    axes.insert(static_cast<int64_t>(Axis(axis, c.In().size())));
+  if (axes.empty()) return c.Tensor();
+  const Operand* back = o.List(Ints(axes.size(), -1));
+  return o.Node("Slice", {c.Tensor(), back, o.List(Ints(axes.size(), -INT64_MAX)),
+                          o.List({axes.begin(), axes.end()}), back});
+}
+
+const Operand* RollToOnnx(Call& c, Onnx& o) {
+  const Ints axes = c.Integers("axis");
+  if (axes.empty()) Refuse("it has no axes");
+  const Operand* x = c.Tensor();
+  for (size_t i = 0; i < axes.size(); ++i) {
+    const Operand* shift = o.ItemOf(c[c.Has("ShiftsTensor") ? "ShiftsTensor" : "shifts"], i);
+    const Operand* size = o.Size(c.Tensor(), Axis(axes[i], c.In().size()));
+    const Operand* cut = o.Minus(size, o.Binary("elementwise_mod", shift, size));
+    const Operand* axis = o.List({axes[i]});
+    x = o.Concat({o.Node("Slice", {x, cut, o.List({INT64_MAX}), axis}),
+                  o.Node("Slice", {x, o.List({0}), cut, axis})},
+                 axes[i]);
+  }
+  return x;
+}
+
+const Operand* TriangleToOnnx(Call& c, Onnx& o) {
+  return o.Node("Trilu", {c.Tensor(), o.ScalarOf(c, "diagonal", VarType::INT64)},
+                {{"upper", !c.Flag("lower")}});
+}
+
 // The second version of each of these ops also gives the shape of its input, for the gradient.
 OpDef Second(OpDef first, std::string_view name, std::vector<Spelling> pir,
              unsigned types = kAllTypes) {
@@ -135,31 +286,56 @@ OpDef Second(OpDef first, std::string_view name, std::vector<Spelling> pir,
 
 }  // namespace
 
+Ints InsertedAxes(const Call& c) {
+  const Ints axes = c.Integers("axes");
+  Require(std::ssize(axes) <= kMostElements, "it has too many axes");
+  Ints placed;
+  for (const int64_t asked : axes) {
+    const auto axis = static_cast<int64_t>(Axis(asked, c.In().size() + placed.size() + 1));
+    for (int64_t& earlier : placed) earlier += earlier >= axis ? 1 : 0;
+    placed.push_back(axis);
+  }
+  std::ranges::sort(placed);
+  return placed;
+}
+
 std::vector<OpDef> LayoutOps() {
   const OpDef reshape = {
       .name = "reshape",
       .params = {Data(),
                  IntList("shape", Ints()).OrFrom("Shape", "ShapeTensor").With(Param::kListFirst)},
       .types = kWide | kInt16,
-      .infer = InferReshape};
+      .infer = InferReshape,
+      .fold = SameOrder,
+      .onnx = ReshapeToOnnx};
   const OpDef transpose = {.name = "transpose",
                            .params = {Data(), IntList("axis")},
                            .types = kFloat32,
-                           .infer = InferTranspose};
+                           .infer = InferTranspose,
+                           .fold = FoldTranspose,
+                           .onnx = TransposeToOnnx};
   const OpDef flatten = {.name = "flatten",
                          .params = {Data(), Int("axis", 1)},
                          .infer = InferFlatten2,
-                         .is_hidden = true};
+                         .is_hidden = true,
+                         .fold = SameOrder,
+                         .onnx = [](Call& c, Onnx& o) {
+                           return o.Node("Flatten", {c.Tensor()}, {{"axis", c.Int("axis")}});
+                         }};
   const OpDef squeeze = {.name = "squeeze",
                          .params = {Data(), IntList("axes", Ints())},
                          .infer = InferSqueeze,
-                         .is_hidden = true};
+                         .is_hidden = true,
+                         .fold = SameOrder,
+                         .onnx = SqueezeToOnnx};
   const OpDef unsqueeze = {.name = "unsqueeze",
                            .params = {Data(), IntList("axes", Ints())
                                                   .OrFrom("AxesTensor", "AxesTensorList")
                                                   .With(Param::kListFirst)},
                            .infer = InferUnsqueeze,
-                           .is_hidden = true};
+                           .is_hidden = true,
+                           .fold = SameOrder,
+                           .onnx = UnsqueezeToOnnx};
   return {
       reshape,
       transpose,
@@ -171,41 +347,53 @@ std::vector<OpDef> LayoutOps() {
       Second(flatten, "flatten2", {}, kWide | kBytes),
       Second(squeeze, "squeeze2", {{"squeeze", {"X", "axes"}}}),
       Second(unsqueeze, "unsqueeze2", {{"unsqueeze", {"X", "axes"}}}),
-      Second({.params = {Data(), Int("start_axis", 1), Int("stop_axis", 1)}, .infer = InferFlatten},
+      Second({.params = {Data(), Int("start_axis", 1), Int("stop_axis", 1)},
+              .infer = InferFlatten,
+              .fold = SameOrder,
+              .onnx = FlattenToOnnx},
              "flatten_contiguous_range", {{"flatten"}}),
       {.name = "tile",
        .params = {Data(),
                   IntList("repeat_times", Ints()).OrFrom("RepeatTimes", "repeat_times_tensor")},
        .pir = {{"tile", {"X", "repeat_times"}}},
        .types = kBool | kWide | kComplex,
-       .infer = InferTile},
+       .infer = InferTile,
+       .fold = FoldTile,
+       .onnx = TileToOnnx},
       {.name = "expand",
        .params = {Data(),
                   IntList("expand_times", Ints()).OrFrom("ExpandTimes", "expand_times_tensor")},
        .types = kBool | kWide,
-       .infer = InferTile},
+       .infer = InferTile,
+       .fold = FoldTile,
+       .onnx = TileToOnnx},
       {.name = "expand_v2",
        .params = {Data(), IntList("shape", Ints()).OrFrom("Shape", "expand_shapes_tensor")},
        .pir = {{"expand", {"X", "shape"}}},
        .types = kAllTypes,
-       .infer = InferExpand},
+       .infer = InferExpand,
+       .fold = FoldTile,
+       .onnx = ExpandToOnnx},
       {.name = "flip",
        .params = {Data(), IntList("axis")},
        .pir = {{"flip"}},
        .types = kBool | kWide | kComplex,
-       .infer = InferAlongAxes},
+       .infer = InferAlongAxes,
+       .onnx = FlipToOnnx},
       {.name = "roll",
        .params = {Data(), Maybe("ShiftsTensor"), LongList("shifts", Ints()),
                   LongList("axis", Ints())},
        .pir = {{"roll", {"X", "shifts"}}},
        .types = kWide | kComplex,
-       .infer = InferAlongAxes},
+       .infer = InferAlongAxes,
+       .onnx = RollToOnnx},
       {.name = "tril_triu",
        .params = {Data(), Int("diagonal", 0), Flag("lower", false)},
        .pir = {{.name = "tril", .implied = {{"lower", true}}},
                {.name = "triu", .implied = {{"lower", false}}}},
        .types = kBool | kWide | kComplex,
-       .infer = SameShape},
+       .infer = SameShape,
+       .onnx = TriangleToOnnx},
   };
 }
 

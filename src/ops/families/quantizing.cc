@@ -1,6 +1,7 @@
 // The ops that quantisation-aware training and PaddleSlim leave in a model.
 
 #include "ops/families/family.h"
+#include "pdesc/desc/op_desc.h"
 
 namespace pdesc::ops {
 namespace {
@@ -11,12 +12,160 @@ void InferQuantize(Call& c) {
   c.Set("OutScale", {c.Takes("quant_axis") ? x[Axis(c.Int("quant_axis"), x.size())] : 1});
 }
 
+double Levels(int64_t bits) {
+  if (bits < 2 || bits > 8) Refuse("it does not quantise to 8 bits or fewer");
+  return static_cast<double>((1 << (bits - 1)) - 1);
+}
+
+// An attribute that not every version has.
+double Extra(const Call& c, std::string_view name, double otherwise) {
+  const proto::OpDesc::Attr* attr = c.source ? c.source->FindAttr(name) : nullptr;
+  const Numbers numbers = (attr ? NumbersOf(*attr) : std::nullopt).value_or(Numbers());
+  return numbers.empty() ? otherwise : numbers[0].real();
+}
+
+// How a tensor's values stand for whole numbers.
+struct Grid {
+  // With an axis for each of the tensor's from the quantised one on, so that it broadcasts.
+  const Operand* Spread(const Operand* per_channel, Onnx& o) const {
+    Ints shape(axis ? rank - *axis : 0, 1);
+    if (axis) shape[0] = -1;
+    return o.Reshape(per_channel, shape);
+  }
+
+  const Operand* Apply(std::string_view type, const Operand* x, Onnx& o) const {
+    if (axis) o.Need(13);
+    const Operand* step =
+        o.Over(o.Larger(top, o.Scalar(1e-30, VarType::FP32)), o.Scalar(levels, VarType::FP32));
+    step = axis ? o.Reshape(step, {-1}) : o.WithRank(step, 0);
+    const Operand* zero = o.Op("fill_any_like", {{"X", step}, {"dtype", VarType::INT8}});
+    return o.Node(
+        type, {x, step, zero},
+        axis ? Onnx::Attributes{{"axis", static_cast<int64_t>(*axis)}} : Onnx::Attributes());
+  }
+
+  const Operand* top;  // The largest magnitude: one, or one for each place along `axis`.
+  double levels;       // What that becomes.
+  std::optional<size_t> axis;
+  size_t rank;
+};
+
+Grid GridOf(const Call& c, const Operand* top) {
+  const int64_t axis = c.Takes("quant_axis") ? c.Int("quant_axis") : -1;
+  const double levels = Levels(c.Int("bit_length"));
+  if (Extra(c, "qmax", levels) != levels) Refuse("its qmax is not that of its bits");
+  return {top, levels, axis < 0 ? std::nullopt : std::optional(Axis(axis, c.In().size())),
+          c.In().size()};
+}
+
+// Shows `visit` the channel and the value of each element of a constant.
+void ForEachInChannel(const Array& x, const Grid& grid,
+                      absl::FunctionRef<void(size_t, float)> visit) {
+  const int64_t run = grid.axis ? StepsOf(x.dims)[*grid.axis] : x.size();
+  const int64_t channels = grid.axis ? x.dims[*grid.axis] : 1;
+  int64_t i = 0;
+  for (const float value : x.Floats()) visit(static_cast<size_t>(i++ / run % channels), value);
+}
+
+const Operand* LargestMagnitudes(const Operand* x, const Grid& grid, Onnx& o) {
+  if (!IsConstant(x)) {
+    Ints others = AxesFrom(0, grid.rank);
+    if (grid.axis) std::erase(others, *grid.axis);
+    const Dim count = grid.axis ? Call::DimsOf(x)[*grid.axis] : 1;
+    return o.Shaped(o.ToShape(o.Along("ReduceMax", o.Unary("abs", x), others), {-1}), {count});
+  }
+  std::vector<float> tops(grid.axis ? ArrayOf(x).dims[*grid.axis] : 1);
+  ForEachInChannel(ArrayOf(x), grid,
+                   [&](size_t i, float value) { tops[i] = std::max(tops[i], std::abs(value)); });
+  return o.Stored(Array::OfFloats({std::ssize(tops)}, tops));
+}
+
+// As int8. With a round_type of 1, a half goes away from zero and the lowest level is not used.
+const Operand* Quantised(const Call& c, const Grid& grid, bool may_exceed, Onnx& o) {
+  const bool is_even = Extra(c, "round_type", c.Takes("round_type") ? 0 : 1) == 0;
+  const auto levels = static_cast<float>(grid.levels);
+  const Operand* x = c.Tensor();
+  if (IsConstant(x) && IsConstant(grid.top)) {
+    const std::vector<float> tops = ArrayOf(o.Cast(grid.top, VarType::FP32)).Floats();
+    Require(std::ssize(tops) == (grid.axis ? ArrayOf(x).dims[*grid.axis] : 1),
+            "its scales do not fit");
+    std::string bytes;
+    ForEachInChannel(ArrayOf(x), grid, [&](size_t i, float value) {
+      const float exact = levels * (1 / std::max(tops[i], 1e-30F)) * value;
+      const float whole = is_even ? std::nearbyint(exact) : std::round(exact);
+      bytes +=
+          static_cast<char>(std::fmin(std::fmax(whole, is_even ? -levels - 1 : -levels), levels));
+    });
+    return o.Stored({VarType::INT8, ArrayOf(x).dims, Blob(std::move(bytes))});
+  }
+  if (may_exceed && (!is_even || levels < INT8_MAX)) {
+    const Operand* high = grid.Spread(grid.top, o);
+    const Operand* low = o.Scale(high, is_even ? -1 - 1 / grid.levels : -1);
+    x = grid.axis ? o.Larger(o.Smaller(x, high), low) : o.Node("Clip", {x, low, high});
+  }
+  return grid.Apply("QuantizeLinear", x, o);
+}
+
+const Operand* FakeQuantizeToOnnx(Call& c, Onnx& o) {
+  const bool is_stored = c.Takes("InScale");
+  if (is_stored && !c.Flag("is_test")) Refuse("it is in training mode");
+  if (!c.Takes("bit_length")) return c.Tensor();  // It only observes.
+  if (c.Type() != VarType::FP32) Refuse("it is not of float32");
+  Grid grid = GridOf(c, nullptr);
+  if (c.Takes("quant_axis") && c.Takes("is_test") && c.Flag("is_test"))
+    Refuse("it takes its scales from its own result");
+  grid.top = is_stored ? c.Tensor("InScale") : LargestMagnitudes(c.Tensor(), grid, o);
+  for (const Operand* scale : c.Outputs("OutScale")) {
+    if (!is_stored || scale->var == grid.top->var) o.Give(scale, grid.top);
+  }
+  const Operand* whole = Quantised(c, grid, is_stored, o);
+  if (c.def().name.find("dequantize") == std::string::npos) grid = {o.Filled(1), 1};
+  return grid.Apply("DequantizeLinear", whole, o);
+}
+
+const Operand* ChannelDequantizeToOnnx(Call& c, Onnx& o) {
+  const Operands& scales = c["Scales"].tensors;
+  const Ints bits = c.Integers("quant_bits");
+  Require(scales.size() <= std::min<size_t>(bits.size(), 2), "its scales do not fit its bits");
+  const int64_t axis = scales.size() == 1            ? c.Int("quant_axis")
+                       : c.Int("x_num_col_dims") > 1 ? 2
+                                                     : 1;
+  const Grid grid = {scales[0], Levels(bits[0]), Axis(axis, c.In().size()), c.In().size()};
+  const Operand* step = o.Scale(grid.Spread(scales[0], o), 1 / grid.levels);
+  if (scales.size() == 2) step = o.Times(step, o.Scale(scales[1], 1 / Levels(bits[1])));
+  return o.Times(c.Tensor(), step);
+}
+
+const Operand* LinearToOnnx(Call& c, Onnx& o) {
+  if (c.Flag("only_observer")) return c.Tensor();
+  const Grid grid = GridOf(c, o.Cast(c.Tensor("Scale"), VarType::FP32));
+  if (c.def().name == "quantize_linear") {
+    if (!c.Flag("is_test")) Refuse("it is in training mode");
+    if (c.Type() != VarType::FP32) Refuse("it is not of float32");
+    return Quantised(c, grid, true, o);
+  }
+  // Its whole numbers come as floats, from the op before or from a weight.
+  const Operand* x = o.Uncast(c.Tensor());
+  if (IsConstant(x) && x->fact.type == VarType::FP32) {
+    const auto fits = [](float v) { return v == std::trunc(v) && v >= INT8_MIN && v <= INT8_MAX; };
+    const std::vector<float> values = ArrayOf(x).Floats();
+    if (std::ranges::all_of(values, fits)) {
+      std::string bytes(values.size(), 0);
+      std::ranges::transform(values, bytes.begin(), [](float v) { return static_cast<char>(v); });
+      x = o.Stored({VarType::INT8, ArrayOf(x).dims, Blob(std::move(bytes))});
+    }
+  }
+  if (x->fact.type == VarType::INT8) return grid.Apply("DequantizeLinear", x, o);
+  return o.Times(c.Tensor(), o.Scale(grid.Spread(grid.top, o), 1 / grid.levels));
+}
+
 OpDef Quantize(std::string_view name, const std::vector<Param>& params, const Words& state = {}) {
   OpDef def = {.name = name,
                .params = std::vector{Data()} + params,
                .results = {{"Out"}, {"OutScale"}},
                .types = kFloat32,
-               .infer = InferQuantize};
+               .infer = InferQuantize,
+               .onnx = FakeQuantizeToOnnx};
   for (const std::string_view result : state) def.results.push_back({result, Result::kOptional});
   return def;
 }
@@ -31,7 +180,8 @@ OpDef Linear(std::string_view name, unsigned types) {
                       {"OutAccum", Result::kOptional},
                       {"OutScale", Result::kOptional}},
           .types = types,
-          .infer = SameShape};
+          .infer = SameShape,
+          .onnx = LinearToOnnx};
 }
 
 }  // namespace
@@ -57,11 +207,17 @@ std::vector<OpDef> QuantizingOps() {
       Quantize("moving_average_abs_max_scale", moving, state),
       {.name = "fake_dequantize_max_abs",
        .params = {Data(), Input("Scale"), Float("max_range")},
-       .infer = SameShape},
+       .infer = SameShape,
+       .onnx =
+           [](Call& c, Onnx& o) {
+             return o.Times(c.Tensor(),
+                            o.Scale(o.WithRank(c.Tensor("Scale"), 0), 1 / c.Real("max_range")));
+           }},
       {.name = "fake_channel_wise_dequantize_max_abs",
        .params = {Data(), Input("Scales").With(Param::kList), IntList("quant_bits", 8), axis,
                   Int("x_num_col_dims", 1)},
-       .infer = SameShape},
+       .infer = SameShape,
+       .onnx = ChannelDequantizeToOnnx},
       Linear("quantize_linear", kFloat32),
       Linear("dequantize_linear", kFloats | kInt8),
   };

@@ -69,6 +69,52 @@ void FinishReduce(Call& c, Emit& emit) {
   if (!c["dim"].is_run_time()) c["reduce_all"] = c.Values("dim").empty() || c.Flag("reduce_all");
 }
 
+const Operand* ReduceToOnnx(Call& c, Onnx& o) {
+  const std::string_view name = c.def().name;
+  const std::string_view type = name == "reduce_sum"                           ? "ReduceSum"
+                                : name == "reduce_prod"                        ? "ReduceProd"
+                                : name.ends_with("mean")                       ? "ReduceMean"
+                                : name == "reduce_max" || name == "reduce_any" ? "ReduceMax"
+                                                                               : "ReduceMin";
+  const Operand* x = o.Cast(c.Tensor(), c.Type());
+  if (c.In().empty()) return x;
+  Arg axes = AxesFrom(0, c.In().size());
+  if (c.Takes("dim") && !c.Flag("reduce_all") && !c.Values("dim").empty()) {
+    const bool is_known = std::ranges::all_of(c.Values("dim"), &Number::is_known);
+    axes = is_known ? Arg(c.Integers("dim")) : c["dim"];
+  }
+  return o.Along(type, x, axes, c.Takes("keep_dim") && c.Flag("keep_dim"));
+}
+
+const Operand* ExtremeToOnnx(Call& c, Onnx& o) {
+  const std::string_view type = c.def().name == "arg_max" ? "ArgMax" : "ArgMin";
+  if (!c.Flag("flatten") && !c.In().empty())
+    return o.Node(type, {c.Tensor()}, {{"axis", c.Int("axis")}, {"keepdims", c.Flag("keepdims")}});
+  return o.WithRank(o.Node(type, {o.Reshape(c.Tensor(), {-1})}), ResultShape(c).size());
+}
+
+const Operand* TopKToOnnx(Call& c, Onnx& o) {
+  Operands results = {c.Tensor(), o.Scalar(0, VarType::INT64)};
+  if (!c.In().empty()) {
+    const bool is_second = c.Takes("axis");
+    results = o.Nodes(
+        "TopK", {c.Tensor(), o.WithRank(o.ScalarOf(c, "k", VarType::INT64), 1)},
+        {{"axis", is_second ? c.Int("axis") : -1}, {"largest", !is_second || c.Flag("largest")}},
+        2);
+  }
+  return GiveIfWanted(c, "Indices", results[1], o), results[0];
+}
+
+const Operand* CumsumToOnnx(Call& c, Onnx& o) {
+  const Operand* x = o.Cast(c.Tensor(), c.Type());
+  if (c.In().empty()) return o.WithRank(x, ResultShape(c).size());
+  const bool is_flat = c.Flag("flatten");
+  return o.Node("CumSum",
+                {is_flat ? o.Reshape(x, {-1}) : x,
+                 is_flat ? o.Scalar(0, VarType::INT64) : o.ScalarOf(c, "axis", VarType::INT64)},
+                {{"exclusive", c.Flag("exclusive")}, {"reverse", c.Flag("reverse")}});
+}
+
 OpDef Reduce(std::string_view name, std::string_view pir, unsigned types) {
   return {.name = name,
           .params = {Data(), IntList("dim", 0).WideInPir(), Flag("keep_dim", false),
@@ -81,7 +127,8 @@ OpDef Reduce(std::string_view name, std::string_view pir, unsigned types) {
           .types = types,
           .infer = InferReduce,
           .type = ReducedType,
-          .finish = FinishReduce};
+          .finish = FinishReduce,
+          .onnx = ReduceToOnnx};
 }
 
 OpDef Extreme(std::string_view name, std::string_view pir) {
@@ -91,7 +138,8 @@ OpDef Extreme(std::string_view name, std::string_view pir) {
           .pir = {{pir, {"X", "axis"}}},
           .types = kReals & ~kInt8,
           .infer = InferArg,
-          .type = [](const Call& c) { return TypeIn(c, "dtype", VarType::INT64); }};
+          .type = [](const Call& c) { return TypeIn(c, "dtype", VarType::INT64); },
+          .onnx = ExtremeToOnnx};
 }
 
 }  // namespace
@@ -117,25 +165,29 @@ std::vector<OpDef> ReductionOps() {
       {.name = "mean",
        .params = {Data()},
        .types = kFloats | kComplex,
-       .infer = [](Call& c) { c.Out({}); }},
+       .infer = [](Call& c) { c.Out({}); },
+       .onnx = ReduceToOnnx},
       {.name = "top_k",
        .params = {Data(), Int("k", 1).OrFrom("K")},
        .results = ranked,
-       .infer = InferTopK},
+       .infer = InferTopK,
+       .onnx = TopKToOnnx},
       {.name = "top_k_v2",
        .params = {Data(), Int("k", 1).OrFrom("K"), Int("axis", -1), Flag("largest", true),
                   Flag("sorted", true)},
        .results = ranked,
        .pir = {{"topk", {"X", "k"}}},
        .types = kWide,
-       .infer = InferTopK},
+       .infer = InferTopK,
+       .onnx = TopKToOnnx},
       {.name = "cumsum",
        .params = {Data(), Int("axis", -1), Flag("flatten", false), Flag("exclusive", false),
                   Flag("reverse", false)},
        .pir = {{"cumsum", {"X", "axis"}}},
        .types = kWide | kInt16,
        .infer = InferCumsum,
-       .finish = CastData},
+       .finish = CastData,
+       .onnx = CumsumToOnnx},
   };
 }
 

@@ -46,6 +46,136 @@ void InferViterbi(Call& c) {
   c.Set("Path", {batch, Dim::Size()});
 }
 
+const Operand* NeedsLoD(Call&, Onnx&) { Refuse("it needs LoD, which ONNX does not have"); }
+
+// The weights of one layer, as ONNX stacks them. `side` is 0 for the input and 1 for the state.
+// Paddle has all matrices before all biases, and its gates in another order.
+const Operand* LayerWeights(const Call& c, size_t layer, size_t side, bool is_bias, Onnx& o) {
+  const Operands& all = c["WeightList"].tensors;
+  const size_t directions = c.Flag("is_bidirec") ? 2 : 1;
+  const int64_t hidden = c.Int("hidden_size");
+  const Ints gates = c.Text("mode") == "LSTM"  ? Ints{0, 3, 1, 2}
+                     : c.Text("mode") == "GRU" ? Ints{1, 0, 2}
+                                               : Ints{0};
+  Operands parts;
+  for (size_t way = 0; way < directions; ++way) {
+    const Operand* weight =
+        all[(is_bias ? all.size() / 2 : 0) + 2 * (layer * directions + way) + side];
+    for (const int64_t gate : gates)
+      parts.push_back(o.Slice(weight, 0, gate * hidden, (gate + 1) * hidden));
+  }
+  Ints shape = {static_cast<int64_t>(directions), std::ssize(gates) * hidden};
+  if (!is_bias) shape.push_back(-1);
+  return o.Reshape(o.Concat(parts, 0), shape);
+}
+
+const Operand* RnnToOnnx(Call& c, Onnx& o) {
+  const std::string& mode = c.Text("mode");
+  const int64_t directions = c.Flag("is_bidirec") ? 2 : 1;
+  const Operands& states = c["PreState"].tensors;
+  Require(std::ssize(c["WeightList"].tensors) == 4 * directions * c.Int("num_layers") &&
+              states.size() == (mode == "LSTM" ? 2 : 1),
+          "its weights and states do not fit its layers");
+  if (!c.Flag("is_test") && c.Real("dropout_prob") != 0) Refuse("it is in training mode");
+  Onnx::Attributes attributes = {{"direction", directions == 2 ? "bidirectional" : "forward"},
+                                 {"hidden_size", c.Int("hidden_size")}};
+  if (mode == "GRU") attributes.emplace_back("linear_before_reset", 1);
+  if (mode == "RNN_RELU")
+    attributes.emplace_back("activations", std::vector<std::string>(directions, "Relu"));
+  const Operand* x = c.Tensor("Input");
+  std::vector<Operands> last(states.size());
+  for (int64_t layer = 0; layer < c.Int("num_layers"); ++layer) {
+    const auto weights = [&](size_t side, bool is_bias) {
+      return LayerWeights(c, layer, side, is_bias, o);
+    };
+    Operands inputs = {
+        x, weights(0, false), weights(1, false), o.Concat({weights(0, true), weights(1, true)}, 1),
+        c.Has("SequenceLength") ? o.Cast(c.Tensor("SequenceLength"), VarType::INT32) : nullptr};
+    for (const Operand* state : states) {
+      // ONNX starts from zeros by itself.
+      inputs.push_back(o.IsZeros(state)
+                           ? nullptr
+                           : o.Slice(state, 0, layer * directions, (layer + 1) * directions));
+    }
+    const Operands results =
+        o.Nodes(mode.substr(0, mode.find('_')), inputs, attributes, 1 + states.size());
+    for (size_t i = 0; i < states.size(); ++i) last[i].push_back(results[1 + i]);
+    x = directions == 1 ? o.Along("Squeeze", results[0], 1)
+                        : o.ToShape(o.Transpose(results[0], {0, 2, 1, 3}), {0, 0, -1});
+  }
+  for (size_t i = 0; i < std::min(last.size(), c.Outputs("State").size()); ++i)
+    o.Give(c.Outputs("State")[i], o.Concat(last[i], 0));
+  return x;
+}
+
+// The best score of each sequence, and its path, which is `steps` long and 0 past its end.
+// `emission` is [batch, time, tags], and each of `start` and `stop` is a row.
+Operands BestPaths(const Operand* emission, const Operand* transition, const Operand* start,
+                   const Operand* stop, const Operand* lengths, const Operand* steps, Onnx& o) {
+  const Dims scores = {Call::DimsOf(emission)[0], Call::DimsOf(emission)[2]};
+  const auto at = [&](const Operand* all, const Operand* step, int64_t axis) {
+    return o.Shaped(o.Node("Gather", {all, step}, {{"axis", axis}}), scores);
+  };
+  const auto whole = [&](int64_t value) { return o.Scalar(value, VarType::INT64); };
+  const auto is_below = [&](const Operand* a, const Operand* b) {
+    return o.Binary("less_than", a, b);
+  };
+  lengths = o.Reshape(o.Cast(lengths, VarType::INT64), {-1, 1});
+  const Operand* first = o.Plus(at(emission, whole(0), 1), start);
+  // Past the end of a sequence, each tag comes from itself.
+  const Operand* selves =
+      o.Shaped(o.Node("Expand", {o.Iota(o.Size(emission, 2)), o.Node("Shape", {first})}), scores);
+  const Operands forward =
+      o.Loop({is_below(whole(1), steps), whole(1), first, o.Unsqueeze(selves, {0})}, true,
+             [&](const Operands& now) {
+               const Operand* all = o.Plus(o.Unsqueeze(now[2], {2}), transition);
+               const Operand* is_live = is_below(now[1], lengths);
+               const Operand* best = o.Plus(o.Along("ReduceMax", all, 1), at(emission, now[1], 1));
+               const Operand* from = o.Where(
+                   is_live, o.Node("ArgMax", {all}, {{"axis", 1}, {"keepdims", 0}}), selves);
+               const Operand* next = o.Scale(now[1], 1, 1);
+               return Operands{is_below(next, steps), next, o.Where(is_live, best, now[2]),
+                               o.Concat({now[3], o.Unsqueeze(from, {0})}, 0)};
+             });
+  const Operand* totals = o.Plus(forward[2], stop);
+  const Operand* last = o.Shaped(o.Node("ArgMax", {totals}, {{"axis", 1}}), {scores[0], 1});
+  const Operands backward =
+      o.Loop({is_below(whole(1), steps), o.Scale(steps, 1, -1), last, o.Transpose(last, {1, 0})},
+             true, [&](const Operands& now) {
+               const Operand* tags =
+                   o.Node("GatherElements", {at(forward[3], now[1], 0), now[2]}, {{"axis", 1}});
+               return Operands{is_below(whole(1), now[1]), o.Scale(now[1], 1, -1), tags,
+                               o.Concat({o.Transpose(tags, {1, 0}), now[3]}, 0)};
+             });
+  return {o.Along("ReduceMax", totals, 1),
+          o.Where(is_below(o.Iota(steps), lengths), o.Transpose(backward[3], {1, 0}), whole(0))};
+}
+
+const Operand* ViterbiToOnnx(Call& c, Onnx& o) {
+  c.In("Input", 3);
+  const Operand* transition = c.Tensor("Transition");
+  const auto row = [&](int64_t index) {
+    return c.Flag("include_bos_eos_tag")
+               ? o.Slice(transition, 0, index, index == -1 ? INT32_MAX : index + 1)
+               : o.Scalar(0, c.Type());
+  };
+  const Operand* lengths = o.Cast(c.Tensor("Length"), VarType::INT64);
+  const Operand* longest = o.Shaped(o.Along("ReduceMax", o.Reshape(lengths, {-1}), 0), {});
+  const Operands best =
+      BestPaths(c.Tensor("Input"), transition, row(-1), row(-2), lengths, longest, o);
+  return GiveIfWanted(c, "Path", best[1], o), best[0];
+}
+
+const Operand* CrfToOnnx(Call& c, Onnx& o) {
+  if (!c.Has("Length")) NeedsLoD(c, o);
+  if (c.Has("Label")) Refuse("it compares with labels");
+  c.In("Emission", 3);
+  const Operand* all = c.Tensor("Transition");
+  return BestPaths(c.Tensor("Emission"), o.Slice(all, 0, 2, INT32_MAX), o.Slice(all, 0, 0, 1),
+                   o.Slice(all, 0, 1, 2), c.Tensor("Length"),
+                   o.WithRank(o.Size(c.Tensor("Emission"), 1), 0), o)[1];
+}
+
 Param Gate(std::string_view name, const char* fallback) {
   return Text(name, fallback).OneOf({"sigmoid", "tanh", "relu", "identity"});
 }
@@ -68,36 +198,42 @@ std::vector<OpDef> SequenceOps() {
                    {"Reserve", Result::kScratch, VarType::UINT8}},
        .pir = {{"rnn", {"Input", "PreState", "WeightList", "SequenceLength", "DropoutStateIn"}}},
        .infer = InferRnn,
-       .finish = [](Call& c, Emit& emit) { emit.CastAll(c["SequenceLength"], VarType::INT32); }},
+       .finish = [](Call& c, Emit& emit) { emit.CastAll(c["SequenceLength"], VarType::INT32); },
+       .onnx = RnnToOnnx},
       {.name = "lstm",
        .params = {Data("Input"), Data("Weight"), Input("Bias"), Maybe("H0"), Maybe("C0"),
                   Flag("use_peepholes", true), Flag("is_reverse", false), Flag("is_test", false),
                   Gate("gate_activation", "sigmoid"), Gate("cell_activation", "tanh"),
                   Gate("candidate_activation", "tanh")},
        .results = {{"Hidden"}, {"Cell"}, {"BatchGate"}, {"BatchCellPreAct"}},
-       .infer = InferGated},
+       .infer = InferGated,
+       .onnx = NeedsLoD},
       {.name = "gru",
        .params = {Data("Input"), Data("Weight"), Maybe("Bias"), Maybe("H0"),
                   Gate("activation", "tanh"), Gate("gate_activation", "sigmoid"),
                   Flag("is_reverse", false), Flag("origin_mode", false)},
        .results = {{"Hidden"}, {"BatchGate"}, {"BatchResetHiddenPrev"}, {"BatchHidden"}},
-       .infer = InferGated},
+       .infer = InferGated,
+       .onnx = NeedsLoD},
       {.name = "sequence_pool",
        .params =
            {Data(),
             Text("pooltype", "AVERAGE").OneOf({"AVERAGE", "SUM", "SQRT", "LAST", "FIRST", "MAX"}),
             Float("pad_value", 0)},
        .results = {{"Out"}, {"MaxIndex", 0, VarType::INT32}},
-       .infer = InferSequencePool},
+       .infer = InferSequencePool,
+       .onnx = NeedsLoD},
       {.name = "crf_decoding",
        .params = {Data("Emission"), Input("Transition"), Maybe("Label"), Maybe("Length")},
        .results = {{"ViterbiPath", 0, VarType::INT64}},
-       .infer = InferCrfDecoding},
+       .infer = InferCrfDecoding,
+       .onnx = CrfToOnnx},
       {.name = "viterbi_decode",
        .params = {Data("Input"), Input("Transition"), Input("Length"),
                   Flag("include_bos_eos_tag", true)},
        .results = {{"Scores"}, {"Path", 0, VarType::INT64}},
-       .infer = InferViterbi},
+       .infer = InferViterbi,
+       .onnx = ViterbiToOnnx},
   };
 }
 

@@ -1,0 +1,1 @@
+"""Stand-ins for other tools, for the scripts that call them."""

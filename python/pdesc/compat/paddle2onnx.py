@@ -1,0 +1,52 @@
+"""In the place of paddle2onnx: `from pdesc.compat import paddle2onnx`."""
+
+import warnings
+
+from pdesc import _core
+from pdesc._aliases import PathLike
+from pdesc._errors import ModelWarning, UnsupportedError
+from pdesc._files import load
+
+__all__ = ["export"]
+
+# The values of each of its other arguments that pdesc can honour.
+_HONOURED: dict[str, tuple[object, ...]] = {
+    "verbose": (True, False),
+    "enable_onnx_checker": (True, False),
+    "enable_experimental_op": (True, False),
+    "enable_optimize": (True, False),
+    "optimize_tool": ("polygraphy", "onnxoptimizer", "None", None),
+    "deploy_backend": ("onnxruntime", "others"),
+    "dist_prim_all": (False,),
+    "export_fp16_model": (False,),
+    "custom_op_info": (None, {}),
+    "calibration_file": (None, ""),
+    "external_file": (None, ""),
+}
+
+
+def export(
+    model_filename: PathLike,
+    params_filename: PathLike | None = None,
+    save_file: PathLike | None = None,
+    opset_version: int = 7,
+    auto_upgrade_opset: bool = True,
+    **options: object,
+) -> bytes | None:
+    """Writes `save_file`, over any that is there, or else gives the bytes.
+
+    The opset is a floor. The later arguments go by name, since their order differs between
+    paddle2onnx's versions.
+    """
+    for name, value in options.items():
+        if value not in _HONOURED.get(name, ()):
+            raise UnsupportedError(f"pdesc cannot honour {name}={value!r}")
+    model = load(model_filename, params=params_filename or None)._native
+    floor, content = bool(auto_upgrade_opset), None
+    if save_file is None:
+        content, doubts = _core.serialize_onnx(model, opset_version, floor, "")
+    else:
+        _, _, doubts = _core.save_onnx(model, save_file, opset_version, floor, "", True)
+    for doubt in doubts:
+        warnings.warn(doubt, ModelWarning, stacklevel=2)
+    return content

@@ -1,0 +1,121 @@
+#include "export/characters.h"
+
+#include <yaml.h>
+
+#include <absl/cleanup/cleanup.h>
+#include <absl/strings/match.h>
+#include <absl/strings/str_join.h>
+#include <absl/strings/str_split.h>
+
+#include "io/endings.h"
+#include "io/text_encoding.h"
+#include "passes/reporting.h"
+#include "support/status.h"
+
+namespace pdesc {
+namespace {
+
+using Characters = std::vector<std::string>;
+
+constexpr uint64_t kMostListBytes = 16 << 20;
+// libyaml's time grows with the square of the depth.
+constexpr size_t kMostYamlDepth = 64;
+
+// The list at PostProcess.character_dict. It is empty if there is none.
+absl::StatusOr<Characters> ListInYaml(std::string_view text) {
+  yaml_parser_t parser;
+  yaml_parser_initialize(&parser);
+  const absl::Cleanup done = [&] { yaml_parser_delete(&parser); };
+  yaml_parser_set_input_string(&parser, reinterpret_cast<const unsigned char*>(text.data()),
+                               text.size());
+  struct Level {
+    bool is_map;
+    size_t items = 0;
+    std::string key = {};
+  };
+  std::vector<Level> levels;
+  Characters list;
+  for (yaml_event_t event; yaml_parser_parse(&parser, &event);) {
+    const absl::Cleanup used = [&] { yaml_event_delete(&event); };
+    if (event.type == YAML_STREAM_END_EVENT) return list;
+    if (event.type == YAML_MAPPING_END_EVENT || event.type == YAML_SEQUENCE_END_EVENT)
+      levels.pop_back();
+    const bool opens =
+        event.type == YAML_MAPPING_START_EVENT || event.type == YAML_SEQUENCE_START_EVENT;
+    const bool is_scalar = event.type == YAML_SCALAR_EVENT;
+    if (!opens && !is_scalar && event.type != YAML_ALIAS_EVENT) continue;
+    const std::string_view scalar =
+        is_scalar ? std::string_view(reinterpret_cast<const char*>(event.data.scalar.value),
+                                     event.data.scalar.length)
+                  : "";
+    if (levels.size() == 3 && levels[0].key == "PostProcess" && levels[1].key == "character_dict")
+      list.emplace_back(scalar);
+    if (!levels.empty() && levels.back().is_map && levels.back().items++ % 2 == 0)
+      levels.back().key = scalar;
+    if (opens) levels.push_back({event.type == YAML_MAPPING_START_EVENT});
+    if (levels.size() > kMostYamlDepth)
+      return Invalid("it is nested more than ", kMostYamlDepth, " deep");
+  }
+  return Invalid("line ", parser.problem_mark.line + 1, ": ",
+                 parser.problem ? parser.problem : "it is not YAML");
+}
+
+Characters LinesOf(std::string_view text) {
+  Characters lines = absl::StrSplit(ForAbseil(text), '\n');
+  for (std::string& line : lines) {
+    if (line.ends_with('\r')) line.pop_back();
+  }
+  while (!lines.empty() && lines.back().empty()) lines.pop_back();
+  return lines;
+}
+
+// RapidOCR cuts the text with Python's splitlines, so each later class would be off by one.
+bool BreaksLine(const std::string& character) {
+  return character.find_first_of("\n\r\v\f\x1c\x1d\x1e") != std::string::npos ||
+         std::ranges::any_of(std::array{"\xc2\x85", "\u2028", "\u2029"},
+                             [&](const char* mark) { return absl::StrContains(character, mark); });
+}
+
+absl::StatusOr<Characters> ReadCharacters(const Blob& file, bool is_yaml, int64_t classes) {
+  if (file.size() > kMostListBytes)
+    return Invalid("it is larger than ", HumanBytes(kMostListBytes));
+  ASSIGN_OR_RETURN(const std::string bytes, file.ReadAll());
+  std::string storage;
+  ASSIGN_OR_RETURN(const std::string_view text, DecodeText(bytes, storage));
+  ASSIGN_OR_RETURN(Characters list, is_yaml ? ListInYaml(text) : LinesOf(text));
+  if (!IsUtf8(text)) return Invalid("it is not UTF-8 text");
+  if (std::ranges::any_of(list, BreaksLine))
+    return Invalid("one of its characters is a line break");
+  // Besides its characters, a recogniser has a class for the blank, and most have one for a space.
+  if (const int64_t others = classes - std::ssize(list);
+      !list.empty() && classes >= 0 && others != 1 && others != 2)
+    return Invalid("it has ", Counted(list.size(), "character"),
+                   ", which does not fit the model's ", classes, " classes");
+  return list;
+}
+
+}  // namespace
+
+absl::StatusOr<std::optional<std::string>> CharacterLines(const Model& model, const Path& file,
+                                                          int64_t classes, Report* report) {
+  Characters list;
+  if (!file.empty()) {
+    ASSIGN_OR_RETURN(const Blob content, OpenFile(file));
+    const bool is_yaml = EndingOf(file) == ".yml" || EndingOf(file) == ".yaml";
+    ASSIGN_OR_RETURN(list, At(file.native(), ReadCharacters(content, is_yaml, classes)));
+    if (list.empty()) return At(file.native(), Invalid("it has no characters"));
+  } else {
+    ASSIGN_OR_RETURN(const SideFiles files, model.ReadSideFiles());
+    const auto config = files.find("inference.yml");
+    if (config == files.end()) return std::nullopt;
+    absl::StatusOr<Characters> found = ReadCharacters(config->second, true, classes);
+    if (!found.ok())
+      Warn(report, Cat("no characters were taken from inference.yml: ", MessageOf(found.status())));
+    list = std::move(found).value_or(Characters());
+    if (list.empty()) return std::nullopt;
+  }
+  Changed(report, Cat("put ", Counted(list.size(), "character"), " into the metadata"));
+  return absl::StrJoin(list, "\n");
+}
+
+}  // namespace pdesc

@@ -1,0 +1,140 @@
+#include "pdesc/export/onnx.h"
+
+#include "analysis/sound.h"
+#include "export/characters.h"
+#include "export/write.h"
+#include "io/deferred_signals.h"
+#include "io/endings.h"
+#include "io/replace_file.h"
+#include "io/replace_model_files.h"
+#include "model/files_in_use.h"
+#include "model/model_access.h"
+#include "passes/for_onnx.h"
+#include "passes/reporting.h"
+#include "passes/simplify/simplify.h"
+
+namespace pdesc {
+namespace {
+
+uint64_t NodeCount(const onnx::Body& body) {
+  uint64_t count = body.operations.size();
+  for (const onnx::Operation* operation : body.operations) {
+    for (const onnx::Body* inner : operation->bodies) count += NodeCount(*inner);
+  }
+  return count;
+}
+
+// With an opset that is a floor, at the lowest that removes every obstacle which an opset can.
+onnx::Translation TranslateFrom(const Model& model, Graph& graph, int opset, bool may_rise) {
+  onnx::Translation translation = onnx::Translate(graph, &*model.weights(), opset);
+  int needed = opset;
+  for (const onnx::Remark& obstacle : translation.obstacles)
+    needed = std::max(needed, obstacle.opset);
+  return may_rise && needed > opset ? TranslateFrom(model, graph, needed, true)
+                                    : std::move(translation);
+}
+
+absl::Status ReportFindings(Findings findings, Report& report) {
+  std::string stuck;
+  for (const Finding& finding : std::move(findings).Take()) {
+    const std::string line =
+        finding.message + (finding.count > 1 ? Cat(" (", finding.count, " times)") : "");
+    finding.severity == Severity::kError ? void(stuck += "\n  " + line) : Warn(&report, line);
+  }
+  return stuck.empty() ? absl::OkStatus() : Unsupported("the model cannot be exported:", stuck);
+}
+
+// `data_file` is used only if the model is too large without it.
+absl::StatusOr<onnx::Files> Export(const Model& source, const OnnxOptions& options,
+                                   std::string_view data_file, Report& report) try {
+  const int opset =
+      options.opset_is_floor ? std::max(options.opset, Target::kLowestOpset) : options.opset;
+  ASSIGN_OR_RETURN(const Target target, Target::Onnx(opset));
+  RETURN_IF_ERROR(At("ONNX needs the weights", source.weights().status()));
+  Graph graph(source.program());
+  const std::vector<Finding> faults = CheckWith(graph, source, {});
+  if (HasErrors(faults)) return Faulty("the model cannot be exported", faults[0]);
+  if (graph.cut_short()) return Refused("the model cannot be exported: ", kCutShort);
+  Findings findings;
+  DoubtForOnnx(graph, target, findings);
+  ASSIGN_OR_RETURN(const std::optional<Model> simple, Simplified(source, graph, &report));
+  std::optional<Graph> simple_graph;
+  if (simple) simple_graph.emplace(simple->program());
+  const onnx::Translation translation = TranslateFrom(
+      simple.value_or(source), simple_graph ? *simple_graph : graph, opset, options.opset_is_floor);
+  RecordRemarks(translation, findings);
+  RETURN_IF_ERROR(ReportFindings(std::move(findings), report));
+
+  const onnx::Model& model = *translation.model;
+  const Dims& scores = ops::Call::DimsOf(model.root.outputs[0]);
+  const bool is_recogniser = model.root.outputs.size() == 1 && scores.size() == 3;
+  ASSIGN_OR_RETURN(const std::optional<std::string> characters,
+                   CharacterLines(source, options.characters,
+                                  is_recogniser ? scores[2].declared() : -1, &report));
+  std::map<std::string, std::string> metadata;
+  if (characters) metadata["character"] = *characters;
+  Changed(&report,
+          Cat("exported ", Counted(NodeCount(model.root), "node"), " of opset ", model.opset));
+  onnx::Files files = onnx::Write(model, metadata, "");
+  if (TotalSize(files.model) <= options.max_file_bytes) return files;
+  if (data_file.empty())
+    return Refused(
+        "the model is larger than one ONNX file can be; save it, and its weights go into a second");
+  return onnx::Write(model, metadata, data_file);
+} catch (const Unreadable& failure) {
+  return failure.status;
+}
+
+void AddTo(Report* report, Report more) {
+  for (std::string& change : more.changes) Changed(report, std::move(change));
+  for (std::string& warning : more.warnings) Warn(report, std::move(warning));
+}
+
+absl::Status CheckOutput(const Model& model, const Path& path, bool overwrite) {
+  RETURN_IF_ERROR(CheckReplaceable(path));
+  if (SameFile(path, ModelAccess::BelongingsOf(model).program))
+    return At(path.native(), Refused("that file is a part of the model"));
+  RETURN_IF_ERROR(CheckNotInUse(model, path));
+  return Exists(path) && !overwrite ? AlreadyThere(path) : absl::OkStatus();
+}
+
+}  // namespace
+
+bool IsOnnxPath(const Path& path) { return EndingOf(path) == ".onnx"; }
+
+absl::StatusOr<SaveReport> SaveOnnx(const Model& model, const Path& path,
+                                    const OnnxOptions& options, Report* report) {
+  if (path.empty()) return Invalid("the path to write is empty");
+  RETURN_IF_ERROR(CheckEnding(Content::kOnnx, path));
+  RETURN_IF_ERROR(CheckOutput(model, path, options.overwrite));
+  const Path data = Cat(path.native(), ".data");
+  Report steps;
+  absl::StatusOr<onnx::Files> files = Export(model, options, data.filename().native(), steps);
+  if (!files.ok())
+    return model.origin().program.empty() ? files.status()
+                                          : At(model.origin().program.native(), files.status());
+  SaveReport saved = {.written = {{path, TotalSize(files->model)}}};
+  std::vector<NewFile> companions;
+  if (!files->data.empty()) {
+    RETURN_IF_ERROR(CheckOutput(model, data, options.overwrite));
+    saved.written.push_back({data, TotalSize(files->data)});
+    companions.push_back({data.filename(), std::move(files->data)});
+  }
+  std::optional<DeferredSignals> deferred;
+  ASSIGN_OR_RETURN(const FolderLock lock, FolderLock::Take(FolderOf(path)));
+  RETURN_IF_ERROR(CheckOutput(model, path, options.overwrite));
+  deferred.emplace();
+  RETURN_IF_ERROR(ReplaceModelFiles(path, files->model, companions, {}, options.progress));
+  AddTo(report, std::move(steps));
+  return saved;
+}
+
+absl::StatusOr<std::string> SerializeOnnx(const Model& model, const OnnxOptions& options,
+                                          Report* report) {
+  Report steps;
+  ASSIGN_OR_RETURN(const onnx::Files files, Export(model, options, "", steps));
+  AddTo(report, std::move(steps));
+  return ReadPieces(files.model);
+}
+
+}  // namespace pdesc

@@ -1,0 +1,363 @@
+#include "onnx/builder.h"
+
+#include <absl/cleanup/cleanup.h>
+#include <absl/strings/str_join.h>
+
+#include "onnx/fallbacks.h"
+#include "onnx/operators.h"
+
+namespace pdesc::onnx {
+namespace {
+
+using ops::Call;
+using ops::Refuse;
+using proto::VarType;
+
+template <typename T>
+void AppendRaw(std::string& key, const T& value) {
+  key.append(reinterpret_cast<const char*>(&value),
+             sizeof(T));  // NOLINT(bugprone-sizeof-expression)
+}
+
+// Equal for operations that give the same.
+std::string KeyOf(std::string_view type, const Tensors& inputs,
+                  const ops::Onnx::Attributes& attributes, size_t results) {
+  std::string key = Cat(type, " ", inputs.size(), " ", results, " ");
+  for (const Tensor* input : inputs) AppendRaw(key, input);
+  for (const auto& [name, attribute] : attributes) {
+    key += Cat(" ", name, "=");
+    std::visit(
+        [&]<typename T>(const T& value) {
+          if constexpr (std::is_arithmetic_v<T>) {
+            AppendRaw(key, value);
+          } else if constexpr (std::is_same_v<T, std::string>) {
+            key += value;
+          } else {
+            key += absl::StrJoin(value, ",");
+          }
+        },
+        attribute);
+  }
+  return key;
+}
+
+std::optional<Numbers> FewElements(const Array& array) {
+  if (array.size() > kMostElements || !IsReal(array.type)) return std::nullopt;
+  const Elements elements(array);
+  Numbers numbers;
+  for (int64_t i = 0; i < array.size(); ++i) numbers.push_back(elements[i]);
+  return numbers;
+}
+
+const Operation* MadeBy(const Tensor* tensor, std::string_view type) {
+  return tensor->producer && tensor->producer->type == type ? tensor->producer : nullptr;
+}
+
+bool IsSingle(const Fact& fact) { return fact.dims == Dims() || fact.dims == Dims{1}; }
+
+}  // namespace
+
+Tensor* Builder::Given(Fact fact, bool is_sequence) {
+  ElementType(fact.type);
+  Tensor* tensor = model_.NewTensor(std::move(fact));
+  tensor->is_sequence = is_sequence;
+  return bound_[tensor] = tensor;
+}
+
+void Builder::StandIn(const Operand* result, bool is_sequence) {
+  Tensor* tensor = bound_[result] = model_.NewTensor({result->fact.type});
+  tensor->is_sequence = is_sequence;
+  bound_[tensor] = tensor;
+}
+
+Tensor* Builder::TensorOf(const Operand* x) {
+  if (const auto found = bound_.find(x); found != bound_.end()) return found->second;
+  if (!ops::IsConstant(x)) Refuse("it reads a result that has no counterpart in ONNX");
+  Tensor* tensor = bound_.at(Stored(ops::ArrayOf(x)));
+  if (tensor->name.empty() && x->var) tensor->name = x->var->Name();
+  return bound_[x] = tensor;
+}
+
+const ops::Operand* Builder::Stored(Array array) {
+  Fact fact = Fact::Of(array.type, array.dims);
+  Tensor* own = nullptr;
+  Tensor** tensor = &own;
+  if (array.size() <= kMostElements) {
+    std::string bytes = array.Bytes();
+    tensor = &constants_[Cat(array.type, ToString(array.dims), bytes)];
+    array.data = Blob(std::move(bytes));
+  }
+  if (!*tensor) {
+    fact.elements = FewElements(array);
+    *tensor = Given(std::move(fact));
+    (*tensor)->array = std::make_shared<Array>(std::move(array));
+  }
+  return *tensor;
+}
+
+const ops::Operand* Builder::Shaped(const Operand* x, Dims dims) {
+  if (ops::IsConstant(x)) return x;
+  Tensor* tensor = TensorOf(x);
+  Operand& handle = handles_.emplace_back(Operand{.fact = {x->fact.type, std::move(dims)}});
+  if (handle.fact.dims && x->fact.elements &&
+      Product(*handle.fact.dims) == std::ssize(*x->fact.elements))
+    handle.fact.elements = x->fact.elements;
+  bound_[&handle] = tensor;
+  return &handle;
+}
+
+const ops::Operand* Builder::Uncast(const Operand* x) {
+  const Operation* cast = MadeBy(TensorOf(x), "Cast");
+  return cast && HoldsEvery(x->fact.type, cast->inputs[0]->fact.type) ? cast->inputs[0] : x;
+}
+
+bool Builder::IsZeros(const Operand* x) {
+  const Tensor* tensor = TensorOf(x);
+  if (const Operation* expand = MadeBy(tensor, "Expand")) tensor = expand->inputs[0];
+  return tensor->array && tensor->array->Bytes().find_first_not_of('\0') == std::string::npos;
+}
+
+void Builder::Give(const Operand* result, const Operand* value) {
+  if (result == value) return;
+  if (!TensorOf(value)->is_sequence) {
+    value = Cast(value, result->fact.type);
+    if (IsSingle(result->fact) && IsSingle(value->fact))
+      value = WithRank(value, Call::DimsOf(result).size());
+  }
+  Tensor* tensor = bound_[result] = TensorOf(value);
+  result->array = tensor->array;
+  if (tensor->name.empty() && result->var) tensor->name = result->var->Name();
+  if (!tensor->fact.dims && !result->fact.is_guess) tensor->fact.dims = result->fact.dims;
+}
+
+const ops::Operand* Builder::ByRule(Call& call) {
+  const ops::OnnxRule& rule = call.def().onnx;
+  if (!rule) Refuse("ONNX has no operator for it");
+  if (rule.function) return rule.function(call, *this);
+  Operands inputs;
+  for (const ops::Arg& arg : call.args)
+    inputs.insert(inputs.end(), arg.tensors.begin(), arg.tensors.end());
+  return Node(rule.type, std::move(inputs));
+}
+
+const ops::Operand* Builder::ByRuleOrFallback(const Call& call) {
+  std::exception_ptr failure;
+  bool wants_opset = false;
+  const auto attempt = [&](absl::FunctionRef<const Operand*(Call&)> way) -> const Operand* {
+    try {
+      Call copy = call;
+      return way(copy);
+    } catch (const ops::NeedsOpset&) {
+      if (!std::exchange(wants_opset, true)) failure = std::current_exception();
+    } catch (const ops::Decline&) {
+      if (!wants_opset) failure = std::current_exception();
+    }
+    return nullptr;
+  };
+  if (const Operand* value = attempt([&](Call& c) { return ByRule(c); })) return value;
+  for (const Fallback* fallback : FallbacksFor(call)) {
+    if (std::ranges::count(fallbacks_in_use_, fallback) > 0) continue;
+    fallbacks_in_use_.push_back(fallback);
+    const absl::Cleanup done = [&] { fallbacks_in_use_.pop_back(); };
+    const Operand* value = attempt([&](Call& c) {
+      const Operand* mended = fallback->mend(c, *this);
+      return mended ? mended : ByRuleOrFallback(c);
+    });
+    if (value) return value;
+  }
+  std::rethrow_exception(failure);
+}
+
+const ops::Operand* Builder::Add(Call call) {
+  Operand* fresh = nullptr;
+  if (call.outputs[0].empty()) {
+    try {
+      call.Infer();
+    } catch (const ops::CannotTell&) {
+      call.facts[0] = {{call.def().results[0].type.value_or(call.Type())}};
+    }
+    for (Fact& fact : call.facts[0])
+      call.outputs[0].push_back(fresh = &handles_.emplace_back(Operand{.fact = std::move(fact)}));
+  }
+  const Operand* result = call.outputs[0][0];
+  if (call.outputs[0].size() > 1 || (!ops::IsConstant(result) && !folder_.Fold(call)))
+    Give(result, ByRuleOrFallback(call));
+  if (fresh == result && result->array && !result->fact.elements)
+    fresh->fact.elements = FewElements(*result->array);
+  return result;
+}
+
+// Skips the operation before, where this one undoes it. Gives the result if nothing is left to do.
+Tensor* Builder::Shortcut(std::string_view type, Tensors& inputs, Attributes& attributes) {
+  const Operation* before = inputs[0]->producer;
+  if (!before) return nullptr;
+  if (type == "Cast") {
+    inputs[0] = TensorOf(Uncast(inputs[0]));
+    return ElementType(inputs[0]->fact.type) == std::get<int64_t>(attributes[0].second) ? inputs[0]
+                                                                                        : nullptr;
+  }
+  if (type == "Transpose" && before->type == type) {
+    auto& order = std::get<Ints>(attributes[0].second);
+    const auto& first = std::get<Ints>(before->attributes[0].second);
+    if (order.size() != first.size()) return nullptr;
+    for (int64_t& axis : order) axis = first[axis];
+    inputs[0] = before->inputs[0];
+    return std::ranges::is_sorted(order) ? inputs[0] : nullptr;
+  }
+  const ops::Words reshapes = {"Reshape", "Squeeze", "Unsqueeze", "Flatten"};
+  const std::optional<Numbers>& shape = inputs.back() ? inputs.back()->fact.elements : std::nullopt;
+  if (type == "Reshape" && inputs[1]->array && shape &&
+      std::ranges::count(*shape, Number(0)) == 0) {
+    while (inputs[0]->producer && std::ranges::count(reshapes, inputs[0]->producer->type) > 0)
+      inputs[0] = inputs[0]->producer->inputs[0];
+    const std::optional<Dims>& dims = inputs[0]->fact.dims;
+    if (dims && std::ranges::equal(*dims, *shape, {}, {}, &Number::whole)) return inputs[0];
+  }
+  return nullptr;
+}
+
+ops::Operands Builder::Append(std::string_view type, Tensors inputs, Attributes attributes,
+                              const std::vector<DataType>& results) {
+  while (!inputs.empty() && !inputs.back()) inputs.pop_back();
+  Operation*& operation = operations_[KeyOf(type, inputs, attributes, results.size())];
+  if (!operation || !operation->parent->is_open) {
+    Tensors outputs;
+    for (const DataType result : results) outputs.push_back(Given({result}));
+    operation = &model_.Append(*body_, type, std::move(inputs), std::move(outputs));
+    operation->attributes = std::move(attributes);
+  }
+  return {operation->outputs.begin(), operation->outputs.end()};
+}
+
+ops::Operands Builder::Nodes(std::string_view name, Operands inputs, Attributes attributes,
+                             size_t results) {
+  const Operator& op = OperatorNamed(name);
+  Need(op.since);
+  const auto is_typed = [&](size_t i) {
+    return inputs[i] && (op.typed_inputs >> std::min<size_t>(i, 31) & 1);
+  };
+  DataType own = VarType::BOOL;
+  for (size_t i = 0; i < inputs.size(); ++i)
+    own = is_typed(i) ? Promoted(own, inputs[i]->fact.type) : own;
+  if ((name == "Max" || name == "Min") && IsIntegral(own) && opset() < op.integers_since)
+    return {
+        Node("Where", {Node(name == "Max" ? "Greater" : "Less", inputs), inputs[0], inputs[1]})};
+  const DataType type = op.TypeFor(own, opset());
+  if (!HoldsEvery(type, own)) narrowed_.insert(op.type);
+  Tensors tensors;
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    tensors.push_back(inputs[i] ? TensorOf(is_typed(i) ? Cast(inputs[i], type) : inputs[i])
+                                : nullptr);
+    if (inputs[i] && tensors.back()->is_sequence) Refuse("it is given a tensor array");
+  }
+  std::vector<DataType> types(results, op.result.value_or(type));
+  if (name == "TopK") types[1] = VarType::INT64;
+  if (name == "Cast") {
+    types[0] = static_cast<DataType>(std::get<int64_t>(attributes[0].second));
+    attributes[0].second = ElementType(types[0]);
+  }
+  if (const Tensor* same = Shortcut(name, tensors, attributes)) return {same};
+  Operands outputs = Append(op.type, std::move(tensors), std::move(attributes), types);
+  for (size_t i = 0; type != own && !op.result && i < (name == "TopK" ? 1 : results); ++i)
+    outputs[i] = Cast(outputs[i], own);
+  return outputs;
+}
+
+const ops::Operand* Builder::OnSequence(std::string_view type, const Operands& inputs,
+                                        DataType result, bool gives_sequence,
+                                        Attributes attributes) {
+  Need(14);  // From then on a sequence can pass through Identity, Loop and If.
+  Tensors tensors;
+  for (const Operand* input : inputs) tensors.push_back(TensorOf(input));
+  if (!tensors.empty() && !tensors[0]->is_sequence) Refuse("it is not given a tensor array");
+  Tensor* output = TensorOf(Append(type, std::move(tensors), std::move(attributes), {result})[0]);
+  output->is_sequence = gives_sequence;
+  return output;
+}
+
+Body& Builder::InNewBody(absl::FunctionRef<void(Body&)> build) {
+  Body& inner = model_.bodies.emplace_back();
+  Body* outer = std::exchange(body_, &inner);
+  inner.is_open = true;
+  const absl::Cleanup leave = [&] { inner.is_open = false, body_ = outer; };
+  build(inner);
+  return inner;
+}
+
+ops::Operands Builder::AppendWithBodies(std::string_view type, Tensors inputs,
+                                        std::vector<Body*> bodies, const Tensors& like) {
+  Tensors outputs;
+  for (const Tensor* one : like) outputs.push_back(Given({one->fact.type}, one->is_sequence));
+  Operation& operation = model_.Append(*body_, type, std::move(inputs), outputs);
+  for (Body* body : bodies) body->owner = &operation;
+  operation.bodies = std::move(bodies);
+  return {outputs.begin(), outputs.end()};
+}
+
+ops::Operands Builder::If(const Operand* condition, absl::FunctionRef<Operands(bool)> branch) {
+  Tensor* truth = TensorOf(Cast(condition, VarType::BOOL));
+  std::vector<Body*> bodies;
+  for (const bool is_true : {true, false}) {
+    bodies.push_back(&InNewBody([&](Body& body) {
+      for (const Operand* value : branch(is_true)) {
+        const size_t index = body.outputs.size();
+        ops::Require(is_true || index < bodies[0]->outputs.size(), "its branches differ");
+        const bool stays = is_true || TensorOf(value)->is_sequence;
+        body.outputs.push_back(
+            TensorOf(stays ? value : Cast(value, bodies[0]->outputs[index]->fact.type)));
+      }
+    }));
+  }
+  ops::Require(std::ranges::equal(bodies[0]->outputs, bodies[1]->outputs, {}, &Tensor::is_sequence,
+                                  &Tensor::is_sequence),
+               "its branches differ");
+  return AppendWithBodies("If", {truth}, bodies, bodies[0]->outputs);
+}
+
+ops::Operands Builder::While(const Operand* condition, const Operands& initial,
+                             const std::vector<Fact>& facts,
+                             absl::FunctionRef<Operands(const Operands&)> turn) {
+  const auto as_truth = [&](const Operand* x) {
+    return TensorOf(WithRank(Cast(x, VarType::BOOL), 0));
+  };
+  const auto as_state = [&](const Operand* x, size_t i) {
+    return TensorOf(TensorOf(x)->is_sequence ? x : Cast(x, facts[i].type));
+  };
+  Tensors inputs = {nullptr, as_truth(condition)};
+  Tensors state;
+  for (size_t i = 0; i < initial.size(); ++i) {
+    inputs.push_back(as_state(initial[i], i));
+    state.push_back(Given({inputs.back()->fact.type, facts[i].dims}, inputs.back()->is_sequence));
+  }
+  Body& inner = InNewBody([&](Body& body) {
+    body.inputs = {Given({VarType::INT64, Dims()}), Given({VarType::BOOL, Dims()})};
+    body.inputs.insert(body.inputs.end(), state.begin(), state.end());
+    for (Tensor* input : body.inputs) input->input_of = &body;
+    const Operands next = turn({state.begin(), state.end()});
+    ops::Require(next.size() == 1 + state.size(), "its state changes in length");
+    body.outputs = {as_truth(next[0])};
+    for (size_t i = 0; i < state.size(); ++i) body.outputs.push_back(as_state(next[1 + i], i));
+  });
+  return AppendWithBodies("Loop", std::move(inputs), {&inner}, state);
+}
+
+ops::Operands Builder::Loop(const Operands& state, bool last_grows,
+                            absl::FunctionRef<Operands(const Operands&)> turn) {
+  const Operands initial(state.begin() + 1, state.end());
+  std::vector<Fact> facts;
+  for (const Operand* x : initial) {
+    Dims dims = Call::DimsOf(x);
+    if (last_grows && facts.size() + 1 == initial.size()) dims.at(0) = Dim::Size();
+    facts.push_back({x->fact.type, dims});
+  }
+  const auto with_condition = [&](const Operands& rest) {
+    Operands all = {state[0]};
+    for (size_t i = 0; i < rest.size(); ++i)
+      all.push_back(Shaped(rest[i], facts[i].dims.value_or(Dims())));
+    return all;
+  };
+  return with_condition(While(state[0], initial, facts,
+                              [&](const Operands& now) { return turn(with_condition(now)); }));
+}
+
+}  // namespace pdesc::onnx

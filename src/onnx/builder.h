@@ -1,0 +1,72 @@
+#pragma once
+
+#include <set>
+
+#include <absl/container/flat_hash_map.h>
+
+#include "onnx/model.h"
+
+namespace pdesc::onnx {
+
+// Adds to a model what the rules ask for. It adds nothing twice, and nothing for a constant.
+class Builder final : public ops::Onnx {
+ public:
+  using Operand = ops::Operand;
+  using Operands = ops::Operands;
+
+  explicit Builder(Model& model) : model_(model), body_(&model.root) { body_->is_open = true; }
+
+  // If the entry's rule declines, it tries the rewrites in fallbacks.cc.
+  const Operand* Add(ops::Call call) override;
+  Operands Loop(const Operands& state, bool last_grows,
+                absl::FunctionRef<Operands(const Operands&)> turn) override;
+  int opset() const override { return model_.opset; }
+  Operands Nodes(std::string_view type, Operands inputs, Attributes attributes,
+                 size_t results) override;
+  const Operand* Stored(Array array) override;
+  const Operand* Shaped(const Operand* x, Dims dims) override;
+  const Operand* Uncast(const Operand* x) override;
+  bool IsZeros(const Operand* x) override;
+  void Give(const Operand* result, const Operand* value) override;
+  Operands If(const Operand* condition, absl::FunctionRef<Operands(bool)> branch) override;
+
+  // Loop, with what is known of the state in each turn.
+  Operands While(const Operand* condition, const Operands& initial, const std::vector<Fact>& facts,
+                 absl::FunctionRef<Operands(const Operands&)> turn);
+  // An operator on sequences, whose result is one or else a tensor.
+  const Operand* OnSequence(std::string_view type, const Operands& inputs, DataType result,
+                            bool gives_sequence, Attributes attributes = {});
+
+  // A tensor that comes from outside.
+  Tensor* Given(Fact fact, bool is_sequence = false);
+  // For a result of an op that was refused.
+  void StandIn(const Operand* result, bool is_sequence);
+  bool IsBound(const Operand* x) const { return bound_.contains(x) || ops::IsConstant(x); }
+  // Declines if it has none.
+  Tensor* TensorOf(const Operand* x);
+
+  // The operators that ran float64 as float32, since this was last taken.
+  std::set<std::string_view> TakeNarrowed() { return std::exchange(narrowed_, {}); }
+
+ private:
+  const Operand* ByRule(ops::Call& call);
+  const Operand* ByRuleOrFallback(const ops::Call& call);
+  Tensor* Shortcut(std::string_view type, Tensors& inputs, Attributes& attributes);
+  Operands Append(std::string_view type, Tensors inputs, Attributes attributes,
+                  const std::vector<DataType>& results);
+  Body& InNewBody(absl::FunctionRef<void(Body&)> build);
+  Operands AppendWithBodies(std::string_view type, Tensors inputs, std::vector<Body*> bodies,
+                            const Tensors& like);
+
+  Model& model_;
+  Body* body_;
+  ops::Folder folder_;
+  std::deque<Operand> handles_;
+  absl::flat_hash_map<const Operand*, Tensor*> bound_;
+  absl::flat_hash_map<std::string, Tensor*> constants_;
+  absl::flat_hash_map<std::string, Operation*> operations_;
+  std::vector<const void*> fallbacks_in_use_;
+  std::set<std::string_view> narrowed_;
+};
+
+}  // namespace pdesc::onnx

@@ -1,0 +1,293 @@
+#include "onnx/translate.h"
+
+#include "desc/ports.h"
+#include "desc/var_type.h"
+#include "graph/constants.h"
+#include "graph/dead_code.h"
+#include "graph/infer.h"
+#include "graph/spelling.h"
+#include "onnx/builder.h"
+#include "onnx/tensor_arrays.h"
+
+namespace pdesc::onnx {
+namespace {
+
+using ops::Operand;
+using ops::Operands;
+using ops::Refuse;
+using proto::VarType;
+
+bool IsArray(const Value& value) { return value.declared->type() == VarType::LOD_TENSOR_ARRAY; }
+
+// ONNX has its sizes as int64, and so they stay.
+void WidenSizes(Graph& graph) {
+  const auto is_size = [](const Number& number) { return number.whole().IsFromSizes(); };
+  for (Value& value : graph.values()) {
+    Fact& fact = value.fact;
+    if (fact.type == VarType::INT32 && fact.elements && !ops::IsConstant(&value) &&
+        std::ranges::all_of(*fact.elements, is_size))
+      fact.type = VarType::INT64;
+  }
+}
+
+// Paddle 2 goes by its kernels, whatever a result is declared to be.
+void RequireDeclaredType(ops::Call call) {
+  const DataType declared = call.outputs[0][0]->fact.type;
+  call.outputs[0].clear();
+  const DataType given = call.def().results[0].type.value_or(call.Type());
+  const auto is_index = [](DataType type) {
+    return type == VarType::INT32 || type == VarType::INT64;
+  };
+  if (given != declared && !(is_index(given) && is_index(declared)))
+    Refuse("its result is declared as ", DataTypeName(declared), ", but is ", DataTypeName(given));
+}
+
+bool GivesRank0(ops::Call call) {
+  try {
+    call.Infer();
+    return call.facts[0][0].dims == Dims();
+  } catch (const ops::Decline&) {
+    return false;
+  }
+}
+
+class Translator {
+ public:
+  Translator(Graph& graph, const Weights* weights, int opset)
+      : graph_(graph), result_{std::make_unique<Model>(opset)}, builder_(*result_.model) {
+    Infer(graph);
+    AttachWeights(graph, weights);
+    WidenSizes(graph);
+    graph.is_inferred = false;
+    has_weights_ = weights != nullptr;
+  }
+
+  Translation Run() && {
+    std::vector<const Value*> wanted;
+    const std::vector<Port> outputs = Ports(graph_.program(), Side::kOutput);
+    for (const Port& port : outputs) {
+      for (const Use& use : graph_.root().nodes[port.op]->operands) wanted.push_back(use.value);
+    }
+    needed_ = NeededFor(graph_, wanted, [](const Value& value) { return ops::IsConstant(&value); });
+    if (outputs.empty()) result_.obstacles.push_back({nullptr, "it has no outputs"});
+    for (const Node* writer : WritersOfWeights(graph_))
+      result_.obstacles.push_back({writer, "it changes a weight, and ONNX keeps no state"});
+    for (const Port& port : Ports(graph_.program(), Side::kInput))
+      Attempt(*graph_.root().nodes[port.op], [&](const Node& node) { AddInput(node, port.name); });
+    TranslateRegion(graph_.root());
+    for (const Port& port : outputs)
+      Attempt(*graph_.root().nodes[port.op], [&](const Node& node) { AddOutput(node, port.name); });
+    if (result_.obstacles.empty()) Tidy(*result_.model);
+    return std::move(result_);
+  }
+
+ private:
+  void Attempt(const Node& node, absl::FunctionRef<void(const Node&)> translate) {
+    try {
+      translate(node);
+      for (const std::string_view type : builder_.TakeNarrowed())
+        result_.warnings.push_back({&node, Cat("ONNX Runtime has no ", type,
+                                               " of float64, so it is computed in float32")});
+      return;
+    } catch (const ops::NeedsOpset& need) {
+      result_.obstacles.push_back({&node, need.why, need.opset});
+    } catch (const ops::Decline& decline) {
+      result_.obstacles.push_back({&node, decline.why});
+    }
+    // So that the refusal does not spread to the ops that read its results.
+    for (const Use& use : node.results) {
+      for (const Value* value : TensorsOf(use)) builder_.StandIn(value, IsArray(*value));
+    }
+  }
+
+  // Makes sure that the builder knows a value that no op has written.
+  const Value* Ready(const Value* value) {
+    const Value* origin = value;
+    while (origin && !builder_.IsBound(origin) && origin->sources.size() == 1)
+      origin = origin->sources[0];
+    if (!origin) Refuse("it reads a variable that is not declared");
+    if (!builder_.IsBound(origin) && origin->is_weight()) {
+      if (has_weights_ || origin->declared->type() != VarType::LOD_TENSOR)
+        Refuse("its weight ", Quote(origin->var->Name()),
+               " is not stored as the dense tensor that it is declared as");
+      builder_.Give(origin, builder_.Given(origin->fact));
+    }
+    if (origin != value) builder_.Give(value, origin);
+    return value;
+  }
+
+  // What a variable holds where a loop or a branch may not have written it.
+  const Operand* OrBlank(const Value* value, const Value& like) {
+    while (!builder_.IsBound(value) && value->sources.size() == 1) value = value->sources[0];
+    if (builder_.IsBound(value) || !value->is_undefined()) return Ready(value);
+    if (IsArray(like)) return EmptySequence(like.fact.type, builder_);
+    return builder_.Literal(like.fact.type, Ints(like.fact.dims.value_or(Dims()).size(), 1), {0});
+  }
+
+  static const Value& OnlyTensor(absl::Span<const Use> uses, const std::string& name) {
+    const auto is_tensor = [](const Use& use) {
+      return use.value && use.value->declared->type() == VarType::LOD_TENSOR;
+    };
+    const auto* const found = std::ranges::find_if(uses, is_tensor);
+    if (found == uses.end()) Refuse(Quote(name), " is not a plain tensor");
+    if (!found->value->fact.dims) Refuse("the rank of ", Quote(name), " is not known");
+    if (name.empty() || !IsUtf8(name)) Refuse("the name ", Quote(name), " is not UTF-8 text");
+    return *found->value;
+  }
+
+  void AddInput(const Node& node, const std::string& name) {
+    const Value& value = OnlyTensor(node.results, name);
+    Tensor* input = result_.model->root.inputs.emplace_back(builder_.Given(value.fact));
+    input->name = name;
+    input->input_of = &result_.model->root;
+    if (!ends_.try_emplace(name, input, input).second)
+      Refuse("two inputs are called ", Quote(name));
+    builder_.Give(&value, input);
+  }
+
+  void AddOutput(const Node& node, const std::string& name) {
+    const Value& value = OnlyTensor(node.operands, name);
+    const DataType type = TensorOf(*value.declared)->data_type();
+    Tensor* source = builder_.TensorOf(builder_.Cast(Ready(&value), type));
+    Model& model = *result_.model;
+    auto [end, is_new] = ends_.try_emplace(name, source, nullptr);
+    if (end->second.first != source) Refuse("two values are called ", Quote(name), "; rename one");
+    if (is_new) {
+      end->second.second = model.NewTensor({type, value.fact.dims});
+      end->second.second->name = name;
+      model.Append(model.root, "Identity", {source}, {end->second.second});
+    }
+    model.root.outputs.push_back(end->second.second);
+  }
+
+  void TranslateRegion(const Region& region) {
+    for (const Node* node : region.nodes) {
+      if (!needed_.nodes.contains(node)) continue;
+      if (node->role == Role::kCompute || node->role == Role::kConstant)
+        Attempt(*node, [&](const Node& one) { TranslateCall(one); });
+      if (node->role >= Role::kBranch)
+        Attempt(*node, [&](const Node& one) { TranslateRegions(one); });
+    }
+  }
+
+  void TranslateCall(const Node& node) {
+    const auto is_wanted = [&](const Use& use) {
+      return use.value && (needed_.values.contains(use.value) || use.value->is_read) &&
+             !std::ranges::all_of(TensorsOf(use), ops::IsConstant);
+    };
+    if (std::ranges::none_of(node.results, is_wanted)) return;
+    if (TranslateOnArray(
+            node, [&](const Value* value) { return OrBlank(value, *value); }, builder_))
+      return;
+    if (!node.def) Refuse("pdesc has no rule for this op");
+    Departures departures;
+    ops::Call own = CallOf(node, &departures);
+    if (!departures.empty()) Refuse(departures[0].why);
+    if (!node.mismatch.empty()) Refuse(node.mismatch);
+    if (own.outputs[0].empty()) Refuse("it has no result");
+    for (size_t i = 0; i < own.args.size(); ++i) {
+      if (own.args[i].is_constant || node.def->params[i].Is(ops::Param::kPirOnly))
+        own.args[i].tensors.clear();
+      for (const Operand* tensor : own.args[i].tensors) Ready(static_cast<const Value*>(tensor));
+    }
+    const Operand* result = own.outputs[0][0];
+    if (!node.spelling) RequireDeclaredType(own);
+    if (result->fact.dims == Dims{1} && GivesRank0(own)) {
+      builder_.Give(result, builder_.Afresh(std::move(own)));
+    } else {
+      builder_.Add(std::move(own));
+    }
+  }
+
+  void TranslateRegions(const Node& node) {
+    const proto::OpDesc::Attr* is_scalar = node.op->FindAttr("is_scalar_condition");
+    if (node.role == Role::kUnknownRegions || node.regions.empty() ||
+        (is_scalar && !is_scalar->b()))
+      Refuse("pdesc has no rule for this op");
+    const auto* const condition = std::ranges::find(node.operands, Use::kNamed, &Use::kind);
+    if (condition == node.operands.end()) Refuse("it has no condition");
+    std::vector<const Value*> results;
+    for (const Use& use : node.results) {
+      if (use.value && use.value->sources.size() == 2 && use.value->is_read &&
+          std::ranges::count(results, use.value) == 0)
+        results.push_back(use.value);
+    }
+    const Value* truth = Ready(condition->value);
+    const Operands values = node.role == Role::kLoop ? TranslateLoop(node, truth, results)
+                                                     : TranslateBranch(node, truth, results);
+    builder_.GiveAll({results.begin(), results.end()}, values);
+  }
+
+  // The sources of a result are those of its regions in order, after what it held if there is one.
+  Operands TranslateBranch(const Node& node, const Value* truth,
+                           const std::vector<const Value*>& results) {
+    return builder_.If(truth, [&](bool is_true) {
+      const size_t region = is_true ? 0 : 1;
+      if (region < node.regions.size()) TranslateRegion(*node.regions[region]);
+      Operands values;
+      for (const Value* result : results)
+        values.push_back(
+            OrBlank(result->sources[node.regions.size() == 2 ? region : 1 - region], *result));
+      return values;
+    });
+  }
+
+  // The sources of an argument, as of a result, are its first value and its next.
+  Operands TranslateLoop(const Node& node, const Value* truth,
+                         const std::vector<const Value*>& results) {
+    const Region& region = *node.regions[0];
+    std::vector<const Value*> state;
+    absl::flat_hash_map<std::pair<const Value*, const Value*>, size_t> places;
+    Operands initial;
+    std::vector<Fact> facts;
+    for (const Value* argument : region.arguments) {
+      ops::Require(argument->sources.size() == 2,
+                   "its operands, arguments and results do not match");
+      const bool is_blank = argument->sources[0]->is_undefined();
+      const Value& like = is_blank ? *argument->sources[1] : *argument;
+      if (!IsArray(like) && like.declared->type() != VarType::LOD_TENSOR) continue;
+      places[{argument->sources[0], argument->sources[1]}] = state.size();
+      state.push_back(argument);
+      initial.push_back(OrBlank(argument->sources[0], like));
+      facts.push_back({argument->fact.type, is_blank ? std::nullopt : argument->fact.dims});
+    }
+    const Operands last = builder_.While(truth, initial, facts, [&](const Operands& now) {
+      builder_.GiveAll({state.begin(), state.end()}, now);
+      TranslateRegion(region);
+      Operands next = {Ready(NextCondition(node))};
+      for (const Value* argument : state) next.push_back(OrBlank(argument->sources[1], *argument));
+      return next;
+    });
+    Operands values;
+    for (const Value* result : results) {
+      const auto found = places.find({result->sources[0], result->sources[1]});
+      ops::Require(found != places.end(), "its operands, arguments and results do not match");
+      values.push_back(last[found->second]);
+    }
+    return values;
+  }
+
+  static const Value* NextCondition(const Node& loop) {
+    const std::vector<Node*>& nodes = loop.regions[0]->nodes;
+    if (!nodes.empty() && nodes.back()->role == Role::kYield && !nodes.back()->operands.empty())
+      return nodes.back()->operands[0].value;
+    if (loop.operands.back().kind != Use::kImplied) Refuse("it has no condition");
+    return loop.operands.back().value;
+  }
+
+  Graph& graph_;
+  Translation result_;
+  Builder builder_;
+  Needed needed_;
+  bool has_weights_;
+  // By name: what an input or an output is, and the tensor that has the name.
+  absl::flat_hash_map<std::string, std::pair<Tensor*, Tensor*>> ends_;
+};
+
+}  // namespace
+
+Translation Translate(Graph& graph, const Weights* weights, int opset) {
+  return Translator(graph, weights, opset).Run();
+}
+
+}  // namespace pdesc::onnx

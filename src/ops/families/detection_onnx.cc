@@ -1,0 +1,194 @@
+// Decoding and suppressing boxes, in ONNX.
+
+#include "ops/families/detection.h"
+#include "ops/families/family.h"
+
+namespace pdesc::ops {
+namespace {
+
+// Columns of the last axis.
+const Operand* Columns(const Operand* x, int64_t begin, int64_t end, Onnx& o) {
+  return o.Slice(x, -1, begin, end);
+}
+
+const Operand* Column(const Operand* table, int64_t index, Onnx& o) {
+  return o.Node("Gather", {table, o.Scalar(index, VarType::INT64)}, {{"axis", 1}});
+}
+
+// The positions of the elements that are true, one to a row.
+const Operand* PlacesOf(const Operand* mask, Onnx& o) {
+  return o.Transpose(o.Node("NonZero", {mask}), {1, 0});
+}
+
+// The scores, with none for the background.
+const Operand* ClassScores(const Call& c, Onnx& o) {
+  if (c.In("BBoxes", 3)[2].fixed().value_or(4) != 4 || c.In("Scores").size() != 3 ||
+      (c.Takes("RoisNum") && c.Has("RoisNum")))
+    Refuse("its boxes are not four numbers each, in a batch that all classes share");
+  if (c.Int("background_label") < 0) return c.Tensor("Scores");
+  const Operand* classes = o.Unsqueeze(o.Iota(o.Size(c.Tensor("Scores"), 1)), {1});
+  return o.Where(o.Node("Equal", {classes, o.List({c.Int("background_label")})}),
+                 o.Scalar(-INFINITY, c.Type()), c.Tensor("Scores"));
+}
+
+// Each class's best, and their places.
+Operands Candidates(const Call& c, const Operand* scores, Onnx& o) {
+  const Operand* count = o.Size(c.Tensor("Scores"), 2);
+  if (c.Int("nms_top_k") >= 0) count = o.Smaller(count, o.List({c.Int("nms_top_k")}));
+  return o.Nodes("TopK", {scores, count}, {{"axis", 2}}, 2);
+}
+
+// Gives the op's results from the survivors, each a row of image, class and box, in that order.
+// Only each image's best stay. They keep their order, unless they are to go `by_score`.
+const Operand* Detections(const Call& c, const Operand* rows, const Operand* scores, bool by_score,
+                          Onnx& o) {
+  const auto take = [&](const Operand* x, const Operand* places) {
+    return o.Node("Gather", {x, places});
+  };
+  const auto sorted = [&](const Operand* x, bool is_falling) {
+    return o.Nodes("TopK", {x, o.Node("Shape", {x})}, {{"axis", 0}, {"largest", is_falling}}, 2);
+  };
+  const auto in_image = [&](const Operand* images) {
+    const Operand* all = o.Iota(o.Size(c.Tensor("Scores"), 0));
+    return o.Cast(o.Node("Equal", {o.Along("Unsqueeze", images, 1), all}), VarType::INT64);
+  };
+  if (c.Int("keep_top_k") >= 0 || by_score) {
+    const Operand* order = sorted(scores, true)[1];
+    if (c.Int("keep_top_k") >= 0) {
+      const Operand* own = in_image(take(Column(rows, 0, o), order));
+      const Operand* before =
+          o.Node("CumSum", {own, o.Scalar(0, VarType::INT64)}, {{"exclusive", 1}});
+      const Operand* rank = o.Along("ReduceSum", o.Times(before, own), 1);
+      order = take(
+          order, Column(PlacesOf(o.Node("Less", {rank, o.List({c.Int("keep_top_k")})}), o), 0, o));
+    }
+    const Operand* kept = by_score ? take(order, sorted(take(Column(rows, 0, o), order), false)[1])
+                                   : sorted(order, false)[0];
+    rows = take(rows, kept);
+    scores = take(scores, kept);
+  }
+  const Operand* images = Column(rows, 0, o);
+  const Operand* index = o.Plus(o.Times(images, o.Size(c.Tensor("BBoxes"), 1)), Column(rows, 2, o));
+  const Operand* found = o.Concat(
+      {o.Along("Unsqueeze", o.Cast(Column(rows, 1, o), c.Type()), 1),
+       o.Along("Unsqueeze", scores, 1), take(o.Reshape(c.Tensor("BBoxes"), {-1, 4}), index)},
+      1);
+  const Operands others = {o.Along("Unsqueeze", index, 1),
+                           o.Along("ReduceSum", in_image(images), 0)};
+  for (size_t i = 1; i < c.outputs.size(); ++i)
+    GiveIfWanted(c, c.def().results[i].name, others[i - 1], o);
+  return found;
+}
+
+// The far corner of a box in pixels is inside it.
+double FarCornerGap(const Call& c, std::string_view flag) { return c.Flag(flag) ? 0 : 1; }
+
+}  // namespace
+
+const Operand* NmsToOnnx(Call& c, Onnx& o) {
+  if (c.Real("nms_eta") < 1 && c.Real("nms_threshold") > 0.5)
+    Refuse("its nms_eta lowers the threshold as it goes");
+  const Operand* scores = ClassScores(c, o);
+  const int64_t most = c.Int("nms_top_k");
+  // Paddle cuts each class before it suppresses, and ONNX's own limit counts the survivors.
+  if (most >= 0 && !Dim(most).IsAtLeast(c.In("Scores")[2])) {
+    const Operands best = Candidates(c, scores, o);
+    const Operand* none =
+        o.Node("Expand", {o.Scalar(-INFINITY, c.Type()), o.Node("Shape", {scores})});
+    scores = o.Node("ScatterElements", {none, best[1], best[0]}, {{"axis", 2}});
+  }
+  // A box that is inside out has no area. ONNX would turn it round.
+  const Operand* near = Columns(c.Tensor("BBoxes"), 0, 2, o);
+  const Operand* far =
+      o.Scale(Columns(c.Tensor("BBoxes"), 2, 4, o), 1, FarCornerGap(c, "normalized"));
+  const int64_t survivors = c.Int("keep_top_k") > 0 ? c.Int("keep_top_k") : INT32_MAX;
+  const Operand* rows = o.Node(
+      "NonMaxSuppression", {o.Concat({near, o.Larger(far, near)}, 2), scores, o.List({survivors}),
+                            o.Filled(std::clamp(c.Real("nms_threshold"), 0.0, 1.0)),
+                            o.Filled(c.Value("score_threshold"))});
+  const Operand* found =
+      Detections(c, rows, o.Node("GatherND", {c.Tensor("Scores"), rows}), false, o);
+  if (c.outputs.size() > 1) return found;
+  // The first version gives [[-1]] for no boxes.
+  const Operand* is_empty = o.Node("Equal", {o.Node("Size", {found}), o.Scalar(0, VarType::INT64)});
+  return o.If(is_empty, [&](bool is_none) {
+    return Operands{is_none ? o.Literal(c.Type(), {1, 1}, {-1}) : found};
+  })[0];
+}
+
+// A score decays by the overlap with each better box, less so if that is itself overlapped.
+const Operand* MatrixNmsToOnnx(Call& c, Onnx& o) {
+  const auto real = [&](double value) { return o.Scalar(value, c.Type()); };
+  const Operands best = Candidates(c, ClassScores(c, o), o);
+  const Operand* firsts =
+      o.Times(o.Iota(o.Size(c.Tensor("BBoxes"), 0)), o.Size(c.Tensor("BBoxes"), 1));
+  const Operand* boxes = o.Node("Gather", {o.Reshape(c.Tensor("BBoxes"), {-1, 4}),
+                                           o.Plus(best[1], o.Reshape(firsts, {-1, 1, 1}))});
+  // Each pair has the box itself on axis 2, and the other on axis 3.
+  const Operand* own = o.Shaped(o.Along("Unsqueeze", boxes, 3), UnknownSizes(5));
+  const Operand* other = o.Shaped(o.Along("Unsqueeze", boxes, 2), UnknownSizes(5));
+  const auto area = [&](const Operand* near, const Operand* far) {
+    const Operand* sides = o.Minus(Columns(far, 2, 4, o), Columns(near, 0, 2, o));
+    const Operand* is_inside_out = o.Node("Less", {sides, real(0)});
+    return o.Along(
+        "ReduceProd",
+        o.Where(is_inside_out, real(0), o.Scale(sides, 1, FarCornerGap(c, "normalized"))), 4);
+  };
+  const Operand* shared = area(o.Larger(own, other), o.Smaller(own, other));
+  const Operand* both = o.Minus(o.Plus(area(own, own), area(other, other)), shared);
+  const Operand* ranks =
+      o.Iota(o.Node("Gather", {o.Node("Shape", {boxes}), o.Scalar(2, VarType::INT64)}));
+  const Operand* is_better = o.Node("Less", {ranks, o.Unsqueeze(ranks, {1})});
+  const Operand* overlap = o.Where(o.Node("And", {is_better, o.Node("Greater", {shared, real(0)})}),
+                                   o.Over(shared, both), real(0));
+  const Operand* worst = o.Along("Unsqueeze", o.Along("ReduceMax", overlap, 3), 2);
+  const Operand* decay =
+      c.Flag("use_gaussian")
+          ? o.Unary("exp", o.Scale(o.Minus(o.Times(worst, worst), o.Times(overlap, overlap)),
+                                   c.Real("gaussian_sigma")))
+          : o.Over(o.Scale(overlap, -1, 1), o.Scale(worst, -1, 1));
+  const Operand* counts = o.Node("And", {is_better, o.Node("Less", {decay, real(1)})});
+  const Operand* scores =
+      o.Times(best[0], o.Along("ReduceMin", o.Where(counts, decay, real(1)), 3));
+  const Operand* places =
+      PlacesOf(o.Node("And", {o.Node("Greater", {best[0], real(c.Real("score_threshold"))}),
+                              o.Node("Greater", {scores, real(c.Real("post_threshold"))})}),
+               o);
+  const Operand* rows = o.Concat({Columns(o.Shaped(places, {Dim::Size(), 3}), 0, 2, o),
+                                  o.Along("Unsqueeze", o.Node("GatherND", {best[1], places}), 1)},
+                                 1);
+  return Detections(c, rows, o.Node("GatherND", {scores, places}), true, o);
+}
+
+const Operand* BoxCoderToOnnx(Call& c, Onnx& o) {
+  const bool decodes = c.Text("code_type") == "decode_center_size";
+  const double gap = FarCornerGap(c, "box_normalized");
+  const auto lined_up = [&](const Operand* x) {
+    return decodes && c.Int("axis") == 1 ? o.Unsqueeze(x, {1}) : x;
+  };
+  const auto sides = [&](const Operand* x) {
+    return o.Scale(o.Minus(Columns(x, 2, 4, o), Columns(x, 0, 2, o)), 1, gap);
+  };
+  const Operand* prior = lined_up(c.Tensor("PriorBox"));
+  const Operand* size = sides(prior);
+  const Operand* centre = o.Plus(Columns(prior, 0, 2, o), o.Scale(size, 0.5));
+  const Operand* variance = c.Has("PriorBoxVar") ? lined_up(c.Tensor("PriorBoxVar"))
+                            : c.Values("variance").empty()
+                                ? nullptr
+                                : o.Literal(c.Type(), {4}, c.Values("variance"));
+  const Operand* x = c.Tensor("TargetBox");
+  if (decodes) {
+    if (variance) x = o.Times(x, variance);
+    const Operand* middle = o.Plus(o.Times(Columns(x, 0, 2, o), size), centre);
+    const Operand* half = o.Times(o.Unary("exp", Columns(x, 2, 4, o)), o.Scale(size, 0.5));
+    return o.Concat({o.Minus(middle, half), o.Scale(o.Plus(middle, half), 1, -gap)}, -1);
+  }
+  x = o.Unsqueeze(x, {1});
+  const Operand* middle = o.Scale(o.Plus(Columns(x, 0, 2, o), Columns(x, 2, 4, o)), 0.5);
+  x = o.Concat({o.Over(o.Minus(middle, centre), size),
+                o.Unary("log", o.Unary("abs", o.Over(sides(x), size)))},
+               -1);
+  return variance ? o.Over(x, variance) : x;
+}
+
+}  // namespace pdesc::ops

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "ops/onnx.h"
+
+namespace pdesc::ops {
+
+// Top, bottom, left and right, of an op whose channels are first. Its padding becomes explicit.
+Ints FourPaddings(Call& c);
+// Those that a resize goes by, of which there are none if a list gives the sizes.
+Numbers ScalesOf(const Call& c);
+// Paddle multiplies by 1 / factor in float32, which for some factors falls just short of a pixel.
+bool RepeatsEachPixel(const Number& factor);
+
+// The entries' rules, which are in image_onnx.cc.
+const Operand* ConvToOnnx(Call& c, Onnx& o);
+const Operand* ConvTransposeToOnnx(Call& c, Onnx& o);
+const Operand* PoolToOnnx(Call& c, Onnx& o);
+const Operand* ResizeToOnnx(Call& c, Onnx& o);
+const Operand* PadToOnnx(Call& c, Onnx& o);
+const Operand* GridSampleToOnnx(Call& c, Onnx& o);
+const Operand* PixelShuffleToOnnx(Call& c, Onnx& o);
+
+}  // namespace pdesc::ops

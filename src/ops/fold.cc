@@ -1,0 +1,82 @@
+#include "ops/fold.h"
+
+#include <algorithm>
+
+namespace pdesc::ops {
+namespace {
+
+// A result may be larger than its operands only up to this. Past it, the op is the smaller thing.
+constexpr int64_t kMostNewBytes = 1 << 20;
+
+}  // namespace
+
+bool IsConstant(const Operand* tensor) {
+  const Fact& fact = tensor->fact;
+  return tensor->array || (fact.elements && fact.dims && IsReal(fact.type) &&
+                           Product(*fact.dims) == std::ssize(*fact.elements) &&
+                           std::ranges::all_of(*fact.elements, &Number::is_known));
+}
+
+Array ArrayOf(const Operand* tensor) {
+  if (tensor->array) return *tensor->array;
+  if (!IsConstant(tensor)) throw CannotTell();
+  const Numbers elements = ElementsOf(tensor);
+  std::optional<Array> array = Array::Of(tensor->fact.type, Declared(Call::DimsOf(tensor)),
+                                         [&](int64_t i) { return elements[i]; });
+  if (!array) throw CannotTell();
+  return *std::move(array);
+}
+
+bool Folder::Fold(const Call& c) {
+  if (!c.def().fold || c.outputs[0].size() != 1) return false;
+  const Operand* result = c.outputs[0][0];
+  int64_t given = 0;
+  for (const Arg& arg : c.args) {
+    for (const Operand* tensor : arg.tensors) {
+      if (!IsConstant(tensor)) return false;
+      given += tensor->array ? static_cast<int64_t>(tensor->array->data.size()) : 0;
+    }
+  }
+  const std::optional<int64_t> bytes =
+      result->fact.dims ? ByteSize(result->fact.type, Declared(*result->fact.dims)) : std::nullopt;
+  const int64_t cost = c.def().fold == SameOrder ? 0 : std::max(bytes.value_or(0), given);
+  if (!bytes || *bytes > std::max(given, kMostNewBytes) || cost > bytes_left_) return false;
+  try {
+    const Array array = c.def().fold(c);
+    if (array.type != result->fact.type || std::cmp_not_equal(array.data.size(), *bytes))
+      return false;
+    result->array = std::make_shared<Array>(array.Reshaped(ResultShape(c)));
+  } catch (const Decline&) {
+    return false;
+  }
+  bytes_left_ -= cost;
+  return true;
+}
+
+Ints ResultShape(const Call& c) { return Declared(Call::DimsOf(c.outputs[0][0])); }
+
+Array Generated(const Call& c, absl::FunctionRef<Number(int64_t)> element) {
+  std::optional<Array> array = Array::Of(c.outputs[0][0]->fact.type, ResultShape(c), element);
+  if (!array) throw CannotTell();
+  return *std::move(array);
+}
+
+Array Mapped(const Call& c, const std::vector<Array>& arrays,
+             absl::FunctionRef<Number(const Numbers&)> element) {
+  const Ints shape = ResultShape(c);
+  const Dims dims(shape.begin(), shape.end());
+  std::vector<Elements> all;
+  for (const Array& array : arrays) {
+    if (Broadcast({array.dims.begin(), array.dims.end()}, dims) != dims) throw CannotTell();
+    all.emplace_back(array.BroadcastTo(shape));
+  }
+  Numbers place(arrays.size());
+  return Generated(c, [&](int64_t i) {
+    for (size_t k = 0; k < all.size(); ++k) place[k] = all[k][i];
+    return element(place);
+  });
+}
+
+Array SameOrder(const Call& c) { return ArrayOf(c.Tensor()); }
+
+}  // namespace pdesc::ops
