@@ -16,7 +16,8 @@ configure() {
 }
 
 # need_environment NAME: a virtual environment made from tests/interop/requirements/NAME.txt.
-# A first line such as "# python=3.10" asks for that Python, from conda-forge.
+# A first line such as "# python=3.10" asks for that Python, from conda-forge. One that is
+# "# no-deps" installs only what is listed.
 need_environment() {
   local folder=$cache/venvs/$1 requirements=$root/tests/interop/requirements/$1.txt
   cmp -s "$requirements" "$folder/requirements.txt" && return
@@ -29,6 +30,8 @@ need_environment() {
   else
     "${PDESC_PYTHON:-python3}" -m venv "$folder"
   fi
-  "$folder/bin/pip" install --quiet --disable-pip-version-check -r "$requirements"
+  local options=(--quiet --disable-pip-version-check)
+  [[ $(head -n 1 "$requirements") != "# no-deps" ]] || options+=(--no-deps)
+  "$folder/bin/pip" install "${options[@]}" -r "$requirements"
   cp "$requirements" "$folder/requirements.txt"
 }

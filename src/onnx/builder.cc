@@ -5,6 +5,7 @@
 
 #include "onnx/fallbacks.h"
 #include "onnx/operators.h"
+#include "onnx/shortcuts.h"
 
 namespace pdesc::onnx {
 namespace {
@@ -47,10 +48,6 @@ std::optional<Numbers> FewElements(const Array& array) {
   Numbers numbers;
   for (int64_t i = 0; i < array.size(); ++i) numbers.push_back(elements[i]);
   return numbers;
-}
-
-const Operation* MadeBy(const Tensor* tensor, std::string_view type) {
-  return tensor->producer && tensor->producer->type == type ? tensor->producer : nullptr;
 }
 
 bool IsSingle(const Fact& fact) { return fact.dims == Dims() || fact.dims == Dims{1}; }
@@ -107,13 +104,13 @@ const ops::Operand* Builder::Shaped(const Operand* x, Dims dims) {
 }
 
 const ops::Operand* Builder::Uncast(const Operand* x) {
-  const Operation* cast = MadeBy(TensorOf(x), "Cast");
+  const Operation* cast = TensorOf(x)->MadeBy("Cast");
   return cast && HoldsEvery(x->fact.type, cast->inputs[0]->fact.type) ? cast->inputs[0] : x;
 }
 
 bool Builder::IsZeros(const Operand* x) {
   const Tensor* tensor = TensorOf(x);
-  if (const Operation* expand = MadeBy(tensor, "Expand")) tensor = expand->inputs[0];
+  if (const Operation* expand = tensor->MadeBy("Expand")) tensor = expand->inputs[0];
   return tensor->array && tensor->array->Bytes().find_first_not_of('\0') == std::string::npos;
 }
 
@@ -176,6 +173,7 @@ const ops::Operand* Builder::Add(Call call) {
     } catch (const ops::CannotTell&) {
       call.facts[0] = {{call.def().results[0].type.value_or(call.Type())}};
     }
+    if (call.def().name == "shape") call.facts[0][0].type = VarType::INT64;
     for (Fact& fact : call.facts[0])
       call.outputs[0].push_back(fresh = &handles_.emplace_back(Operand{.fact = std::move(fact)}));
   }
@@ -185,35 +183,6 @@ const ops::Operand* Builder::Add(Call call) {
   if (fresh == result && result->array && !result->fact.elements)
     fresh->fact.elements = FewElements(*result->array);
   return result;
-}
-
-// Skips the operation before, where this one undoes it. Gives the result if nothing is left to do.
-Tensor* Builder::Shortcut(std::string_view type, Tensors& inputs, Attributes& attributes) {
-  const Operation* before = inputs[0]->producer;
-  if (!before) return nullptr;
-  if (type == "Cast") {
-    inputs[0] = TensorOf(Uncast(inputs[0]));
-    return ElementType(inputs[0]->fact.type) == std::get<int64_t>(attributes[0].second) ? inputs[0]
-                                                                                        : nullptr;
-  }
-  if (type == "Transpose" && before->type == type) {
-    auto& order = std::get<Ints>(attributes[0].second);
-    const auto& first = std::get<Ints>(before->attributes[0].second);
-    if (order.size() != first.size()) return nullptr;
-    for (int64_t& axis : order) axis = first[axis];
-    inputs[0] = before->inputs[0];
-    return std::ranges::is_sorted(order) ? inputs[0] : nullptr;
-  }
-  const ops::Words reshapes = {"Reshape", "Squeeze", "Unsqueeze", "Flatten"};
-  const std::optional<Numbers>& shape = inputs.back() ? inputs.back()->fact.elements : std::nullopt;
-  if (type == "Reshape" && inputs[1]->array && shape &&
-      std::ranges::count(*shape, Number(0)) == 0) {
-    while (inputs[0]->producer && std::ranges::count(reshapes, inputs[0]->producer->type) > 0)
-      inputs[0] = inputs[0]->producer->inputs[0];
-    const std::optional<Dims>& dims = inputs[0]->fact.dims;
-    if (dims && std::ranges::equal(*dims, *shape, {}, {}, &Number::whole)) return inputs[0];
-  }
-  return nullptr;
 }
 
 ops::Operands Builder::Append(std::string_view type, Tensors inputs, Attributes attributes,
@@ -243,7 +212,8 @@ ops::Operands Builder::Nodes(std::string_view name, Operands inputs, Attributes 
     return {
         Node("Where", {Node(name == "Max" ? "Greater" : "Less", inputs), inputs[0], inputs[1]})};
   const DataType type = op.TypeFor(own, opset());
-  if (!HoldsEvery(type, own)) narrowed_.insert(op.type);
+  if (!HoldsEvery(type, own))
+    Warn(Cat("it is computed in float32, since ONNX Runtime has no ", name, " of float64"));
   Tensors tensors;
   for (size_t i = 0; i < inputs.size(); ++i) {
     tensors.push_back(inputs[i] ? TensorOf(is_typed(i) ? Cast(inputs[i], type) : inputs[i])
@@ -256,7 +226,7 @@ ops::Operands Builder::Nodes(std::string_view name, Operands inputs, Attributes 
     types[0] = static_cast<DataType>(std::get<int64_t>(attributes[0].second));
     attributes[0].second = ElementType(types[0]);
   }
-  if (const Tensor* same = Shortcut(name, tensors, attributes)) return {same};
+  if (const Operand* same = Shortcut(name, tensors, attributes, *this)) return {same};
   Operands outputs = Append(op.type, std::move(tensors), std::move(attributes), types);
   for (size_t i = 0; type != own && !op.result && i < (name == "TopK" ? 1 : results); ++i)
     outputs[i] = Cast(outputs[i], own);

@@ -27,6 +27,7 @@ class Builder final : public ops::Onnx {
   const Operand* Shaped(const Operand* x, Dims dims) override;
   const Operand* Uncast(const Operand* x) override;
   bool IsZeros(const Operand* x) override;
+  void Warn(std::string why) override { warnings_.insert(std::move(why)); }
   void Give(const Operand* result, const Operand* value) override;
   Operands If(const Operand* condition, absl::FunctionRef<Operands(bool)> branch) override;
 
@@ -45,13 +46,11 @@ class Builder final : public ops::Onnx {
   // Declines if it has none.
   Tensor* TensorOf(const Operand* x);
 
-  // The operators that ran float64 as float32, since this was last taken.
-  std::set<std::string_view> TakeNarrowed() { return std::exchange(narrowed_, {}); }
+  std::set<std::string> TakeWarnings() { return std::exchange(warnings_, {}); }
 
  private:
   const Operand* ByRule(ops::Call& call);
   const Operand* ByRuleOrFallback(const ops::Call& call);
-  Tensor* Shortcut(std::string_view type, Tensors& inputs, Attributes& attributes);
   Operands Append(std::string_view type, Tensors inputs, Attributes attributes,
                   const std::vector<DataType>& results);
   Body& InNewBody(absl::FunctionRef<void(Body&)> build);
@@ -66,7 +65,7 @@ class Builder final : public ops::Onnx {
   absl::flat_hash_map<std::string, Tensor*> constants_;
   absl::flat_hash_map<std::string, Operation*> operations_;
   std::vector<const void*> fallbacks_in_use_;
-  std::set<std::string_view> narrowed_;
+  std::set<std::string> warnings_;
 };
 
 }  // namespace pdesc::onnx

@@ -2,6 +2,10 @@
 
 namespace pdesc::onnx {
 
+const Operation* Tensor::MadeBy(std::string_view type) const {
+  return producer && producer->type == type ? producer : nullptr;
+}
+
 const ops::Onnx::Attribute* Operation::Find(std::string_view attribute) const {
   for (const auto& [name, value] : attributes) {
     if (name == attribute) return &value;

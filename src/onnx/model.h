@@ -15,6 +15,9 @@ struct Operation;
 // It has a producer, or is an input of a body, or else is an initializer. That has an `array`,
 // unless the model is being checked without its weights.
 struct Tensor : ops::Operand {
+  // Its producer, if that has this type.
+  const Operation* MadeBy(std::string_view type) const;
+
   Operation* producer = nullptr;
   Body* input_of = nullptr;
   std::string name = {};  // What it should be called. The writer makes it unique.

@@ -1,7 +1,6 @@
 #include "onnx/translate.h"
 
 #include "desc/ports.h"
-#include "desc/var_type.h"
 #include "graph/constants.h"
 #include "graph/dead_code.h"
 #include "graph/infer.h"
@@ -19,27 +18,41 @@ using proto::VarType;
 
 bool IsArray(const Value& value) { return value.declared->type() == VarType::LOD_TENSOR_ARRAY; }
 
+// A legacy op gives what its kernel does, whatever its result is declared to be.
+void CorrectTypes(Graph& graph) {
+  const auto is_index = [](DataType type) {
+    return type == VarType::INT32 || type == VarType::INT64;
+  };
+  for (const Node* node : graph.nodes()) {
+    if (!node->def || node->spelling) continue;
+    ops::Call call = CallOf(*node);
+    const std::vector<Operands> outputs = call.outputs;
+    call.outputs[0].clear();
+    for (size_t i = 0; i < outputs.size(); ++i) {
+      for (const Operand* output : outputs[i]) {
+        Fact& fact = const_cast<Operand*>(output)->fact;
+        try {
+          const DataType type = node->def->results[i].type.value_or(call.Type());
+          if (type != fact.type && !(is_index(type) && is_index(fact.type)))
+            fact = {type, fact.dims};
+        } catch (const ops::Decline&) {
+          continue;  // Its rule will say so.
+        }
+      }
+    }
+  }
+}
+
 // ONNX has its sizes as int64, and so they stay.
 void WidenSizes(Graph& graph) {
   const auto is_size = [](const Number& number) { return number.whole().IsFromSizes(); };
   for (Value& value : graph.values()) {
     Fact& fact = value.fact;
-    if (fact.type == VarType::INT32 && fact.elements && !ops::IsConstant(&value) &&
-        std::ranges::all_of(*fact.elements, is_size))
+    const auto is_output = [](const Node* user) { return user->role == Role::kOutput; };
+    if (fact.type == VarType::INT32 && std::ranges::none_of(value.users, is_output) &&
+        fact.elements && !ops::IsConstant(&value) && std::ranges::all_of(*fact.elements, is_size))
       fact.type = VarType::INT64;
   }
-}
-
-// Paddle 2 goes by its kernels, whatever a result is declared to be.
-void RequireDeclaredType(ops::Call call) {
-  const DataType declared = call.outputs[0][0]->fact.type;
-  call.outputs[0].clear();
-  const DataType given = call.def().results[0].type.value_or(call.Type());
-  const auto is_index = [](DataType type) {
-    return type == VarType::INT32 || type == VarType::INT64;
-  };
-  if (given != declared && !(is_index(given) && is_index(declared)))
-    Refuse("its result is declared as ", DataTypeName(declared), ", but is ", DataTypeName(given));
 }
 
 bool GivesRank0(ops::Call call) {
@@ -57,6 +70,7 @@ class Translator {
       : graph_(graph), result_{std::make_unique<Model>(opset)}, builder_(*result_.model) {
     Infer(graph);
     AttachWeights(graph, weights);
+    CorrectTypes(graph);
     WidenSizes(graph);
     graph.is_inferred = false;
     has_weights_ = weights != nullptr;
@@ -85,15 +99,15 @@ class Translator {
   void Attempt(const Node& node, absl::FunctionRef<void(const Node&)> translate) {
     try {
       translate(node);
-      for (const std::string_view type : builder_.TakeNarrowed())
-        result_.warnings.push_back({&node, Cat("ONNX Runtime has no ", type,
-                                               " of float64, so it is computed in float32")});
+      for (const std::string& why : builder_.TakeWarnings())
+        result_.warnings.push_back({&node, why});
       return;
     } catch (const ops::NeedsOpset& need) {
       result_.obstacles.push_back({&node, need.why, need.opset});
     } catch (const ops::Decline& decline) {
       result_.obstacles.push_back({&node, decline.why});
     }
+    builder_.TakeWarnings();
     // So that the refusal does not spread to the ops that read its results.
     for (const Use& use : node.results) {
       for (const Value* value : TensorsOf(use)) builder_.StandIn(value, IsArray(*value));
@@ -147,7 +161,7 @@ class Translator {
 
   void AddOutput(const Node& node, const std::string& name) {
     const Value& value = OnlyTensor(node.operands, name);
-    const DataType type = TensorOf(*value.declared)->data_type();
+    const DataType type = value.fact.type;
     Tensor* source = builder_.TensorOf(builder_.Cast(Ready(&value), type));
     Model& model = *result_.model;
     auto [end, is_new] = ends_.try_emplace(name, source, nullptr);
@@ -191,7 +205,6 @@ class Translator {
       for (const Operand* tensor : own.args[i].tensors) Ready(static_cast<const Value*>(tensor));
     }
     const Operand* result = own.outputs[0][0];
-    if (!node.spelling) RequireDeclaredType(own);
     if (result->fact.dims == Dims{1} && GivesRank0(own)) {
       builder_.Give(result, builder_.Afresh(std::move(own)));
     } else {

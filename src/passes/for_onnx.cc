@@ -39,8 +39,8 @@ void RecordRemarks(const onnx::Translation& translation, Findings& findings) {
   }
   for (const auto& [node, why, opset] : translation.warnings) {
     findings
-        .Add(Severity::kWarning, "target-type", PlaceOf(*node),
-             Cat("for ", Quote(node->op->Type()), ", ", why), "verify the exported model")
+        .Add(Severity::kWarning, "target-form", PlaceOf(*node),
+             Cat(Quote(node->op->Type()), " differs in ONNX: ", why), "verify the exported model")
         .mendable = false;
   }
 }

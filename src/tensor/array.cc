@@ -3,6 +3,7 @@
 #include <fp16.h>
 
 #include <algorithm>
+#include <cfloat>
 #include <cmath>
 #include <cstring>
 
@@ -71,7 +72,7 @@ class ScaledSource : public Blob::Source {
       const float factor = factor_(turn);
       for (const int64_t end = std::min((turn + 1) * run_ - first, std::ssize(floats)); i < end;
            ++i)
-        floats[i] *= factor;
+        floats[i] = std::abs(floats[i] * factor) < FLT_MIN ? 0 : floats[i] * factor;
     }
     std::memcpy(out.data(), bytes + offset % 4, out.size());
     return status;

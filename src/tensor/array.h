@@ -33,7 +33,8 @@ struct Array {
   // The elements from `first` on, with a step in elements for each of the new axes.
   Array Strided(int64_t first, Ints new_dims, const Ints& steps) const;
   Array BroadcastTo(const Ints& new_dims) const;
-  // Of float32: the Nth `run` of elements times `factor(N)`, worked out as it is read.
+  // Of float32: the Nth `run` of elements times `factor(N)`, worked out as it is read. A
+  // subnormal product, which would slow a runtime down, is 0.
   Array Scaled(std::function<float(int64_t)> factor, int64_t run) const;
 
   DataType type;

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from helpers import CORPUS, record
+from helpers import CORPUS, EXPECTED, corpus_program, record
 from interop.runtimes import PADDLE3
 from pdesc._verify.inputs import picture
 
@@ -136,16 +136,22 @@ def bare_network(name):
         PADDLE3.call("delegate", "networks", "export", name, prefix, CLASSIFIERS.get(name))
         Path(f"{prefix}.pdiparams").unlink()
 
+    if name in EXPECTED:
+        return corpus_program(name)
     if name not in EXPORTED:
         return program_in(next(CORPUS.parent.glob(f"*/{name}")))
     return kept(f"bare {name} {CLASSIFIERS.get(name)}", ["inside/networks.py"], export)
 
 
-def network(name):
-    sample = ALL_FEEDS[name](100)[1]
+def network(name, sample=None):
+    """With synthetic weights, which suit inputs like `sample`."""
+    sample = sample or ALL_FEEDS[name](100)[1]
 
     def make(prefix):
-        path = shutil.copyfile(bare_network(name), prefix + bare_network(name).suffix)
+        source = bare_network(name)
+        path = shutil.copyfile(
+            source, prefix + (".json" if source.suffix == ".json" else ".pdmodel")
+        )
         if path.endswith(".json") and '"#":"p"' not in Path(path).read_text():
             return
         weights = PADDLE3.call("delegate", "synthetic", "make", path, sample)

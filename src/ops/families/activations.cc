@@ -56,7 +56,10 @@ const Operand* ClipToOnnx(Call& c, Onnx& o) {
     const bool is_none = c[name].is_constant && std::abs(c.Real(name)) >= limit;
     inputs.push_back(is_none ? nullptr : o.ScalarOf(c, name, c.Type()));
   }
-  return o.Node("Clip", inputs);
+  const Operand* x = inputs[0];
+  if (!IsConstant(x) && (!IsIntegral(c.Type()) || o.opset() >= 12)) return o.Node("Clip", inputs);
+  x = inputs[1] ? o.Larger(x, inputs[1]) : x;
+  return inputs[2] ? o.Smaller(x, inputs[2]) : x;
 }
 
 const Operand* GeluToOnnx(Call& c, Onnx& o) {
@@ -142,11 +145,14 @@ Array FoldCast(const Call& c) {
   return Mapped(c, {ArrayOf(c.Tensor())}, [](const Numbers& x) { return x[0]; });
 }
 
+double Denied(double x) { return x == 0; }
+double Rectified(double x) { return x < 0 ? 0 : x; }
+
 template <double (*kFunction)(double)>
 Array FoldReals(const Call& c) {
-  if (IsIntegral(c.Type())) throw CannotTell();
   return Mapped(c, {ArrayOf(c.Tensor())}, [](const Numbers& x) {
-    return x[0].is_known() ? Number(kFunction(x[0].real())) : x[0];
+    return x[0].is_real() || std::abs(x[0].real()) < 0x1p53 ? Number(kFunction(x[0].real()))
+                                                            : Number::Unknown();
   });
 }
 
@@ -241,7 +247,7 @@ std::vector<OpDef> ActivationOps() {
             {Data("Alpha"), AnyLayout("data_format"),
              Text("mode", "all").OneOf({"all", "channel", "element"})},
             {.operands = {"X", "Alpha"}}),
-      Unary("relu", kFloats, "Relu"),
+      Function<Rectified>("relu", kFloats, "Relu"),
       Unary(
           "relu6", kFloats,
           [](Call& c, Onnx& o) { return Clipped(c, c.Tensor(), 0, OldOption(c, "threshold"), o); },
@@ -323,6 +329,7 @@ std::vector<OpDef> ActivationOps() {
        .pir = {{"logical_not"}},
        .types = kAllTypes & ~kUint8,
        .infer = SameShape,
+       .fold = FoldReals<Denied>,
        .onnx = [](Call& c, Onnx& o) { return o.Node("Not", {o.Cast(c.Tensor(), VarType::BOOL)}); }},
       {.name = "assign",
        .params = {Data().Optional()},  // Without it, the op does nothing.

@@ -150,6 +150,33 @@ Array FoldArithmetic(const Call& c) {
                 [&](const Numbers& x) { return combine(x[0].As(type), x[1].As(type)); });
 }
 
+// Equality of floats depends on the version, and is left to the rule.
+Array FoldComparison(const Call& c) {
+  const std::string_view name = c.def().name;
+  const std::vector<Array> pair = {LinedUpArray(c, "X"), LinedUpArray(c, "Y")};
+  const bool orders = name.starts_with("less") || name.starts_with("greater");
+  if (pair[0].type != pair[1].type ||
+      (!orders && !IsIntegral(pair[0].type) && pair[0].type != VarType::BOOL))
+    throw CannotTell();
+  return Mapped(c, pair, [&](const Numbers& x) -> Number {
+    const bool a = x[0] != Number(0);
+    const bool b = x[1] != Number(0);
+    if (name.starts_with("logical"))
+      return name.ends_with("and") ? a && b : name.ends_with("xor") ? a != b : a || b;
+    const std::partial_ordering order = x[0].is_real()
+                                            ? x[0].real() <=> x[1].real()
+                                            : std::partial_ordering(x[0].exact() <=> x[1].exact());
+    if (!orders) return std::is_eq(order) == (name == "equal");
+    if (std::is_eq(order)) return name.ends_with("equal");
+    return name.starts_with("less") ? std::is_lt(order) : std::is_gt(order);
+  });
+}
+
+Array FoldWhere(const Call& c) {
+  return Mapped(c, {ArrayOf(c.Tensor("Condition")), ArrayOf(c.Tensor()), ArrayOf(c.Tensor("Y"))},
+                [](const Numbers& x) { return x[x[0] == Number(0) ? 2 : 1]; });
+}
+
 Array FoldScale(const Call& c) {
   const auto scaled = ScaleOf(c);
   return Mapped(c, {ArrayOf(c.Tensor())}, [&](const Numbers& x) { return scaled(x[0]); });
@@ -276,6 +303,7 @@ OpDef Comparison(std::string_view name, OnnxRule onnx) {
   OpDef def = Elementwise(name, name, kBool | kReals, onnx);
   def.results[0].type = VarType::BOOL;
   def.finish = FinishComparison;
+  def.fold = FoldComparison;
   return def;
 }
 
@@ -344,6 +372,7 @@ std::vector<OpDef> ArithmeticOps() {
        .types = kWide,
        .infer = [](Call& c) { c.Out(Broadcast(c.In("Condition"), Broadcast(c.In(), c.In("Y")))); },
        .finish = FinishWhere,
+       .fold = FoldWhere,
        .onnx = "Where"},
       {.name = "sum",
        .params = {Data().With(Param::kList)},

@@ -27,7 +27,7 @@ const Operand* ClassScores(const Call& c, Onnx& o) {
     Refuse("its boxes are not four numbers each, in a batch that all classes share");
   if (c.Int("background_label") < 0) return c.Tensor("Scores");
   const Operand* classes = o.Unsqueeze(o.Iota(o.Size(c.Tensor("Scores"), 1)), {1});
-  return o.Where(o.Node("Equal", {classes, o.List({c.Int("background_label")})}),
+  return o.Where(o.Binary("equal", classes, o.List({c.Int("background_label")})),
                  o.Scalar(-INFINITY, c.Type()), c.Tensor("Scores"));
 }
 

@@ -90,6 +90,37 @@ std::optional<Numbers> WholeScales(const Call& c) {
   return scales.empty() ? std::nullopt : std::optional(scales);
 }
 
+// Whether each usual way to round picks the pixels that Paddle does, along an axis.
+bool PicksAlike(int64_t from, int64_t to) {
+  if (from < 1 || to < 1 || to > kLongestSide || from > kLongestSide) return false;
+  const float ratio = static_cast<float>(from) / static_cast<float>(to);
+  const float scale = static_cast<float>(to) / static_cast<float>(from);
+  for (int64_t i = 0; i < to; ++i) {
+    const auto place = static_cast<float>(i);
+    for (const float source : {place * ratio, place / scale}) {
+      if (static_cast<int64_t>(source) != i * from / to) return false;
+    }
+  }
+  return true;
+}
+
+// Works out each row and each column in float32, as Paddle does.
+const Operand* NearestBySizes(const Call& c, const Arg& sizes, Onnx& o) {
+  const Operand* x = c.Tensor();
+  for (const int64_t axis : {2, 3}) {
+    const auto real = [&](const Operand* size) {
+      return o.Cast(o.WithRank(size, 0), VarType::FP32);
+    };
+    const Operand* from = c.In()[axis].fixed()
+                              ? o.Size(c.Tensor(), axis)
+                              : o.Gather(o.ShapeOf(c.Tensor()), 0, o.Scalar(axis, VarType::INT64));
+    const Operand* to = real(o.ItemOf(sizes, axis - 2));
+    const Operand* places = o.Times(o.Count(to), o.Over(real(from), to));
+    x = o.Node("Gather", {x, o.Cast(places, VarType::INT64)}, {{"axis", axis}});
+  }
+  return x;
+}
+
 }  // namespace
 
 const Operand* ConvToOnnx(Call& c, Onnx& o) {
@@ -168,9 +199,18 @@ const Operand* ResizeToOnnx(Call& c, Onnx& o) {
   if (c.def().name.starts_with("bicubic")) Refuse("it is cubic");
   if (!is_nearest && IsIntegral(c.Type())) Refuse("it rounds to integers");
   const std::optional<Numbers> whole = WholeScales(c);
+  const Arg sizes = c.Has("SizeTensor") ? c["SizeTensor"]
+                    : c.Has("OutSize")  ? c["OutSize"]
+                                        : Ints{c.Int("out_h"), c.Int("out_w")};
+  const Ints from = Declared(is_nearest && whole ? c.In() : c.In("X", 4));
+  const Ints to = ResultShape(c);
   // A rounding error of the runtime's would pick another pixel.
-  if (is_nearest && (!whole || c.Flag("align_corners"))) Refuse("it does not repeat each pixel");
-  const size_t count = c.In("X", is_nearest ? c.In().size() : 4).size() - 2;
+  if (is_nearest && (c.Flag("align_corners") || (!whole && !ScalesOf(c).empty())))
+    Refuse("it does not repeat each pixel");
+  if (is_nearest && !whole &&
+      !(to.size() == 4 && PicksAlike(from[2], to[2]) && PicksAlike(from[3], to[3])))
+    return NearestBySizes(c, sizes, o);
+  const size_t count = from.size() - 2;
   const Numbers scales = whole.value_or(ScalesOf(c));
   const Operand* none = o.opset() < 13 ? o.Literal(VarType::FP32, {0}, {}) : nullptr;
   Operands inputs = {c.Tensor(), none, none};
@@ -186,10 +226,7 @@ const Operand* ResizeToOnnx(Call& c, Onnx& o) {
     }
     inputs[2] = o.Concat(all, 0);
   } else {
-    const Arg sizes = c.Has("SizeTensor") ? c["SizeTensor"]
-                      : c.Has("OutSize")  ? c["OutSize"]
-                                          : Ints{c.Int("out_h"), c.Int("out_w")};
-    const Operand* front = o.Slice(o.Cast(o.ShapeOf(c.Tensor()), VarType::INT64), 0, 0, 2);
+    const Operand* front = o.Slice(o.ShapeOf(c.Tensor()), 0, 0, 2);
     inputs.push_back(o.Concat({front, o.ListOf(sizes)}, 0));
   }
   Onnx::Attributes attributes = {{"coordinate_transformation_mode", SamplingOf(c)},

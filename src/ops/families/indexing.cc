@@ -208,6 +208,19 @@ const Operand* SetValueToOnnx(Call& c, Onnx& o) {
     value = o.Literal(c.Type(), c.Integers("shape"), values);
   }
   if (!c.Integers("none_axes").empty() && Product(Call::DimsOf(value)) != 1) Refuse("it adds axes");
+  if (const Ints axes = c.Integers("axes");
+      axes.size() == 1 && c.Integers("decrease_axes") == axes) {
+    const auto axis = static_cast<int64_t>(Axis(axes[0], c.In("Input").size()));
+    const Dims row = Joined(Part(c.In("Input"), 0, axis), Part(c.In("Input"), axis + 1));
+    if (Call::DimsOf(value).size() <= row.size()) {
+      const auto spread = [&](const Operand* part, const Operand* like) {
+        return o.Node("Expand", {part, o.ShapeOf(like)});
+      };
+      value = o.Unsqueeze(o.Shaped(spread(value, o.Shaped(Sliced(c, x, o), row)), row), {axis});
+      return o.Node("ScatterElements", {x, spread(o.ItemOf(c["starts"], 0), value), value},
+                    {{"axis", axis}});
+    }
+  }
   const Ints fixed = Declared(c.In("Input"));
   const Operand* shape = ElementCount(fixed) ? o.List(fixed) : o.Node("Shape", {x});
   const Operand* count = ElementCount(fixed) ? o.Scalar(Product(c.In("Input")), VarType::INT64)
@@ -246,8 +259,8 @@ const Operand* GatherNdToOnnx(Call& c, Onnx& o) {
 }
 
 const Operand* OneHotToOnnx(Call& c, Onnx& o) {
-  return o.Node("Equal", {o.Along("Unsqueeze", c.Tensor(), -1),
-                          o.Iota(o.ScalarOf(c, "depth", VarType::INT64))});
+  return o.Binary("equal", o.Unsqueeze(c.Tensor(), {-1}),
+                  o.Cast(o.Iota(o.ScalarOf(c, "depth", VarType::INT64)), c.Tensor()->fact.type));
 }
 
 OpDef Slicing(std::string_view name, const std::vector<Param>& more, Spelling pir) {

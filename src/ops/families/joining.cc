@@ -148,6 +148,12 @@ const Operand* SplitToOnnx(Call& c, Onnx& o) {
     const Dims dims = part->fact.dims.value_or(Dims());
     sizes.push_back(axis < dims.size() ? dims[axis].declared() : -1);
   }
+  if (ElementCount(sizes) && IsConstant(c.Tensor())) {
+    for (int64_t i = 0, end = 0; i < std::ssize(parts); ++i)
+      end += sizes[i],
+          o.Give(parts[i], o.Slice(c.Tensor(), static_cast<int64_t>(axis), end - sizes[i], end));
+    return parts[0];
+  }
   if (ElementCount(sizes)) {
     o.opset() < 13 ? void(attributes.emplace_back("split", sizes))
                    : inputs.push_back(o.List(sizes));

@@ -167,7 +167,9 @@ const Operand* InstanceNormToOnnx(Call& c, Onnx& o) {
 const Operand* EmbeddingToOnnx(Call& c, Onnx& o) {
   const Operand* ids = c.Tensor("Ids");
   if (c.def().name == "lookup_table") ids = o.Along("Squeeze", ids, -1);
-  const Operand* rows = o.Node("Gather", {c.Tensor("W"), ids});
+  const Operand* rows =
+      IsConstant(ids) ? o.Reshape(o.Gather(c.Tensor("W"), 0, o.Reshape(ids, {-1})), ResultShape(c))
+                      : o.Node("Gather", {c.Tensor("W"), ids});
   if (c.Int("padding_idx") == -1) return rows;
   const Operand* is_padding = o.Node("Equal", {ids, o.ScalarOf(c, "padding_idx", ids->fact.type)});
   return o.Where(o.Along("Unsqueeze", is_padding, -1), o.Scalar(0, c.Type()), rows);

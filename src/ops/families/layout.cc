@@ -157,7 +157,7 @@ const Operand* FlattenToOnnx(Call& c, Onnx& o) {
     Ints front(Axis(c.Int("start_axis"), c.In().size()));
     front.push_back(-1);
     const auto after = static_cast<int64_t>(Axis(c.Int("stop_axis"), c.In().size())) + 1;
-    const Operand* sizes = o.Cast(o.ShapeOf(c.Tensor()), VarType::INT64);
+    const Operand* sizes = o.ShapeOf(c.Tensor());
     return o.Concat({o.List(front), o.Slice(sizes, 0, after, INT32_MAX)}, 0);
   };
   return ReshapedTo(c, shape, o);
@@ -174,8 +174,10 @@ const Operand* SqueezeToOnnx(Call& c, Onnx& o) {
   }
   // Paddle drops an open axis only if it turns out to be 1. ONNX needs one rank, the declared one.
   const size_t rank = open.empty() ? x.size() - ones.size() : Call::DimsOf(c.outputs[0][0]).size();
-  if (rank + ones.size() + open.size() == x.size()) ones.merge(open);
-  if (!open.empty()) Refuse("the rank of its result depends on the size of its input");
+  if (rank + ones.size() + open.size() != x.size())
+    Refuse("the rank of its result depends on the size of its input");
+  if (!open.empty()) o.Warn("it fails where an axis that it names is not 1, which Paddle keeps");
+  ones.merge(open);
   return o.Along("Squeeze", c.Tensor(), Ints(ones.begin(), ones.end()));
 }
 
@@ -242,10 +244,36 @@ const Operand* ExpandToOnnx(Call& c, Onnx& o) {
   return o.Node("Expand", {c.Tensor(), shape});
 }
 
-const Operand* FlipToOnnx(Call& c, Onnx& o) {
+std::set<int64_t> FlippedAxes(const Call& c) {
   std::set<int64_t> axes;
   for (const int64_t axis : c.In().empty() ? Ints() : c.Integers("axis"))
     axes.insert(static_cast<int64_t>(Axis(axis, c.In().size())));
+  return axes;
+}
+
+Array FoldFlip(const Call& c) {
+  const Array x = ArrayOf(c.Tensor());
+  Ints steps = StepsOf(x.dims);
+  int64_t first = 0;
+  for (const int64_t axis : FlippedAxes(c))
+    first += (x.dims[axis] - 1) * std::exchange(steps[axis], -steps[axis]);
+  return x.Strided(first, x.dims, steps);
+}
+
+Array FoldTriangle(const Call& c) {
+  const Array x = ArrayOf(c.Tensor());
+  Require(x.dims.size() >= 2, "it needs a matrix");
+  const Elements elements(x);
+  const int64_t diagonal = c.Int("diagonal");
+  const int64_t side = c.Flag("lower") ? -1 : 1;
+  return Generated(c, [&](int64_t i) {
+    const int64_t offset = i % x.dims.back() - i / x.dims.back() % x.dims[x.dims.size() - 2];
+    return (offset - diagonal) * side >= 0 ? elements[i] : 0;
+  });
+}
+
+const Operand* FlipToOnnx(Call& c, Onnx& o) {
+  const std::set<int64_t> axes = FlippedAxes(c);
   if (axes.empty()) return c.Tensor();
   const Operand* back = o.List(Ints(axes.size(), -1));
   return o.Node("Slice", {c.Tensor(), back, o.List(Ints(axes.size(), -INT64_MAX)),
@@ -259,11 +287,14 @@ const Operand* RollToOnnx(Call& c, Onnx& o) {
   for (size_t i = 0; i < axes.size(); ++i) {
     const Operand* shift = o.ItemOf(c[c.Has("ShiftsTensor") ? "ShiftsTensor" : "shifts"], i);
     const Operand* size = o.Size(c.Tensor(), Axis(axes[i], c.In().size()));
+    const int64_t length = c.In()[Axis(axes[i], c.In().size())].declared();
+    if (const auto known = ElementsOf(shift)[0].exact(); known && length > 0)
+      shift = o.List({*known % length + length});
     const Operand* cut = o.Minus(size, o.Binary("elementwise_mod", shift, size));
-    const Operand* axis = o.List({axes[i]});
-    x = o.Concat({o.Node("Slice", {x, cut, o.List({INT64_MAX}), axis}),
-                  o.Node("Slice", {x, o.List({0}), cut, axis})},
-                 axes[i]);
+    const auto part = [&](const Arg& start, const Arg& end) {
+      return o.Op("slice", {{"Input", x}, {"axes", axes[i]}, {"starts", start}, {"ends", end}});
+    };
+    x = o.Concat({part(cut, INT32_MAX), part(0, cut)}, axes[i]);
   }
   return x;
 }
@@ -379,6 +410,7 @@ std::vector<OpDef> LayoutOps() {
        .pir = {{"flip"}},
        .types = kBool | kWide | kComplex,
        .infer = InferAlongAxes,
+       .fold = FoldFlip,
        .onnx = FlipToOnnx},
       {.name = "roll",
        .params = {Data(), Maybe("ShiftsTensor"), LongList("shifts", Ints()),
@@ -393,6 +425,7 @@ std::vector<OpDef> LayoutOps() {
                {.name = "triu", .implied = {{"lower", false}}}},
        .types = kBool | kWide | kComplex,
        .infer = SameShape,
+       .fold = FoldTriangle,
        .onnx = TriangleToOnnx},
   };
 }

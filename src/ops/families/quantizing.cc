@@ -181,6 +181,10 @@ OpDef Linear(std::string_view name, unsigned types) {
                       {"OutScale", Result::kOptional}},
           .types = types,
           .infer = SameShape,
+          .type =
+              [](const Call& c) {
+                return IsIntegral(c.Tensor()->fact.type) ? VarType::FP32 : c.Tensor()->fact.type;
+              },
           .onnx = LinearToOnnx};
 }
 

@@ -69,6 +69,28 @@ void FinishReduce(Call& c, Emit& emit) {
   if (!c["dim"].is_run_time()) c["reduce_all"] = c.Values("dim").empty() || c.Flag("reduce_all");
 }
 
+// Sums in float64, and so only while that is exact for integers.
+Array FoldSum(const Call& c) {
+  const Array x = ArrayOf(c.Tensor());
+  const bool runs = c.Takes("exclusive");
+  if (runs && (c.Flag("exclusive") || c.Flag("reverse") || c.Flag("flatten"))) throw CannotTell();
+  const Ints axes = runs ? Ints{c.Int("axis")} : c.Flag("reduce_all") ? Ints() : c.Integers("dim");
+  const Ints kept = Declared(Reduced(c.In(), axes, true));
+  const std::optional<Array> places =
+      Array::Of(VarType::INT64, kept, [](int64_t i) { return Number(i); });
+  if (!places || !IsReal(x.type)) throw CannotTell();
+  const Elements place_of(places->BroadcastTo(x.dims));
+  const Elements terms(x);
+  std::vector<double> sums(places->size());
+  const auto add = [&](int64_t i) -> Number {
+    const double sum = sums[place_of[i].whole().declared()] += terms[i].As(c.Type()).real();
+    if (!(std::abs(sum) < 0x1p52)) throw CannotTell();
+    return sum;
+  };
+  for (int64_t i = 0; !runs && i < x.size(); ++i) add(i);
+  return Generated(c, [&](int64_t i) { return runs ? add(i) : sums[i]; });
+}
+
 const Operand* ReduceToOnnx(Call& c, Onnx& o) {
   const std::string_view name = c.def().name;
   const std::string_view type = name == "reduce_sum"                           ? "ReduceSum"
@@ -148,6 +170,7 @@ std::vector<OpDef> ReductionOps() {
   OpDef sum = Reduce("reduce_sum", "sum", kAllTypes);
   sum.params.push_back(Dtype("dtype", -1).With(Param::kPirOnly));
   sum.type = SummedType;
+  sum.fold = FoldSum;
   OpDef product = Reduce("reduce_prod", "prod", kWide);
   product.params[3] = Flag("reduce_all", false);
   product.infer = InferProduct;
@@ -187,6 +210,7 @@ std::vector<OpDef> ReductionOps() {
        .types = kWide | kInt16,
        .infer = InferCumsum,
        .finish = CastData,
+       .fold = FoldSum,
        .onnx = CumsumToOnnx},
   };
 }

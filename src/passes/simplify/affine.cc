@@ -86,9 +86,8 @@ std::optional<Affine> Affine::Then(const Affine& next) const {
   for (int64_t i = 0; std::cmp_less(i, count); ++i) {
     both.scale.push_back(ScaleAt(i) * next.ScaleAt(i));
     both.shift.push_back(ShiftAt(i) * next.ScaleAt(i) + next.ShiftAt(i));
-    // Far from these, float32 would overflow or lose what the separate steps keep.
-    const double size = std::abs(both.scale.back());
-    if (!(size < 1e18 && (size > 1e-18 || size == 0) && std::abs(both.shift.back()) < 1e18))
+    // Past this, float32 might overflow where the separate steps do not.
+    if (!(std::abs(both.scale.back()) < 1e18 && std::abs(both.shift.back()) < 1e18))
       return std::nullopt;
   }
   return both;
