@@ -139,15 +139,19 @@ const ops::Operand* Builder::ByRule(Call& call) {
 
 const ops::Operand* Builder::ByRuleOrFallback(const Call& call) {
   std::exception_ptr failure;
-  bool wants_opset = false;
+  // The first fallback gets further than the rule, and a higher opset is better advice than either.
+  int weight = -1;
+  const auto fail = [&](int more) {
+    if (more > weight) weight = more, failure = std::current_exception();
+  };
   const auto attempt = [&](absl::FunctionRef<const Operand*(Call&)> way) -> const Operand* {
     try {
       Call copy = call;
       return way(copy);
     } catch (const ops::NeedsOpset&) {
-      if (!std::exchange(wants_opset, true)) failure = std::current_exception();
+      fail(2);
     } catch (const ops::Decline&) {
-      if (!wants_opset) failure = std::current_exception();
+      fail(failure ? 1 : 0);
     }
     return nullptr;
   };

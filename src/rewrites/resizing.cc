@@ -43,12 +43,8 @@ bool MayScaleToAFraction(const Node&, const Call& c) {
   return false;
 }
 
-// Such as 2.3, whose product with a size float32 may round up to a whole number.
 bool HasAnInexactScaleFromBefore31(const Node&, const Call& c) {
-  return ops::PaddleOf(c) < ops::kPaddle31 &&
-         std::ranges::any_of(ScalesOf(c), [](const Number& scale) {
-           return !scale.is_known() || !Number(scale.real() * 256).exact();
-         });
+  return ops::PaddleOf(c) < ops::kPaddle31 && !std::ranges::all_of(ScalesOf(c), ops::IsExactScale);
 }
 
 bool GivesOneRow(const Node&, const Call& c) {

@@ -163,6 +163,9 @@ const Operand* MatrixNmsToOnnx(Call& c, Onnx& o) {
 const Operand* BoxCoderToOnnx(Call& c, Onnx& o) {
   const bool decodes = c.Text("code_type") == "decode_center_size";
   const double gap = FarCornerGap(c, "box_normalized");
+  if (decodes && c.Type() == VarType::FP64 && !c.Has("PriorBoxVar") &&
+      !c.Values("variance").empty())
+    Refuse("Paddle misreads its variance for float64");
   const auto lined_up = [&](const Operand* x) {
     return decodes && c.Int("axis") == 1 ? o.Unsqueeze(x, {1}) : x;
   };

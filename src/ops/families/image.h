@@ -8,6 +8,10 @@ namespace pdesc::ops {
 Ints FourPaddings(Call& c);
 // Those that a resize goes by, of which there are none if a list gives the sizes.
 Numbers ScalesOf(const Call& c);
+// Not one such as 2.3, whose product with a size float32 may round up to a whole number.
+inline bool IsExactScale(const Number& scale) {
+  return scale.is_known() && Number(scale.real() * 256).exact();
+}
 // Paddle multiplies by 1 / factor in float32, which for some factors falls just short of a pixel.
 bool RepeatsEachPixel(const Number& factor);
 

@@ -165,6 +165,9 @@ const Operand* PoolToOnnx(Call& c, Onnx& o) {
   const Ints kernel = c.Integers("ksize");
   const Ints strides = c.Integers("strides");
   Require(kernel.size() == 2 && strides.size() == 2, "it needs two sizes and two strides");
+  if (c.Text("padding_algorithm") == "SAME" && c.Flag("ceil_mode") &&
+      (kernel[0] < strides[0] || kernel[1] < strides[1]))
+    Refuse("a window may lie outside its input");
   const bool counts_padding = !is_max && !c.Flag("exclusive");
   Onnx::Attributes attributes = {{"kernel_shape", kernel}, {"strides", strides}};
   if (PadsByOpenSizes(c, image) && !counts_padding && !c.Flag("ceil_mode") &&
@@ -194,6 +197,13 @@ const Operand* PoolToOnnx(Call& c, Onnx& o) {
 
 const Operand* ResizeToOnnx(Call& c, Onnx& o) {
   RequireChannelsFirst(c);
+  // From Paddle 3.3 on, a size is multiplied by its scale in float64.
+  if (c.Has("Scale") && !c.Has("OutSize") && !c.Has("SizeTensor") && PaddleOf(c) >= kPaddle33 &&
+      !c.Tensor("Scale")->fact.elements) {
+    const Operand* sides = o.Cast(o.Slice(o.ShapeOf(c.Tensor()), 0, 2, INT32_MAX), VarType::FP64);
+    c["OutSize"] = o.Cast(o.Times(sides, c.Tensor("Scale")), VarType::INT64);
+    return o.Afresh(c);
+  }
   const bool is_nearest = c.def().name.starts_with("nearest");
   // Some runtimes lack the cubic mode, and ONNX Runtime fails on it beside a Transpose.
   if (c.def().name.starts_with("bicubic")) Refuse("it is cubic");
@@ -217,13 +227,10 @@ const Operand* ResizeToOnnx(Call& c, Onnx& o) {
   if (!scales.empty()) {
     if (!whole && (c.Has("OutSize") || NeedsFloat64(c) || !c.def().name.ends_with("_v2")))
       Refuse("its scale does not give both its sizes and its samples");
+    if (!std::ranges::all_of(scales, IsExactScale))
+      Refuse("runtimes differ on the size that its scale gives");
     Operands all = {o.Literal(VarType::FP32, {2}, {1, 1})};
-    for (size_t i = 0; i < count; ++i) {
-      const auto at = static_cast<int64_t>(i % scales.size());
-      all.push_back(scales[at].is_known()
-                        ? o.Filled(scales[at])
-                        : o.Slice(o.WithRank(c.Tensor("Scale"), 1), 0, at, at + 1));
-    }
+    for (size_t i = 0; i < count; ++i) all.push_back(o.Filled(scales[i % scales.size()]));
     inputs[2] = o.Concat(all, 0);
   } else {
     const Operand* front = o.Slice(o.ShapeOf(c.Tensor()), 0, 0, 2);

@@ -175,8 +175,9 @@ const Operand* Sliced(const Call& c, const Operand* x, Onnx& o) {
   return x;
 }
 
-Array FoldSlice(const Call& c) {
-  const Array x = ArrayOf(c.Tensor("Input"));
+// What Sliced gives of a constant, but with all its axes.
+Array SlicedArray(const Call& c, const Array& x) {
+  const std::string_view strides = c.Takes("steps") ? "steps" : "strides";
   const Ints axes = c.Integers("axes");
   Ints dims = x.dims;
   Ints steps = StepsOf(dims);
@@ -184,7 +185,7 @@ Array FoldSlice(const Call& c) {
   for (size_t i = 0; i < axes.size(); ++i) {
     const size_t axis = Axis(axes[i], dims.size());
     const int64_t stride =
-        c.Takes("strides") ? c.Values("strides", axes.size())[i].exact().value_or(0) : 1;
+        c.Takes(strides) ? c.Values(strides, axes.size())[i].exact().value_or(0) : 1;
     if (stride < 1 || stride > INT32_MAX) throw CannotTell();
     const Run run = RunOf(dims[axis], c.Values("starts", axes.size())[i].whole(),
                           c.Values("ends", axes.size())[i].whole(), stride);
@@ -196,17 +197,36 @@ Array FoldSlice(const Call& c) {
   return x.Strided(first, dims, steps);
 }
 
+Numbers AssignedValues(const Call& c) {
+  const proto::OpDesc::Attr* old =
+      c.source ? c.source->FindAttr(ElementsAttrFor(c.Type())) : nullptr;
+  return c["values"].numbers.empty() && old ? NumbersOf(*old).value_or(Numbers())
+                                            : c["values"].numbers;
+}
+
+// Only of one value.
+Array FoldSetValue(const Call& c) {
+  const Numbers values =
+      c.Has("ValueTensor") ? ElementsOf(c.Tensor("ValueTensor")) : AssignedValues(c);
+  const Array x = ArrayOf(c.Tensor("Input"));
+  const std::optional<Array> all =
+      Array::Of(VarType::INT64, x.dims, [](int64_t i) { return Number(i); });
+  if (values.size() != 1 || !all) throw CannotTell();
+  const Array places = SlicedArray(c, *all);
+  if (places.size() == 0) throw CannotTell();
+  std::vector<bool> is_assigned(x.size());
+  const Elements place(places);
+  for (int64_t i = 0; i < places.size(); ++i) is_assigned[place[i].whole().declared()] = true;
+  const Elements old(x);
+  return Generated(c, [&](int64_t i) { return is_assigned[i] ? values[0] : old[i]; });
+}
+
 // The places that it overwrites are a slice of all places.
 const Operand* SetValueToOnnx(Call& c, Onnx& o) {
   const Operand* x = c.Tensor("Input");
-  const Operand* value = c.Has("ValueTensor") ? o.Cast(c.Tensor("ValueTensor"), c.Type()) : nullptr;
-  if (!value) {
-    const proto::OpDesc::Attr* old =
-        c.source ? c.source->FindAttr(ElementsAttrFor(c.Type())) : nullptr;
-    Numbers values = std::as_const(c)["values"].numbers;
-    if (values.empty() && old) values = NumbersOf(*old).value_or(Numbers());
-    value = o.Literal(c.Type(), c.Integers("shape"), values);
-  }
+  const Operand* value = c.Has("ValueTensor")
+                             ? o.Cast(c.Tensor("ValueTensor"), c.Type())
+                             : o.Literal(c.Type(), c.Integers("shape"), AssignedValues(c));
   if (!c.Integers("none_axes").empty() && Product(Call::DimsOf(value)) != 1) Refuse("it adds axes");
   if (const Ints axes = c.Integers("axes");
       axes.size() == 1 && c.Integers("decrease_axes") == axes) {
@@ -275,7 +295,7 @@ OpDef Slicing(std::string_view name, const std::vector<Param>& more, Spelling pi
           .types = kAllTypes,
           .infer = InferSlice,
           .finish = FinishSlice,
-          .fold = FoldSlice,
+          .fold = [](const Call& c) { return SlicedArray(c, ArrayOf(c.Tensor("Input"))); },
           .onnx = [](Call& c, Onnx& o) { return Sliced(c, c.Tensor("Input"), o); }};
 }
 
@@ -344,6 +364,7 @@ std::vector<OpDef> IndexingOps() {
        .types = kAllTypes,
        .infer = InferSetValue,
        .finish = FinishSetValue,
+       .fold = FoldSetValue,
        .onnx = SetValueToOnnx},
   };
 }

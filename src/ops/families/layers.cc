@@ -107,9 +107,12 @@ const Operand* Turned(const Operand* x, bool turns, Onnx& o) {
 const Operand* ProductToOnnx(Call& c, Onnx& o) {
   const bool is_old = c.Takes("alpha");
   if (is_old && c.Int("head_number") != 1) Refuse("it has several heads");
-  const Operand* product =
-      o.Node("MatMul", {Turned(c.Tensor(), c.Flag(is_old ? "transpose_X" : "trans_x"), o),
-                        Turned(c.Tensor("Y"), c.Flag(is_old ? "transpose_Y" : "trans_y"), o)});
+  const Operand* x = Turned(c.Tensor(), c.Flag(is_old ? "transpose_X" : "trans_x"), o);
+  const Operand* y = Turned(c.Tensor("Y"), c.Flag(is_old ? "transpose_Y" : "trans_y"), o);
+  // ONNX Runtime gives a wrong product of a transposed matrix and a vector.
+  const bool is_vector = y->fact.dims && y->fact.dims->size() == 1;
+  const Operand* product = o.Node("MatMul", {x, is_vector ? o.Unsqueeze(y, {1}) : y});
+  if (is_vector) product = o.Along("Squeeze", product, -1);
   return is_old ? o.Scale(product, c.Real("alpha")) : product;
 }
 

@@ -351,6 +351,7 @@ std::vector<OpDef> LayoutOps() {
                          .is_hidden = true,
                          .fold = SameOrder,
                          .onnx = [](Call& c, Onnx& o) {
+                           if (c.In().empty()) Refuse("its input has rank 0");
                            return o.Node("Flatten", {c.Tensor()}, {{"axis", c.Int("axis")}});
                          }};
   const OpDef squeeze = {.name = "squeeze",

@@ -183,7 +183,7 @@ OpDef Linear(std::string_view name, unsigned types) {
           .infer = SameShape,
           .type =
               [](const Call& c) {
-                return IsIntegral(c.Tensor()->fact.type) ? VarType::FP32 : c.Tensor()->fact.type;
+                return c.Tensor(c.Flag("only_observer") ? "X" : "Scale")->fact.type;
               },
           .onnx = LinearToOnnx};
 }

@@ -11,6 +11,7 @@ namespace pdesc::ops {
 inline constexpr int64_t kPaddle26 = 2'006'000;
 inline constexpr int64_t kPaddle30 = 3'000'000;
 inline constexpr int64_t kPaddle31 = 3'001'000;
+inline constexpr int64_t kPaddle33 = 3'003'000;
 
 // No image has a longer side.
 inline constexpr int64_t kLongestSide = 1 << 14;
