@@ -150,14 +150,12 @@ Array FoldArithmetic(const Call& c) {
                 [&](const Numbers& x) { return combine(x[0].As(type), x[1].As(type)); });
 }
 
-// Equality of floats depends on the version, and is left to the rule.
 Array FoldComparison(const Call& c) {
   const std::string_view name = c.def().name;
   const std::vector<Array> pair = {LinedUpArray(c, "X"), LinedUpArray(c, "Y")};
   const bool orders = name.starts_with("less") || name.starts_with("greater");
-  if (pair[0].type != pair[1].type ||
-      (!orders && !IsIntegral(pair[0].type) && pair[0].type != VarType::BOOL))
-    throw CannotTell();
+  if (pair[0].type != pair[1].type) throw CannotTell();
+  const double margin = PaddleOf(c) < kPaddle31 ? 1e-8 : 0;
   return Mapped(c, pair, [&](const Numbers& x) -> Number {
     const bool a = x[0] != Number(0);
     const bool b = x[1] != Number(0);
@@ -166,7 +164,8 @@ Array FoldComparison(const Call& c) {
     const std::partial_ordering order = x[0].is_real()
                                             ? x[0].real() <=> x[1].real()
                                             : std::partial_ordering(x[0].exact() <=> x[1].exact());
-    if (!orders) return std::is_eq(order) == (name == "equal");
+    const bool is_near = x[0].is_real() && std::abs(x[0].real() - x[1].real()) < margin;
+    if (!orders) return (is_near || std::is_eq(order)) == (name == "equal");
     if (std::is_eq(order)) return name.ends_with("equal");
     return name.starts_with("less") ? std::is_lt(order) : std::is_gt(order);
   });
