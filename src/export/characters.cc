@@ -3,7 +3,6 @@
 #include <yaml.h>
 
 #include <absl/cleanup/cleanup.h>
-#include <absl/strings/match.h>
 #include <absl/strings/str_join.h>
 #include <absl/strings/str_split.h>
 
@@ -70,10 +69,11 @@ Characters LinesOf(std::string_view text) {
 }
 
 // RapidOCR cuts the text with Python's splitlines, so each later class would be off by one.
-bool BreaksLine(const std::string& character) {
-  return character.find_first_of("\n\r\v\f\x1c\x1d\x1e") != std::string::npos ||
-         std::ranges::any_of(std::array{"\xc2\x85", "\u2028", "\u2029"},
-                             [&](const char* mark) { return absl::StrContains(character, mark); });
+bool HasALineBreak(const Characters& list) {
+  const std::string all = absl::StrJoin(list, "");
+  return std::ranges::any_of(
+      std::array{"\n", "\r", "\v", "\f", "\x1c", "\x1d", "\x1e", "\xc2\x85", "\u2028", "\u2029"},
+      [&](const char* mark) { return all.find(mark) != std::string::npos; });
 }
 
 absl::StatusOr<Characters> ReadCharacters(const Blob& file, bool is_yaml, int64_t classes) {
@@ -83,9 +83,8 @@ absl::StatusOr<Characters> ReadCharacters(const Blob& file, bool is_yaml, int64_
   std::string storage;
   ASSIGN_OR_RETURN(const std::string_view text, DecodeText(bytes, storage));
   ASSIGN_OR_RETURN(Characters list, is_yaml ? ListInYaml(text) : LinesOf(text));
-  if (!IsUtf8(text)) return Invalid("it is not UTF-8 text");
-  if (std::ranges::any_of(list, BreaksLine))
-    return Invalid("one of its characters is a line break");
+  if (!is_yaml && !IsUtf8(text)) return Invalid("it is not UTF-8 text");
+  if (HasALineBreak(list)) return Invalid("one of its characters is a line break");
   // Besides its characters, a recogniser has a class for the blank, and most have one for a space.
   if (const int64_t others = classes - std::ssize(list);
       !list.empty() && classes >= 0 && others != 1 && others != 2)

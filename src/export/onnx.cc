@@ -122,7 +122,7 @@ absl::StatusOr<SaveReport> SaveOnnx(const Model& model, const Path& path,
   }
   std::optional<DeferredSignals> deferred;
   ASSIGN_OR_RETURN(const FolderLock lock, FolderLock::Take(FolderOf(path)));
-  RETURN_IF_ERROR(CheckOutput(model, path, options.overwrite));
+  if (Exists(path) && !options.overwrite) return AlreadyThere(path);
   deferred.emplace();
   RETURN_IF_ERROR(ReplaceModelFiles(path, files->model, companions, {}, options.progress));
   AddTo(report, std::move(steps));

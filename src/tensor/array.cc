@@ -3,8 +3,7 @@
 #include <fp16.h>
 
 #include <algorithm>
-#include <cfloat>
-#include <cmath>
+#include <array>
 #include <cstring>
 
 namespace pdesc {
@@ -57,31 +56,32 @@ bool AppendElement(std::string& bytes, DataType type, const Number& number) {
   }
 }
 
-class ScaledSource : public Blob::Source {
+class ChangedSource : public Blob::Source {
  public:
-  ScaledSource(Blob floats, std::function<float(int64_t)> factor, int64_t run)
-      : floats_(std::move(floats)), factor_(std::move(factor)), run_(run) {}
+  ChangedSource(Blob floats, Array::Change change)
+      : floats_(std::move(floats)), change_(std::move(change)) {}
 
   absl::Status Read(uint64_t offset, absl::Span<char> out) const override {
-    const auto first = static_cast<int64_t>(offset / 4);
-    std::vector<float> floats((offset % 4 + out.size() + 3) / 4);
+    std::array<float, 1 << 14> floats;
     auto* bytes = reinterpret_cast<char*>(floats.data());
-    absl::Status status = floats_.Read(4 * first, {bytes, 4 * floats.size()});
-    for (int64_t i = 0; i < std::ssize(floats);) {
-      const int64_t turn = (first + i) / run_;
-      const float factor = factor_(turn);
-      for (const int64_t end = std::min((turn + 1) * run_ - first, std::ssize(floats)); i < end;
-           ++i)
-        floats[i] = std::abs(floats[i] * factor) < FLT_MIN ? 0 : floats[i] * factor;
+    while (!out.empty()) {
+      const size_t skipped = offset % 4;
+      const size_t count = std::min(out.size(), sizeof(floats) - skipped);
+      const absl::Span<float> part(floats.data(), (skipped + count + 3) / 4);
+      if (absl::Status status = floats_.Read(offset - skipped, {bytes, 4 * part.size()});
+          !status.ok())
+        return status;
+      change_(static_cast<int64_t>(offset / 4), part);
+      std::memcpy(out.data(), bytes + skipped, count);
+      out.remove_prefix(count);
+      offset += count;
     }
-    std::memcpy(out.data(), bytes + offset % 4, out.size());
-    return status;
+    return absl::OkStatus();
   }
 
  private:
   Blob floats_;
-  std::function<float(int64_t)> factor_;
-  int64_t run_;
+  Array::Change change_;
 };
 
 }  // namespace
@@ -160,9 +160,8 @@ Array Array::BroadcastTo(const Ints& new_dims) const {
   return Strided(0, new_dims, steps);
 }
 
-Array Array::Scaled(std::function<float(int64_t)> factor, int64_t run) const {
-  return {type, dims,
-          Blob(std::make_shared<ScaledSource>(data, std::move(factor), run), data.size())};
+Array Array::Changed(Change change) const {
+  return {type, dims, Blob(std::make_shared<ChangedSource>(data, std::move(change)), data.size())};
 }
 
 Array Concatenated(const std::vector<Array>& parts, size_t axis) {

@@ -33,9 +33,9 @@ struct Array {
   // The elements from `first` on, with a step in elements for each of the new axes.
   Array Strided(int64_t first, Ints new_dims, const Ints& steps) const;
   Array BroadcastTo(const Ints& new_dims) const;
-  // Of float32: the Nth `run` of elements times `factor(N)`, worked out as it is read. A
-  // subnormal product, which would slow a runtime down, is 0.
-  Array Scaled(std::function<float(int64_t)> factor, int64_t run) const;
+  // Of float32. Nothing is held: as each part is read, `change` gets it and where it starts.
+  using Change = std::function<void(int64_t first, absl::Span<float> part)>;
+  Array Changed(Change change) const;
 
   DataType type;
   Ints dims;

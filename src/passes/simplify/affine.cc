@@ -83,6 +83,7 @@ std::optional<Affine> Affine::Then(const Affine& next) const {
   if (axis && next.axis && axis != next.axis) return std::nullopt;
   Affine both = {axis ? axis : next.axis, {}, {}};
   const size_t count = std::max({scale.size(), shift.size(), next.scale.size(), next.shift.size()});
+  both.scale.reserve(count), both.shift.reserve(count);
   for (int64_t i = 0; std::cmp_less(i, count); ++i) {
     both.scale.push_back(ScaleAt(i) * next.ScaleAt(i));
     both.shift.push_back(ShiftAt(i) * next.ScaleAt(i) + next.ShiftAt(i));

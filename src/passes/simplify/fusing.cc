@@ -1,75 +1,11 @@
 // A run of ops that scale and shift goes into the convolution or the matrix product beside it, or
 // else becomes one product and one sum.
 
-#include "graph/spelling.h"
-#include "passes/simplify/affine.h"
 #include "passes/simplify/simplify.h"
+#include "passes/simplify/weighted_op.h"
 
 namespace pdesc {
 namespace {
-
-// An op that is linear in its input, by constant weights.
-struct Product {
-  // The weights come in runs of `run`. These give the two channels that the Nth run joins.
-  std::pair<int64_t, int64_t> ChannelsOf(int64_t turn) const {
-    const int64_t row = turn / columns;
-    const int64_t column = row / (rows / groups) * columns + turn % columns;
-    return rows_are_results ? std::pair(column, row) : std::pair(row, column);
-  }
-  int64_t results() const { return rows_are_results ? rows : groups * columns; }
-
-  const Node* node;
-  const Value* input;
-  const Value* weights;
-  const Value* result;
-  size_t input_axis;  // Of the channels, as is the next.
-  size_t result_axis;
-  int64_t rows, columns, groups, run;
-  bool rows_are_results;
-  bool sees_each_input_alike;  // So that a shift of the input is one of the result.
-};
-
-std::optional<Product> AsProduct(const Node* node) {
-  const std::string_view name = node && node->def ? node->def->name : "";
-  const bool convolves = name.find("conv2d") != std::string::npos;
-  if ((!convolves && !name.starts_with("matmul") && name != "mul") || !node->mismatch.empty())
-    return std::nullopt;
-  Departures departures;
-  const ops::Call c = CallOf(*node, &departures);
-  if (!departures.empty() || c.outputs[0].size() != 1) return std::nullopt;
-  const auto value = [&](const ops::Operands& all) { return static_cast<const Value*>(all[0]); };
-  Product p = {node, value(c.args[0].tensors), value(c.args[1].tensors), value(c.outputs[0])};
-  const Array* array = p.weights->array.get();
-  if (!array || array->type != proto::VarType::FP32 || array->dims.size() != (convolves ? 4 : 2) ||
-      array->size() == 0 || !p.weights->var || !p.input->var || p.input == p.weights ||
-      p.result->fact.is_guess || p.input->fact.dims.value_or(Dims()).size() < 2 ||
-      p.result->fact.dims.value_or(Dims()).empty())
-    return std::nullopt;
-  const bool is_last = !convolves || c.Text("data_format").ends_with('C');
-  p.input_axis = is_last ? ops::Call::DimsOf(p.input).size() - 1 : 1;
-  p.result_axis = is_last ? ops::Call::DimsOf(p.result).size() - 1 : 1;
-  p.rows = array->dims[0];
-  p.columns = array->dims[1];
-  p.run = array->size() / p.rows / p.columns;
-  p.groups = convolves ? c.Int("groups") : 1;
-  if (p.groups < 1 || p.rows % p.groups != 0) return std::nullopt;
-  if (convolves) {
-    p.rows_are_results = !name.ends_with("transpose");
-    const Ints paddings = c.Integers("paddings");
-    p.sees_each_input_alike = p.rows_are_results && paddings == Ints(paddings.size()) &&
-                              (c.Text("padding_algorithm") != "SAME" || p.run == 1);
-  } else if (name == "mul") {
-    p.rows_are_results = false;
-    p.sees_each_input_alike = true;
-    if (std::cmp_not_equal(c.Int("x_num_col_dims"), p.input_axis)) p.input_axis = SIZE_MAX;
-  } else {
-    const bool is_old = c.Takes("alpha");
-    p.rows_are_results = c.Flag(is_old ? "transpose_Y" : "trans_y");
-    p.sees_each_input_alike = !is_old || c.Real("alpha") == 1;
-    if (c.Flag(is_old ? "transpose_X" : "trans_x")) p.input_axis = SIZE_MAX;
-  }
-  return p;
-}
 
 // Each op but the first is the only reader of the one before.
 struct Chain {
@@ -79,7 +15,7 @@ struct Chain {
   const Value* input;
   const Value* result;
   Affine affine;
-  std::optional<Product> before = {};  // Whose result only this reads.
+  std::optional<WeightedOp> before = {};  // Whose result only this reads.
 };
 
 class Fuser {
@@ -125,7 +61,8 @@ class Fuser {
       std::optional<Affine> both = chain ? chain->affine.Then(op->affine) : std::nullopt;
       // Only the last op may write the variable of the first one's input again.
       if (!both || !work_.Lasts(*chain->input, *node, chain->nodes)) {
-        std::optional<Product> before = is_alone ? AsProduct(op->input->producer) : std::nullopt;
+        std::optional<WeightedOp> before =
+            is_alone ? AsWeightedOp(op->input->producer) : std::nullopt;
         if (before && op->affine.axis.value_or(before->result_axis) != before->result_axis)
           before.reset();
         both = Affine{before ? std::optional(before->result_axis) : std::nullopt}.Then(op->affine);
@@ -139,7 +76,7 @@ class Fuser {
     }
   }
 
-  bool CanLead(const Chain& lead, const Product& product) const {
+  bool CanLead(const Chain& lead, const WeightedOp& product) const {
     const Affine& affine = lead.affine;
     return lead.result == product.input &&
            affine.axis.value_or(product.input_axis) == product.input_axis &&
@@ -174,25 +111,13 @@ class Fuser {
     return true;
   }
 
-  // What the product makes of a shift of its input.
-  static std::vector<double> ShiftThrough(const Product& product, const Affine& lead) {
-    std::vector<double> sums(product.results());
-    const std::vector<float> weights = product.weights->array->Floats();
-    for (int64_t turn = 0; turn < product.rows * product.columns; ++turn) {
-      const auto [from, to] = product.ChannelsOf(turn);
-      for (int64_t i = 0; i < product.run; ++i)
-        sums[to] += weights[turn * product.run + i] * lead.ShiftAt(from);
-    }
-    return sums;
-  }
-
-  bool FuseAround(const Product& product, const Chain* lead, const Chain& trail) {
+  bool FuseAround(const WeightedOp& product, const Chain* lead, const Chain& trail) {
     if (!lead && !trail.affine.scales()) return false;
     const Affine first = lead ? lead->affine : Affine();
     // Padding is not shifted, so there the shift stays, divided by the scale.
     const bool shift_stays = first.shifts() && !product.sees_each_input_alike;
     Affine through = {.axis = product.result_axis, .shift = std::vector<double>(product.results())};
-    if (first.shifts() && !shift_stays) through.shift = ShiftThrough(product, first);
+    if (first.shifts() && !shift_stays) through.shift = product.ShiftThrough(first);
     std::optional<Affine> bias = through.Then(trail.affine);
     if (!bias) return false;
     bias->scale = {1};
@@ -207,15 +132,8 @@ class Fuser {
       work_.Reread(*product.node, *product.input, lead->input);
       fused_ += lead->nodes.size();
     }
-    // Without a lead, a row of a filter has one factor.
-    const int64_t width = !lead && product.rows_are_results ? product.columns : 1;
-    const auto factor = [=, last = trail.affine](int64_t turn) {
-      const auto [from, to] = product.ChannelsOf(turn * width);
-      return static_cast<float>(first.ScaleAt(from) * last.ScaleAt(to));
-    };
     work_.Reread(*product.node, *product.weights,
-                 work_.AddWeight(*product.weights,
-                                 product.weights->array->Scaled(factor, product.run * width)));
+                 work_.AddWeight(*product.weights, product.ScaledWeights(first, trail.affine)));
     return true;
   }
 
