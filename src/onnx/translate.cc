@@ -258,7 +258,9 @@ class Translator {
                    "its operands, arguments and results do not match");
       const bool is_blank = argument->sources[0]->is_undefined();
       const Value& like = is_blank ? *argument->sources[1] : *argument;
-      if (!IsArray(like) && like.declared->type() != VarType::LOD_TENSOR) continue;
+      if (!argument->sources[0]->is_read || !argument->sources[1]->is_read ||
+          (!IsArray(like) && like.declared->type() != VarType::LOD_TENSOR))
+        continue;
       places[{argument->sources[0], argument->sources[1]}] = state.size();
       state.push_back(argument);
       initial.push_back(OrBlank(argument->sources[0], like));

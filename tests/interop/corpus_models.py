@@ -8,7 +8,7 @@ from interop import models, subjects
 from interop.runtimes import PADDLE2, PADDLE3
 from pdesc._verify.inputs import picture
 
-MOST_PARAMETERS = 25 * 2**20  # 100 MiB of float32.
+MOST_PARAMETERS = 25 * 2**20  # Of float32, 100 MiB.
 # Paddle-Lite has optimised these for itself, or they are only for its tests.
 NOT_FOR_PADDLE = ("lite-unittest", "lite-opt-")
 # Paddle 3 cannot run these, or cannot know that their weights are whole numbers.
@@ -24,6 +24,12 @@ def _is_for_inference(name, facts):
     return pdesc.load(corpus_program(name), weights=False).summary().parameters < MOST_PARAMETERS
 
 
+# They need LoD, a custom op, or the fused convolution of a Paddle that is gone.
+CANNOT_BE_EXPORTED = {
+    *("fluid2019-lac", "fluid2019-ctr-prediction", "fluid2019-text-lstm", "v1.6-lac"),
+    *("v1.7-semantic-roles", "v1.7-rumor-lstm", "rec-dnn-selected-rows"),
+    *("custom-op-gap", "v2.0-qat-int8-infer"),
+}
 NAMES = [name for name, facts in EXPECTED.items() if _is_for_inference(name, facts)]
 
 
@@ -75,13 +81,15 @@ def _seeded(model):
     return {name: array.astype("float32") for name, array in weights.items()}
 
 
-def runnable(name):
-    """Its program, beside its own weights if the corpus has them, and the Paddle that runs it."""
+def runnable(name, folder):
+    """Its program, with its own weights if the corpus has them, and the Paddle that runs it."""
     path = corpus_program(name)
     paddle = PADDLE3 if path.suffix == ".json" else PADDLE2
     if name in NOT_CALIBRATED:
         model = pdesc.load(path)
-        return pdesc.Model(model.program, _seeded(model)).save("source/model").written[0], paddle
+        return pdesc.Model(model.program, _seeded(model)).save(folder / "own/model").written[
+            0
+        ], paddle
     if "weights" not in EXPECTED[name] or name in models.ALL_FEEDS:
         return models.network(name, feeds(name, 100)[1]), paddle
-    return pdesc.load(path).save("source/model").written[0], paddle
+    return path, paddle

@@ -131,6 +131,14 @@ def layer(name, paddle, is_open):
     )
 
 
+def flow(name, paddle):
+    return kept(
+        f"{name} {paddle}",
+        ["inside/flows.py", f"requirements/{paddle}.txt"],
+        lambda prefix: paddle.call("delegate", "flows", "export", name, prefix),
+    )
+
+
 def bare_network(name):
     def export(prefix):
         PADDLE3.call("delegate", "networks", "export", name, prefix, CLASSIFIERS.get(name))

@@ -18,9 +18,11 @@ MANUAL = ROOT / "docs/targets.md"
 
 
 def own_target(trial):
-    """An export that fails is judged on the target that starts its name."""
-    return not trial.case.startswith("failing/") or trial.case.startswith(
-        f"failing/{trial.target}--"
+    """An export that fails is judged on the target that starts its name, and on ONNX."""
+    return (
+        not trial.case.startswith("failing/")
+        or trial.target == "onnx"
+        or trial.case.startswith(f"failing/{trial.target}--")
     )
 
 
@@ -58,6 +60,7 @@ def main():
     names += (
         [] if options.seed else cases.layer_names() + cases.exported_names() + cases.real_names()
     )
+    names += cases.onnx_names() if "onnx" in targets and not options.seed else []
     names = [name for name in names if re.search(options.only, name)][:: options.every]
     with ProcessPoolExecutor(os.cpu_count() + 1, multiprocessing.get_context("spawn")) as pool:
         if options.defaults:

@@ -11,9 +11,11 @@ import numpy as np
 
 import pdesc
 from helpers import CORPUS, EXPECTED, pdesc_json
-from interop import models, subjects
+from interop import corpus_models, models, subjects
+from interop.inside.flows import FLOWS
 from interop.inside.layers import LAYERS, dtype_of
 from interop.runtimes import PADDLE2, PADDLE3, PADDLE30, Environment
+from pdesc._verify.compare import worst_error
 from pdesc._verify.subject import lod_options
 from sweep import any_op
 from sweep.draft import TYPE_CODES, Draft
@@ -27,7 +29,10 @@ STRUCTURE = {"feed", "fetch", "while", "conditional_block"}
 # They need LoD, which only a real model's input has; or they are Paddle-Lite's own.
 NOT_DRAWN = {"lstm", "gru", "sequence_pool", "io_copy", "layout"}
 # Changing the last bit of their input moves Paddle's own outputs by 2e-3 and 5e-3.
-ILL_CONDITIONED = {"ocr-svtr", "ocr-slanet"}
+ILL_CONDITIONED = {"ocr-svtr": 5e-3, "ocr-slanet": 5e-3}
+# With synthetic weights, one value that rounds to the next level moves many in the layers after it.
+# They are held to twice what a change of 1e-5 in the input does in Paddle itself.
+MOVED_BY_ONE_LEVEL = {"resnet50-int8-per-layer", "ppocr-v3-rec-slim-quant"}
 
 
 @dataclass
@@ -38,6 +43,7 @@ class Case:
     source: Environment | None  # That gives the right outputs, unless they are `wanted`.
     wanted: list | None = None
     tolerance: float = 5e-5
+    onnx_tolerance: float = 0  # If it is another.
 
 
 def drawn_names(seed=0):
@@ -154,7 +160,33 @@ def _real(group, name):
         path, feeds = subject.path, [_as_one_sample(subject)]
     source = PADDLE3 if path.suffix == ".json" else PADDLE2
     # Rounding adds up through hundreds of ops.
-    return Case(name, path, feeds, source, tolerance=5e-3 if name in ILL_CONDITIONED else 1e-3)
+    loose = ILL_CONDITIONED.get(name, 0)
+    return Case(name, path, feeds, source, None, max(loose, 1e-3), max(loose, 1e-4))
+
+
+def onnx_names():
+    """The cases that are run for no other target."""
+    flows = [f"flow/{name}/{version}" for name in FLOWS for version in "23"]
+    exportable = set(corpus_models.NAMES) - corpus_models.CANNOT_BE_EXPORTED
+    return flows + [f"corpus/{name}" for name in sorted(exportable)]
+
+
+def _flow(name, version):
+    source, random = PADDLE2 if version == "2" else PADDLE3, np.random.default_rng(0)
+    feeds = [
+        {"x": random.normal(size=(batch, 4)).astype("float32"), "n": np.array([turns])}
+        for batch, turns in ((1, 0), (3, 1), (2, 5))
+    ]
+    return Case(name, models.flow(name, source), feeds, source)
+
+
+def _from_corpus(name, folder):
+    path, source = corpus_models.runnable(name, folder)
+    feeds, tolerance = corpus_models.feeds(name), 1e-4
+    if name in MOVED_BY_ONE_LEVEL:
+        nudged = [{key: x * np.float32(1 + 1e-5) for key, x in feed.items()} for feed in feeds]
+        tolerance = 2 * worst_error(source.run(path, *nudged), source.run(path, *feeds))
+    return Case(name, path, feeds, source, tolerance=tolerance)
 
 
 def case(name, folder):
@@ -162,6 +194,10 @@ def case(name, folder):
     group, *rest = name.split("/")
     if group == "form":
         return _drawn(folder, *rest)
+    if group == "flow":
+        return _flow(*rest)
+    if group == "corpus":
+        return _from_corpus(*rest, folder)
     if group == "layer":
         return _layer(*rest)
     return _real(group, *rest) if group in ("zoo", "network") else _exported(group, *rest)

@@ -105,10 +105,12 @@ def outputs(environment, path, feeds, options, is_doubtful):
 
 def failure_in(target, path, case):
     environment, settings = TARGETS[target]
+    tolerance = (target == "onnx" and case.onnx_tolerance) or case.tolerance
+    if target == "onnx" and b"QuantizeLinear" in path.read_bytes():
+        tolerance = max(tolerance, ONE_LEVEL)
 
     def failure(found):
-        is_coarse = target == "onnx" and b"QuantizeLinear" in path.read_bytes()
-        return _failure(found, case.wanted, ONE_LEVEL if is_coarse else case.tolerance)
+        return _failure(found, case.wanted, tolerance)
 
     for options in settings:
         if why := failure(outputs(environment, path, case.feeds, options, failure)):
@@ -168,6 +170,8 @@ def with_truth(name, folder):
 
 
 def trials(name, targets=tuple(TARGETS), opset=17):
+    if name.startswith(("flow/", "corpus/")):
+        targets = [target for target in targets if target == "onnx"]
     with tempfile.TemporaryDirectory() as scratch:
         case = with_truth(name, Path(scratch))
         return (

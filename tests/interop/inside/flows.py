@@ -1,0 +1,111 @@
+"""Loops, branches and lists as people write them, for Paddle 2.6 and 3 to export.
+
+Each takes a linear layer, x of [batch, 4] and n, an int64 of shape [1]. The table can be read
+without Paddle.
+"""
+
+import contextlib
+
+with contextlib.suppress(ImportError):
+    import paddle
+
+
+def counted(layer, x, n):
+    i = paddle.zeros([1], "int64")
+    while i < n:
+        x = paddle.tanh(layer(x))
+        i = i + 1
+    return x, i
+
+
+def nested(layer, x, n):
+    i = paddle.zeros([1], "int64")
+    while i < n:
+        j = paddle.zeros([1], "int64")
+        while j < i:
+            x = x * 0.5 + layer(x)
+            j = j + 1
+        i = i + 1
+    return x
+
+
+def branching(layer, x, n):
+    if n > 2:
+        y, z = layer(x), x
+    else:
+        y, z = x * 2, x[:, ::2].tile([1, 2])
+    return y, z
+
+
+def branch_in_loop(layer, x, n):
+    i = paddle.zeros([1], "int64")
+    while i < n:
+        if i % 2 == 0:  # noqa: SIM108 (Paddle converts only the statement.)
+            x = layer(x)
+        else:
+            x = x + 1
+        i = i + 1
+    return x
+
+
+def growing(layer, x, n):
+    i = paddle.zeros([1], "int64")
+    while i < n:
+        x = paddle.concat([x, layer(x[-1:])])
+        i = i + 1
+    return x
+
+
+def assigning(layer, x, n):
+    rows, i = paddle.zeros([paddle.shape(x)[0], 6, 4]), paddle.zeros([], "int64")
+    while i < n[0]:
+        x = layer(x)
+        rows[:, i] = x
+        i = i + 1
+    return rows
+
+
+def listed(layer, x, n):
+    steps, i = paddle.tensor.create_array("float32"), paddle.zeros([1], "int64")
+    paddle.tensor.array_write(x, i, steps)
+    while i < n:
+        x = layer(paddle.tensor.array_read(steps, i))
+        i = i + 1
+        paddle.tensor.array_write(x, i, steps)
+    paddle.tensor.array_write(-x, paddle.zeros([1], "int64"), steps)
+    return paddle.concat(steps, 1), paddle.stack(steps), paddle.tensor.array_length(steps)
+
+
+def appending(layer, x, n):
+    steps = []
+    for _ in range(n + 1):
+        x = layer(x)
+        steps.append(x)
+    return paddle.concat(steps)
+
+
+FLOWS = {
+    flow.__name__: flow
+    for flow in (counted, nested, branching, branch_in_loop, growing, assigning, listed, appending)
+}
+
+
+def export(name, prefix):
+    class Flow(paddle.nn.Layer):
+        def __init__(self):
+            super().__init__()
+            self.layer = paddle.nn.Linear(4, 4)
+            self.flow = FLOWS[name]
+
+        def forward(self, x, n):
+            return self.flow(self.layer, x, n)
+
+    paddle.disable_static()
+    paddle.seed(0)
+    specs = [
+        paddle.static.InputSpec([None, 4], "float32", "x"),
+        paddle.static.InputSpec([1], "int64", "n"),
+    ]
+    model = Flow()
+    model.eval()
+    paddle.jit.save(paddle.jit.to_static(model, specs, full_graph=True), prefix)
