@@ -100,6 +100,40 @@ def commands(models: Sequence[pdesc.Model], options: argparse.Namespace) -> Iter
             ]
 
 
+def onnx(_: Sequence[pdesc.Model], options: argparse.Namespace) -> Iterator[Row]:
+    yield ["Model", "ms", "MiB", "Beside", "ms", "MiB", "Times as fast"]
+    peers = Path(os.environ["PDESC_RUNTIMES"], "optional/exporters/bin")
+    out = OUT / "m.onnx"
+    for model in options.to_export:
+        path = Path(path_of(model).parent.name, path_of(model).name)
+        (model if model.has_weights else subjects.with_weights(model)).save(path)
+        params = path.with_suffix(".pdiparams")
+        lines: dict[str, Command] = {
+            "paddle2onnx": [
+                peers / "paddle2onnx",
+                "-m",
+                path.parent,
+                "-mf",
+                path.name,
+                "-pf",
+                params.name,
+                "-s",
+                out,
+            ]
+        }
+        if model.program.is_pir:
+            lines["p2o"] = [peers / "p2o", path, params, out]
+        for peer, line in lines.items():
+            ours, theirs = measure([PDESC, "convert", path, "-o", out], line, rounds=options.rounds)
+            yield [
+                path.parent.name,
+                *map(number, (ours.milliseconds, ours.mebibytes)),
+                peer,
+                *map(number, (theirs.milliseconds, theirs.mebibytes)),
+                number(theirs.milliseconds / ours.milliseconds),
+            ]
+
+
 def weights(_: Sequence[pdesc.Model], options: argparse.Namespace) -> Iterator[Row]:
     yield ["Job", "ms", "MiB", "`cp` and `sync` ms", "Times as long"]
     subjects.save_weights(Path("large/m.pdmodel"), 64, options.mebibytes * 2**20 // 64 // 4)
@@ -181,7 +215,7 @@ def scaling(models: Sequence[pdesc.Model], options: argparse.Namespace) -> Itera
     yield from growth("200 small weights", paths, jobs, options.rounds)
 
 
-TABLES = {table.__name__: table for table in (parsing, commands, weights, scaling)}
+TABLES = {table.__name__: table for table in (parsing, commands, onnx, weights, scaling)}
 
 
 def main() -> None:
@@ -194,9 +228,17 @@ def main() -> None:
     if not options.models and "PDESC_CORPUS" not in os.environ:
         parser.error("name some models, or set PDESC_CORPUS")
     usual = ("ppocr-v4-rec", "ppocr-v3-det", "slanet-ch-while", "pir1-ppocr-v5-server-det")
-    paths = options.models or [Path(os.environ["PDESC_CORPUS"], name) for name in usual]
+    exported = (
+        "ppocr-v4-det",
+        *(f"pir1-ppocr-v5-{n}" for n in ("mobile-det", "mobile-rec", "server-rec")),
+    )
+
+    def loaded(names: Sequence[str]) -> list[pdesc.Model]:
+        paths = options.models or [Path(os.environ["PDESC_CORPUS"], name) for name in names]
+        return [pdesc.load(path.resolve()) for path in paths]
+
     try:
-        models = [pdesc.load(path.resolve()) for path in paths]
+        models, options.to_export = loaded(usual), loaded(exported)
     except pdesc.Error as error:
         parser.error(str(error))
     # Not in /tmp, which may be memory.

@@ -53,6 +53,17 @@ def repeated(model: pdesc.Model, times: int) -> pdesc.Model:
     return pdesc.Model(program)
 
 
+def with_weights(model: pdesc.Model) -> pdesc.Model:
+    """Seeded ones, all positive so that each may be a variance. It keeps its side files."""
+    random, copy = np.random.default_rng(0), model.copy()
+    copy.weights = {
+        var.name: random.uniform(0.01, 0.1, var.shape).astype(var.dtype)
+        for var in model.program.block().vars.values()
+        if var.persistable and var.shape is not None
+    }
+    return copy
+
+
 def save_weights(path: Path, count: int, elements: int) -> None:
     """A chain of additions, each of its own float32 weight."""
     b = pdesc.Builder()

@@ -59,8 +59,11 @@ std::vector<std::string> WordsToParse(absl::Span<char*> given) {
   if (words.empty() || words.back() != "paddle2onnx") return words;
   for (const auto& [brief, full] : {std::pair("-mf", "--model_filename"),
                                     {"-pf", "--params_filename"},
-                                    {"-ov", "--opset_version"}})
-    std::ranges::replace(words, std::string(brief), full);
+                                    {"-ov", "--opset_version"}}) {
+    for (std::string& word : words) {
+      if (word.substr(0, word.find('=')) == brief) word.replace(0, 3, full);
+    }
+  }
   return words;
 }
 

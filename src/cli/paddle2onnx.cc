@@ -2,8 +2,9 @@
 
 #include "cli/paddle2onnx.h"
 
+#include <absl/algorithm/container.h>
 #include <absl/strings/ascii.h>
-#include <absl/strings/match.h>
+#include <absl/strings/str_split.h>
 
 #include "cli/commands.h"
 #include "cli/files.h"
@@ -36,7 +37,8 @@ Outcome RunPaddle2Onnx(const Arguments& given) {
   for (const auto& [flag, value] : given.their_flags) {
     const std::string word = absl::AsciiStrToLower(value);
     const auto* const known = std::ranges::find(kTheirFlags, flag, &TheirFlag::name);
-    if (!value.empty() && !absl::StrContains(Cat(" ", known->honoured, " "), Cat(" ", word, " ")))
+    if (!value.empty() &&
+        !absl::c_linear_search(absl::StrSplit(ForAbseil(known->honoured), ' '), word))
       return Unsupported("pdesc cannot honour ", flag, " ", Quote(value), known->instead);
   }
   Arguments arguments = given;

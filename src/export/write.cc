@@ -63,6 +63,10 @@ void AddValue(pbf_writer& out, const std::vector<std::string>& values) {
   out.add_enum(20, 8);
 }
 
+struct HashOfDim {
+  size_t operator()(const Dim& dim) const { return absl::Hash<uint64_t>()(dim.Hash()); }
+};
+
 class Writer {
  public:
   Writer(const Model& model, std::string_view data_file) : model_(model), data_file_(data_file) {
@@ -110,13 +114,13 @@ class Writer {
 
   // Sizes have one name only if they are proved equal. It is that of the first axis to have one.
   std::string NameOfSize(const Dim& size, const Tensor& tensor, size_t axis) {
-    const auto found = std::ranges::find(sizes_, size, &decltype(sizes_)::value_type::first);
-    if (found != sizes_.end()) return found->second;
+    std::string& known = sizes_[size];
+    if (!known.empty()) return known;
     std::string name = Cat(tensor.name, "_", axis);
     std::ranges::replace_if(
         name, [](unsigned char c) { return !absl::ascii_isalnum(c); }, '_');
     if (absl::ascii_isdigit(static_cast<unsigned char>(name[0]))) name.insert(0, "_");
-    return sizes_.emplace_back(size, Unique(name, size_names_)).second;
+    return known = Unique(name, size_names_);
   }
 
   std::string InfoMessage(const Tensor& tensor, bool has_shape, bool names_sizes) {
@@ -206,7 +210,7 @@ class Writer {
   absl::flat_hash_map<const Tensor*, std::string> names_;
   absl::flat_hash_set<std::string> taken_;
   absl::flat_hash_map<std::string, int64_t> suffixes_;
-  std::vector<std::pair<Dim, std::string>> sizes_;
+  absl::flat_hash_map<Dim, std::string, HashOfDim> sizes_;
   absl::flat_hash_set<std::string> size_names_;
   std::vector<const Tensor*> initializers_;
   int64_t nodes_ = 0;

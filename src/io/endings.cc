@@ -28,8 +28,7 @@ constexpr auto kPromises = std::to_array<Promise>({
     {".dot .svg .png ", "a drawing", "drawing the model writes one", Hint::kDraw},
     {".yml .yaml .info ", "a side file", "name the program to write, and those go beside it",
      Hint::kSave},
-    {".onnx ", "an ONNX model",
-     "exporting the model writes that, as does saving it under this name", Hint::kSave,
+    {".onnx ", "an ONNX model", "exporting the model as ONNX writes that", Hint::kSave,
      Content::kOnnx},
     {".nb ", "a Paddle-Lite model",
      "convert to a .pdmodel for the target paddle-lite, then run `paddle_lite_opt "

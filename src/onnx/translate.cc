@@ -220,9 +220,10 @@ class Translator {
     const auto* const condition = std::ranges::find(node.operands, Use::kNamed, &Use::kind);
     if (condition == node.operands.end()) Refuse("it has no condition");
     std::vector<const Value*> results;
+    absl::flat_hash_set<const Value*> seen;
     for (const Use& use : node.results) {
       if (use.value && use.value->sources.size() == 2 && use.value->is_read &&
-          std::ranges::count(results, use.value) == 0)
+          seen.insert(use.value).second)
         results.push_back(use.value);
     }
     const Value* truth = Ready(condition->value);

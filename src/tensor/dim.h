@@ -28,6 +28,8 @@ class Dim {
   // True only if that is so whatever the sizes are.
   bool IsAtLeast(const Dim& other) const;
 
+  uint64_t Hash() const;
+
   friend bool operator==(const Dim& a, const Dim& b);
   friend Dim operator+(const Dim& a, const Dim& b);
   friend Dim operator-(const Dim& a, const Dim& b) { return a + b * -1; }
@@ -49,7 +51,6 @@ class Dim {
   static Dim Opaque(char operation, const Dim& a, const Dim& b, bool is_size);
   static std::optional<Dim> Sum(Terms terms);
   Terms AllTerms() const;
-  uint64_t Hash() const;
 
   int64_t constant_;
   std::shared_ptr<const Terms> terms_;  // Sorted, and null in place of empty.

@@ -44,4 +44,5 @@ def test_each_job_finishes(write):
     out = ["-o", "out/m.json" if model.suffix == ".json" else "out/m.pdmodel", "--force"]
     for job, *more in (["inspect"], ["check"], ["strip", *out], ["reshape", "x=2,4", *out]):
         pdesc(job, model, *more, preexec_fn=capped)
+    pdesc("convert", model, "-o", "m.onnx", preexec_fn=capped)
     assert pdesc("diff", model, model, preexec_fn=capped).stdout == "no differences\n"

@@ -41,8 +41,7 @@ def laid_out(program_name, weights_name):
 @pytest.mark.parametrize(
     ("name", "tool"),
     [
-        ("m.onnx", "paddle2onnx"),
-        ("m.ONNX", "paddle2onnx"),
+        ("m.NB", "paddle_lite_opt"),
         ("m.nb", "paddle_lite_opt"),
         ("m.xml", "ovc"),
         ("inference.yml", "side file"),
@@ -63,6 +62,7 @@ def test_an_ending_that_promises_another_format(name, tool):
 def test_programs_and_safetensors_do_not_take_each_others_endings():
     assert "pdesc weights export" in refused("convert", TWO_LAYERS, "-o", "m.safetensors")
     assert "pdesc convert" in refused("weights", "export", TWO_LAYERS, "-o", "w.json")
+    assert "pdesc convert" in refused("weights", "export", TWO_LAYERS, "-o", "w.ONNX")
 
 
 @pytest.mark.parametrize(

@@ -61,6 +61,8 @@ void Exercise(std::string_view bytes, Format format) {
   CHECK(Diff(*model, *model).value().empty());
   Edit(*model);
   Convert(*model);
+  SerializeOnnx(*model).IgnoreError();
+  CheckForTarget(*model, *pdesc::Target::Onnx(11));
   CHECK(!program.ToString().empty());
   const absl::StatusOr<std::string> saved =
       SerializeProgram(program, format, {.allow_incomplete = true});

@@ -7,6 +7,7 @@
 
 #include "graph/editor.h"
 #include "pdesc/pdesc.h"
+#include "tensor/array.h"
 
 namespace pdesc {
 namespace {
@@ -110,6 +111,26 @@ class AnyCall {
   Ints usual_;
 };
 
+// With a weight in the place of each small input, so that the op is folded.
+Model WithConstantInputs(ProgramDesc program) {
+  BlockDesc& block = *program.MutableBlock(0);
+  Weights weights;
+  block.RemoveOpsIf([&](const OpDesc& op) {
+    if (op.Type() != "feed") return false;
+    VarDesc& var = *block.FindVar(op.OutputArgumentNames()[0]);
+    Ints dims = var.GetShape();
+    std::ranges::replace(dims, -1, 4);
+    if (ElementCount(dims).value_or(INT64_MAX) > 2000) return false;
+    const auto array =
+        Array::Of(var.GetDataType(), dims, [](int64_t i) { return Number((i + 2) % 5 - 1); });
+    var.SetShape(dims);
+    var.SetPersistable(true);
+    weights.emplace(var.Name(), *Weight::Dense(array->type, Shape(dims), array->data));
+    return true;
+  });
+  return *Model::Create(std::move(program), weights);
+}
+
 void Exercise(const ProgramDesc& program) {
   static const auto* const targets = new std::vector{
       *Target::Find("openvino"), *Target::Find("paddle-lite"), *Target::Find("paddle-2.6"),
@@ -118,6 +139,14 @@ void Exercise(const ProgramDesc& program) {
   CountCosts(program);
   Reshape(model, {}).IgnoreError();
   LowerPir(model).IgnoreError();
+  for (const Model& source : {model, WithConstantInputs(program)}) {
+    for (const int opset : {11, 20}) {
+      const TargetReport report = CheckForTarget(source, *Target::Onnx(opset));
+      EXPECT_EQ(SerializeOnnx(source, {.opset = opset}).ok(),
+                report.verdict != Verdict::kIncompatible)
+          << source.program();
+    }
+  }
   for (const Target& target : *targets) {
     if (program.IsPir()) ConvertForTarget(model, target, Format::kPir).IgnoreError();
     const absl::StatusOr<Model> converted = ConvertForTarget(model, target);

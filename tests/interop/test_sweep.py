@@ -23,11 +23,14 @@ CLEAN = {
     "paddle-3.3": 0.8,
     "openvino": 0.65,
     "paddle-lite": 0.7,
+    "onnx": 0.85,
 }
 # Each has an op with no entry.
 NOT_LOWERED = {"det-faster-rcnn", "det-ppyolo-dcn", "det-solov2", "ocr-rare", "seg-enet"}
 # With larger values, these very programs are wrong in OpenVINO.
 ONLY_FOR_SMALL_INTEGERS = ["cumsum-6", "scale-10", "slice-int-3"]
+# A window wholly in the padding, and an NMS that lowers its threshold as it goes.
+NOT_IN_ONNX = ["avgpool-20", "nms-9"]
 OCR = [name for name in ALL_FEEDS if re.search("ppocr-v[456]", name)]
 
 
@@ -83,9 +86,11 @@ def test_exports_that_were_seen_to_work(target):
     trials = sound_trials(names, lambda _: [target])
     assert len(trials) > 70
     others = {t.case.split("/")[1]: t.outcome for t in trials if t.outcome != "clean, right"}
-    assert others == dict.fromkeys(
-        ONLY_FOR_SMALL_INTEGERS if target == "openvino" else [], "warned, right"
-    )
+    expected = {
+        "openvino": dict.fromkeys(ONLY_FOR_SMALL_INTEGERS, "warned, right"),
+        "onnx": dict.fromkeys(NOT_IN_ONNX, "refused"),
+    }
+    assert others == expected.get(target, {})
 
 
 @needs_corpus

@@ -46,8 +46,8 @@ def test_a_prefix_may_hold_dots():
         assert pdesc.load(f"out/{name}") == model
     with pytest.warns(pdesc.ModelWarning, match="the PIR model is lowered"):
         model.save("net.v2")
-    with pytest.raises(pdesc.InvalidError, match="paddle2onnx"):
-        model.save("net.onnx")
+    with pytest.raises(pdesc.InvalidError, match="paddle_lite_opt"):
+        model.save("net.nb")
     with pytest.raises(pdesc.InvalidError, match=r"numpy\.savez"):
         model.weights.export("w.npz")
 

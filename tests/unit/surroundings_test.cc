@@ -76,7 +76,7 @@ TEST(Outputs, NamesAreTakenAsTheCommandTakesThem) {
   ASSERT_OK(SaveModel(OneWeight(1), folder / "m/"));
   EXPECT_THAT(folder.Entries("m"), ElementsAre("inference.pdiparams", "inference.pdmodel"));
   EXPECT_FAILS(SaveModel(OneWeight(1), folder / "a.nb"), "paddle_lite_opt");
-  EXPECT_FAILS(SaveProgram(ProgramDesc(), folder / "a.Onnx"), "paddle2onnx");
+  EXPECT_FAILS(SaveProgram(ProgramDesc(), folder / "a.Onnx"), "the name of an ONNX model");
 }
 
 // Permissions do not bind root.

@@ -60,7 +60,7 @@ absl::StatusOr<std::optional<Model>> Simplified(const Model& model, Graph& graph
     weights.emplace(name, added != work.added.end() ? added->second : model.weights()->at(name));
   }
   if (folded > 0) Changed(report, Cat("folded ", Counted(folded, "op"), " into constants"));
-  if (fused > 0) Changed(report, Cat("fused ", Counted(fused, "op"), " that scale or shift"));
+  if (fused > 0) Changed(report, Cat("fused away ", Counted(fused, "scaling or shifting op")));
   return ModelAccess::Derive(model, std::move(program), weights);
 }
 

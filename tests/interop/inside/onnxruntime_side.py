@@ -22,7 +22,8 @@ def describe(path):
     constants = {"", *(tensor.name for tensor in model.graph.initializer)}
     return {
         "opset": model.opset_import[0].version,
-        "has_lowest_ir": model.ir_version == onnx.helper.find_min_ir_version_for(model.opset_import),
+        "has_lowest_ir": model.ir_version
+        == onnx.helper.find_min_ir_version_for(model.opset_import),
         "inputs": _ends(model.graph.input),
         "outputs": _ends(model.graph.output),
         "nodes": Counter(node.op_type for node in _nodes(model.graph)),
