@@ -5,6 +5,7 @@
 
 #include "desc/var_type.h"
 #include "graph/spelling.h"
+#include "ops/families/constants.h"
 
 namespace pdesc {
 namespace {
@@ -84,6 +85,34 @@ class Inferrer {
     value.fact = std::move(fact);
   }
 
+  // A scalar may pass for [1], and a stand-in for anything.
+  bool IsInDoubt(absl::Span<const Value* const> choices) const {
+    std::optional<size_t> rank;
+    bool differ = false;
+    bool are_single = true;
+    for (const Value* choice : options_.doubts_ranks ? choices : decltype(choices)()) {
+      if (in_doubt_.contains(choice)) return true;
+      if (!choice->fact.dims || choice->is_undefined() || stand_ins_.contains(choice)) continue;
+      differ |= rank && *rank != choice->fact.dims->size();
+      rank = choice->fact.dims->size();
+      are_single &= choice->fact.dims == Dims() || choice->fact.dims == Dims{1};
+    }
+    return differ && !are_single;
+  }
+
+  void Doubt(Value& value) {
+    Write(value, {});
+    value.fact.dims.reset();
+    in_doubt_.insert(&value);
+  }
+
+  void WriteMerged(Value& value, Fact fact) {
+    const bool is_array = value.declared->type() == proto::VarType::LOD_TENSOR_ARRAY;
+    const bool is_untold = options_.doubts_ranks && value.sources.empty() && !fact.dims;
+    if (!is_array && (is_untold || IsInDoubt(value.sources))) return Doubt(value);
+    Write(value, std::move(fact));
+  }
+
   // What holds of all the sources, and of `so_far`. One that is undefined cannot be the one read.
   static Fact Merged(const Value& value, std::optional<Fact> so_far, size_t count = SIZE_MAX) {
     for (const Value* source : absl::MakeSpan(value.sources).subspan(0, count)) {
@@ -100,7 +129,7 @@ class Inferrer {
       for (const Use& use : node->results) {
         const bool merges =
             use.value && !use.value->sources.empty() && node->role != Role::kUnknownRegions;
-        if (merges) Write(*use.value, Merged(*use.value, {}));
+        if (merges) WriteMerged(*use.value, Merged(*use.value, {}));
       }
     }
   }
@@ -112,7 +141,7 @@ class Inferrer {
     }
   }
 
-  void RunPlain(Node& node) const {
+  void RunPlain(Node& node) {
     node.lacks_rule = node.role >= Role::kBranch;  // Its block could not be followed.
     if (node.role == Role::kInput || node.role == Role::kWeight) {
       for (const Use& use : node.results) {
@@ -123,17 +152,29 @@ class Inferrer {
     if (node.role != Role::kCompute && node.role != Role::kConstant) return GuessResults(node);
     if (options_.custom_rule && options_.custom_rule(node)) {
       for (const Use& use : node.results) {
-        for (Value* value : TensorsOf(use)) Write(*value, value->fact);
+        for (Value* value : TensorsOf(use)) WriteMerged(*value, value->fact);
       }
       return;
     }
     node.lacks_rule = !node.def;
-    if (!node.def || !RunRule(node)) GuessResults(node);
+    if (node.def && RunRule(node)) return;
+    GuessResults(node);
+    std::vector<const Value*> read;
+    for (const Use& use : options_.doubts_ranks ? node.operands : decltype(node.operands)()) {
+      for (const Value* value : TensorsOf(use)) {
+        if (in_doubt_.contains(value) || (node.HasType("select_input") && use.slot == "X"))
+          read.push_back(value);
+      }
+    }
+    for (const Use& use : IsInDoubt(read) ? node.results : decltype(node.results)()) {
+      for (Value* value : TensorsOf(use)) Doubt(*value);
+    }
   }
 
-  bool RunRule(Node& node) const {
+  bool RunRule(Node& node) {
     ops::Call call = CallOf(node);
-    if (IsStandIn(call)) return false;
+    if (IsStandIn(call) || (options_.doubts_ranks && ops::MarksUndefined(call)))
+      return stand_ins_.insert(call.outputs[0][0]), false;
     for (const ops::Operand* output : call.outputs[0]) {
       const auto* tensor = TensorOf(*output->declared);
       if (tensor) AsValue(output).fact.type = tensor->data_type();
@@ -195,12 +236,12 @@ class Inferrer {
     }
   }
 
-  bool Widen(Value& argument) const {
+  bool Widen(Value& argument) {
     // Nothing can read it on the first turn.
     if (argument.sources.empty() || (argument.sources[0]->is_undefined() && argument.fact.is_guess))
       return false;
     const Fact before = argument.fact;
-    Write(argument, Merged(argument, before));
+    WriteMerged(argument, Merged(argument, before));
     return argument.fact != before;
   }
 
@@ -211,12 +252,14 @@ class Inferrer {
   int64_t visits_left_;
   bool ranks_hold_ = true;
   absl::flat_hash_set<const Region*> entered_;
+  absl::flat_hash_set<const ops::Operand*> stand_ins_;
+  absl::flat_hash_set<const Value*> in_doubt_;
 };
 
 }  // namespace
 
 void Infer(Graph& graph, const InferOptions& options) {
-  const bool is_plain = options.inputs.empty() && !options.custom_rule;
+  const bool is_plain = options.inputs.empty() && !options.custom_rule && !options.doubts_ranks;
   if (!std::exchange(graph.is_inferred, is_plain) || !is_plain) Inferrer(graph, options).Run();
 }
 

@@ -11,6 +11,9 @@ struct InferOptions {
   absl::flat_hash_map<const VarDesc*, Ints> inputs = {};
   // May give the results of a node their dimensions, and then says so. It is asked first.
   std::function<bool(const Node&)> custom_rule = {};
+  // Leaves a rank unknown, and those that follow from it, where it is seen to vary as the model
+  // runs. What is declared there is only one of them.
+  bool doubts_ranks = false;
 };
 
 // Fills in the facts of the values that run, and the costs and mismatches of their nodes. It

@@ -124,7 +124,9 @@ void Builder::Give(const Operand* result, const Operand* value) {
   Tensor* tensor = bound_[result] = TensorOf(value);
   result->array = tensor->array;
   if (tensor->name.empty() && result->var) tensor->name = result->var->Name();
-  if (!tensor->fact.dims && !result->fact.is_guess) tensor->fact.dims = result->fact.dims;
+  if (!tensor->fact.dims && !result->fact.is_guess && tensor->producer &&
+      tensor->producer->parent == body_)
+    tensor->fact.dims = result->fact.dims;
 }
 
 const ops::Operand* Builder::ByRule(Call& call) {
@@ -249,6 +251,13 @@ const ops::Operand* Builder::OnSequence(std::string_view type, const Operands& i
   return output;
 }
 
+// In Paddle a variable may change its type from one turn or branch to the other. In ONNX it cannot.
+Tensor* Builder::OfOneType(const Operand* x, DataType type) {
+  if (!AreAlike(x->fact.type, type))
+    Refuse("a value in it may be ", DataTypeName(type), " or ", DataTypeName(x->fact.type));
+  return TensorOf(TensorOf(x)->is_sequence ? x : Cast(x, type));
+}
+
 Body& Builder::InNewBody(absl::FunctionRef<void(Body&)> build) {
   Body& inner = model_.bodies.emplace_back();
   Body* outer = std::exchange(body_, &inner);
@@ -276,9 +285,8 @@ ops::Operands Builder::If(const Operand* condition, absl::FunctionRef<Operands(b
       for (const Operand* value : branch(is_true)) {
         const size_t index = body.outputs.size();
         ops::Require(is_true || index < bodies[0]->outputs.size(), "its branches differ");
-        const bool stays = is_true || TensorOf(value)->is_sequence;
-        body.outputs.push_back(
-            TensorOf(stays ? value : Cast(value, bodies[0]->outputs[index]->fact.type)));
+        body.outputs.push_back(is_true ? TensorOf(value)
+                                       : OfOneType(value, bodies[0]->outputs[index]->fact.type));
       }
     }));
   }
@@ -294,13 +302,11 @@ ops::Operands Builder::While(const Operand* condition, const Operands& initial,
   const auto as_truth = [&](const Operand* x) {
     return TensorOf(WithRank(Cast(x, VarType::BOOL), 0));
   };
-  const auto as_state = [&](const Operand* x, size_t i) {
-    return TensorOf(TensorOf(x)->is_sequence ? x : Cast(x, facts[i].type));
-  };
+
   Tensors inputs = {nullptr, as_truth(condition)};
   Tensors state;
   for (size_t i = 0; i < initial.size(); ++i) {
-    inputs.push_back(as_state(initial[i], i));
+    inputs.push_back(OfOneType(initial[i], facts[i].type));
     state.push_back(Given({inputs.back()->fact.type, facts[i].dims}, inputs.back()->is_sequence));
   }
   Body& inner = InNewBody([&](Body& body) {
@@ -310,7 +316,8 @@ ops::Operands Builder::While(const Operand* condition, const Operands& initial,
     const Operands next = turn({state.begin(), state.end()});
     ops::Require(next.size() == 1 + state.size(), "its state changes in length");
     body.outputs = {as_truth(next[0])};
-    for (size_t i = 0; i < state.size(); ++i) body.outputs.push_back(as_state(next[1 + i], i));
+    for (size_t i = 0; i < state.size(); ++i)
+      body.outputs.push_back(OfOneType(next[1 + i], facts[i].type));
   });
   return AppendWithBodies("Loop", std::move(inputs), {&inner}, state);
 }

@@ -53,6 +53,7 @@ class Builder final : public ops::Onnx {
   const Operand* ByRuleOrFallback(const ops::Call& call);
   Operands Append(std::string_view type, Tensors inputs, Attributes attributes,
                   const std::vector<DataType>& results);
+  Tensor* OfOneType(const Operand* x, DataType type);
   Body& InNewBody(absl::FunctionRef<void(Body&)> build);
   Operands AppendWithBodies(std::string_view type, Tensors inputs, std::vector<Body*> bodies,
                             const Tensors& like);

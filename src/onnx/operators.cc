@@ -89,6 +89,13 @@ bool HoldsEvery(DataType to, DataType from) {
          (!(WidthOf(from).set & kFloats) || (WidthOf(to).set & kFloats));
 }
 
+bool AreAlike(DataType a, DataType b) {
+  const auto is_index = [](DataType type) {
+    return type == VarType::INT32 || type == VarType::INT64;
+  };
+  return a == b || (is_index(a) && is_index(b));
+}
+
 DataType Promoted(DataType a, DataType b) { return &WidthOf(a) < &WidthOf(b) ? b : a; }
 
 DataType Operator::TypeFor(DataType own, int opset) const {

@@ -6,7 +6,9 @@
 #include "graph/infer.h"
 #include "graph/spelling.h"
 #include "onnx/builder.h"
+#include "onnx/operators.h"
 #include "onnx/tensor_arrays.h"
+#include "ops/families/constants.h"
 
 namespace pdesc::onnx {
 namespace {
@@ -16,16 +18,17 @@ using ops::Operands;
 using ops::Refuse;
 using proto::VarType;
 
-bool IsArray(const Value& value) { return value.declared->type() == VarType::LOD_TENSOR_ARRAY; }
+// What a result of a loop or a branch may be: one or the other. An array has one more before them.
+absl::Span<Value* const> EitherOf(const Value& value) {
+  return absl::MakeConstSpan(value.sources).last(std::min<size_t>(value.sources.size(), 2));
+}
 
 // A legacy op gives what its kernel does, whatever its result is declared to be.
 void CorrectTypes(Graph& graph) {
-  const auto is_index = [](DataType type) {
-    return type == VarType::INT32 || type == VarType::INT64;
-  };
   for (const Node* node : graph.nodes()) {
     if (!node->def || node->spelling) continue;
     ops::Call call = CallOf(*node);
+    if (ops::MarksUndefined(call)) continue;
     const std::vector<Operands> outputs = call.outputs;
     call.outputs[0].clear();
     for (size_t i = 0; i < outputs.size(); ++i) {
@@ -33,8 +36,7 @@ void CorrectTypes(Graph& graph) {
         Fact& fact = const_cast<Operand*>(output)->fact;
         try {
           const DataType type = node->def->results[i].type.value_or(call.Type());
-          if (type != fact.type && !(is_index(type) && is_index(fact.type)))
-            fact = {type, fact.dims};
+          if (!AreAlike(type, fact.type)) fact = {type, fact.dims};
         } catch (const ops::Decline&) {
           continue;  // Its rule will say so.
         }
@@ -67,12 +69,16 @@ bool GivesRank0(ops::Call call) {
 class Translator {
  public:
   Translator(Graph& graph, const Weights* weights, int opset)
-      : graph_(graph), result_{std::make_unique<Model>(opset)}, builder_(*result_.model) {
-    Infer(graph);
+      : graph_(graph),
+        result_{std::make_unique<Model>(opset)},
+        builder_(*result_.model),
+        arrays_(graph) {
+    Infer(graph, {.custom_rule = [&](const Node& node) { return arrays_.InferRead(node); },
+                  .doubts_ranks = true});
     AttachWeights(graph, weights);
     CorrectTypes(graph);
     WidenSizes(graph);
-    graph.is_inferred = false;
+
     has_weights_ = weights != nullptr;
   }
 
@@ -135,6 +141,10 @@ class Translator {
     while (!builder_.IsBound(value) && value->sources.size() == 1) value = value->sources[0];
     if (builder_.IsBound(value) || !value->is_undefined()) return Ready(value);
     if (IsArray(like)) return EmptySequence(like.fact.type, builder_);
+    return BlankLike(like);
+  }
+
+  const Operand* BlankLike(const Operand& like) {
     return builder_.Literal(like.fact.type, Ints(like.fact.dims.value_or(Dims()).size(), 1), {0});
   }
 
@@ -190,7 +200,7 @@ class Translator {
              !std::ranges::all_of(TensorsOf(use), ops::IsConstant);
     };
     if (std::ranges::none_of(node.results, is_wanted)) return;
-    if (TranslateOnArray(
+    if (arrays_.Translate(
             node, [&](const Value* value) { return OrBlank(value, *value); }, builder_))
       return;
     if (!node.def) Refuse("pdesc has no rule for this op");
@@ -205,7 +215,9 @@ class Translator {
       for (const Operand* tensor : own.args[i].tensors) Ready(static_cast<const Value*>(tensor));
     }
     const Operand* result = own.outputs[0][0];
-    if (result->fact.dims == Dims{1} && GivesRank0(own)) {
+    if (ops::MarksUndefined(own)) {
+      builder_.Give(result, BlankLike(*result));
+    } else if (result->fact.dims == Dims{1} && GivesRank0(own)) {
       builder_.Give(result, builder_.Afresh(std::move(own)));
     } else {
       builder_.Add(std::move(own));
@@ -222,7 +234,7 @@ class Translator {
     std::vector<const Value*> results;
     absl::flat_hash_set<const Value*> seen;
     for (const Use& use : node.results) {
-      if (use.value && use.value->sources.size() == 2 && use.value->is_read &&
+      if (use.value && use.value->sources.size() >= 2 && use.value->is_read &&
           seen.insert(use.value).second)
         results.push_back(use.value);
     }
@@ -241,7 +253,7 @@ class Translator {
       Operands values;
       for (const Value* result : results)
         values.push_back(
-            OrBlank(result->sources[node.regions.size() == 2 ? region : 1 - region], *result));
+            OrBlank(EitherOf(*result)[node.regions.size() == 2 ? region : 1 - region], *result));
       return values;
     });
   }
@@ -276,7 +288,7 @@ class Translator {
     });
     Operands values;
     for (const Value* result : results) {
-      const auto found = places.find({result->sources[0], result->sources[1]});
+      const auto found = places.find({EitherOf(*result)[0], EitherOf(*result)[1]});
       ops::Require(found != places.end(), "its operands, arguments and results do not match");
       values.push_back(last[found->second]);
     }
@@ -294,6 +306,7 @@ class Translator {
   Graph& graph_;
   Translation result_;
   Builder builder_;
+  TensorArrays arrays_;
   Needed needed_;
   bool has_weights_;
   // By name: what an input or an output is, and the tensor that has the name.

@@ -4,6 +4,16 @@ namespace pdesc::ops {
 
 using proto::VarType;
 
+namespace {
+
+const Operand* Single(const Operand* x, Onnx& o) {
+  const Dims dims = x->fact.dims.value_or(UnknownSizes(1));
+  Require(dims.size() == 1 && dims[0].fixed().value_or(1) == 1, "a list of it does not fit");
+  return dims == Dims{1} ? x : o.Shaped(x, {1});
+}
+
+}  // namespace
+
 void Onnx::Need(int least) const {
   if (opset() < least) throw NeedsOpset{{Cat("it needs opset ", least)}, least};
 }
@@ -63,10 +73,12 @@ const Operand* Onnx::ListOf(const Arg& arg) {
 
 const Operand* Onnx::ItemOf(const Arg& arg, size_t index) {
   const auto at = static_cast<int64_t>(index);
-  if (arg.is_run_time() && !arg.in_pieces) return Slice(ListOf(arg), 0, at, at + 1);
+  if (arg.is_run_time() && !arg.in_pieces) return Single(Slice(ListOf(arg), 0, at, at + 1), *this);
   Require(index < (arg.is_run_time() ? arg.tensors.size() : arg.numbers.size()),
           "a list of it is too short");
-  return ListOf(arg.is_run_time() ? Arg(arg.tensors[index]) : Arg(Numbers{arg.numbers[index]}));
+  return Single(
+      ListOf(arg.is_run_time() ? Arg(arg.tensors[index]) : Arg(Numbers{arg.numbers[index]})),
+      *this);
 }
 
 }  // namespace pdesc::ops

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 import struct
 from pathlib import Path
@@ -10,14 +11,25 @@ import numpy as np
 import pytest
 
 import pdesc as library
-from helpers import CORPUS, ROOT, corpus_program, findings, needs_corpus, pdesc, record, run
-from interop import corpus_models
+from helpers import (
+    CORPUS,
+    ROOT,
+    corpus_program,
+    findings,
+    needs_corpus,
+    pdesc,
+    record,
+    refused,
+    run,
+)
+from interop import corpus_models, models
 from interop.inside.flows import FLOWS
 from interop.runtimes import ONNXRUNTIME, PADDLE3, RAPIDOCR, assert_agree, published_ocr
 from interop.test_sweep import NOT_LOWERED, sound_trials
 from sweep import cases, judge
 
 ZOO = [name for name in cases.real_names() if name.startswith("zoo/")]
+USUAL_DOUBTS = re.compile("only a few pixels wide|an axis that it names is not 1")
 # The fewest that any other exporter has, after onnxslim where that runs.
 PEERS_NODES = {
     "ppocr-v2.0-cls": 126,
@@ -44,7 +56,10 @@ def described(path="m.onnx"):
 
 def outcome(name):
     [trial] = sound_trials([name], lambda _: ["onnx"])
-    return trial.outcome
+    assert [
+        why for _, why in trial.doubts if not trial.refusal and not USUAL_DOUBTS.search(why)
+    ] == []
+    return trial.outcome.split(", ")[-1]
 
 
 @needs_corpus
@@ -60,22 +75,26 @@ def test_a_published_model(name):
         found = findings(corpus_program(name), "--target", "onnx", severity="error")
         assert found and all("cannot be exported to ONNX" in f["message"] for f in found)
     else:
-        # The one that is warned of squeezes axes that are 1 only for its smallest input.
-        wanted = "warned, right" if name == "v2.0-mtcnn-pnet" else "clean, right"
-        assert outcome(f"corpus/{name}") == wanted
+        assert outcome(f"corpus/{name}") == "right"
 
 
 @needs_corpus
 @pytest.mark.parametrize("name", ZOO)
 def test_a_zoo_model(name):
-    has_entries = name.split("/")[1] not in NOT_LOWERED
-    assert outcome(name) == ("clean, right" if has_entries else "refused")
+    assert outcome(name) == ("refused" if name.split("/")[1] in NOT_LOWERED else "right")
 
 
 @pytest.mark.parametrize("version", "23")
 @pytest.mark.parametrize("name", FLOWS)
 def test_control_flow(name, version):
-    assert outcome(f"flow/{name}/{version}") == "clean, right"
+    assert outcome(f"flow/{name}/{version}") == "right"
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"), [("changing_its_type", "int64 or float32"), ("changing_its_rank", "a rank")]
+)
+def test_a_value_that_changes_in_a_loop_is_refused(name, cause):
+    assert cause in refused("convert", models.flow(name, PADDLE3), "-o", "m.onnx")
 
 
 @needs_corpus
@@ -98,7 +117,7 @@ def test_a_sample_of_forms_at_another_opset(opset):
 @pytest.mark.parametrize("opset", range(11, 27))
 def test_each_opset_has_the_lowest_ir_version(opset):
     b = library.Builder()
-    b.finish(b.relu(b.input("x", [2]))).save("m.onnx", opset=opset)
+    b.finish(b.op("relu", b.input("x", [2]))).save("m.onnx", opset=opset)
     assert (described()["opset"], described()["has_lowest_ir"]) == (opset, True)
 
 
@@ -138,7 +157,7 @@ def test_fixed_inputs_leave_no_shape_arithmetic(name):
 def test_sizes_share_a_name_only_if_they_are_equal():
     b = library.Builder()
     x, y = b.input("x", [-1, 3, -1, -1]), b.input("2nd/y", [-1, 4])
-    b.finish([b.conv2d(x, 2, 3), b.transpose(x, [2, 0, 1, 3]), y * 2]).save("m.onnx")
+    b.finish([b.conv2d(x, 2, 3), b.op("transpose2", x, axis=[2, 0, 1, 3]), y * 2]).save("m.onnx")
     found = described()
     assert found["inputs"] == [("x", ["x_0", 3, "x_2", "x_3"]), ("2nd/y", ["_2nd_y_0", 4])]
     smaller, turned, twice = (shape for _, shape in found["outputs"])
@@ -161,7 +180,7 @@ def test_weights_past_2_gib_stream_into_a_second_file():
     rows, width = 2**21 + 2**10, 256
     b = library.Builder()
     table = b.parameter("table", np.zeros((2, width), "float32"))
-    model = library.Model(b.finish(b.gather(table, b.input("i", [-1], "int64")) + 1).program)
+    model = library.Model(b.finish(b.op("gather", table, b.input("i", [-1], "int64")) + 1).program)
     with model.edit() as program:
         program.block().vars["table"].shape = [rows, width]
     model.save("big/m.pdmodel")

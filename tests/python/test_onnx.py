@@ -24,7 +24,7 @@ def test_save_and_to_onnx_agree():
 
 def test_a_narrowed_op_is_warned_of():
     b = pdesc.Builder()
-    model = b.finish(b.erf(b.input("x", [2], "float64")))
+    model = b.finish(b.op("erf", b.input("x", [2], "float64")))
     with pytest.warns(pdesc.ModelWarning, match="'erf' .* computed in float32"):
         model.to_onnx()
     assert model.check("onnx").verdict == "unknown"

@@ -8,7 +8,8 @@ constexpr int64_t kWidth = 300;
 
 Model Tripled() {
   Builder b;
-  const Variable weights = b.Parameter("w", {kWidth, kWidth}, std::vector<float>(kWidth * kWidth, 2));
+  const Variable weights =
+      b.Parameter("w", {kWidth, kWidth}, std::vector<float>(kWidth * kWidth, 2));
   const Variable product = b.Op("matmul_v2", {b.Input("x", {-1, kWidth}), weights});
   b.Output(b.Op("scale", {product}, {{"scale", 3.0F}}));
   return b.Finish();
@@ -24,7 +25,8 @@ TEST(Onnx, IsSavedAsItIsSerialized) {
   const TemporaryFolder folder;
   Report report;
   ASSERT_OK(SaveOnnx(Tripled(), folder / "m.onnx", {}, &report));
-  EXPECT_THAT(report.changes, ElementsAre("fused away 1 scaling or shifting op", "exported 1 node of opset 17"));
+  EXPECT_THAT(report.changes,
+              ElementsAre("fused away 1 scaling or shifting op", "exported 1 node of opset 17"));
   EXPECT_TRUE(ReadFile(folder / "m.onnx") == SerializeOnnx(Tripled()).value());
   EXPECT_NE(ReadFile(folder / "m.onnx").find(Sixes()), std::string::npos);
   EXPECT_FAILS(SaveOnnx(Tripled(), folder / "m.pdmodel"), "this would write ONNX");

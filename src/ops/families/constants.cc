@@ -115,12 +115,14 @@ Array FoldFill(const Call& c) {
   return Generated(c, [&](int64_t) { return Number(value); });
 }
 
+// Paddle adds the step again and again, and so do its rounding errors.
 Array FoldRange(const Call& c) {
-  const Number start = c.Values("Start", 1)[0].As(c.Type());
+  Number next = c.Values("Start", 1)[0].As(c.Type());
   const Number step = c.Values("Step", 1)[0].As(c.Type());
-  return Generated(c, [&](int64_t i) {
-    return IsIntegral(c.Type()) ? Number(start.whole() + step.whole() * i)
-                                : Number(start.real() + step.real() * static_cast<double>(i));
+  return Generated(c, [&](int64_t) {
+    const Number sum =
+        IsIntegral(c.Type()) ? Number(next.whole() + step.whole()) : next.real() + step.real();
+    return std::exchange(next, sum.As(c.Type()));
   });
 }
 
@@ -152,7 +154,8 @@ const Operand* RangeToOnnx(Call& c, Onnx& o) {
   // Paddle works the count out in the op's own type, and a runtime may do so more exactly.
   const Operand* count =
       o.Unary("ceil", o.Over(o.Minus(bound("End"), bound("Start")), bound("Step")));
-  return o.Plus(o.Times(o.Cast(o.Iota(count), c.Type()), bound("Step")), bound("Start"));
+  const Operand* end = o.Plus(o.Times(o.Scale(count, 1, -0.5), bound("Step")), bound("Start"));
+  return o.Node("Range", {bound("Start"), end, bound("Step")});
 }
 
 }  // namespace
@@ -164,6 +167,10 @@ Number FillValue(const Call& c) {
   double real = 0;
   if (absl::SimpleAtoi(c.Text("str_value"), &integer)) return integer;
   return absl::SimpleAtod(c.Text("str_value"), &real) ? real : c.Value("value");
+}
+
+bool MarksUndefined(const Call& c) {
+  return c.def().name == "assign_value" && c["fp32_values"].numbers == Numbers{1.77113e27F};
 }
 
 std::string_view ElementsAttrFor(DataType type) {

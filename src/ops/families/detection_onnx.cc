@@ -25,6 +25,7 @@ const Operand* ClassScores(const Call& c, Onnx& o) {
   if (c.In("BBoxes", 3)[2].fixed().value_or(4) != 4 || c.In("Scores").size() != 3 ||
       (c.Takes("RoisNum") && c.Has("RoisNum")))
     Refuse("its boxes are not four numbers each, in a batch that all classes share");
+  if (c.Int("nms_top_k") == 0) Refuse("its nms_top_k is 0");
   if (c.Int("background_label") < 0) return c.Tensor("Scores");
   const Operand* classes = o.Unsqueeze(o.Iota(o.Size(c.Tensor("Scores"), 1)), {1});
   return o.Where(o.Binary("equal", classes, o.List({c.Int("background_label")})),
@@ -90,6 +91,9 @@ const Operand* NmsToOnnx(Call& c, Onnx& o) {
     Refuse("its nms_eta lowers the threshold as it goes");
   const Operand* scores = ClassScores(c, o);
   const int64_t most = c.Int("nms_top_k");
+  // Paddle looks for a gap before it adds the pixel, which no box that ONNX is given can imitate.
+  if (!c.Flag("normalized"))
+    o.Warn("it may suppress other boxes among those that are only a few pixels wide");
   // Paddle cuts each class before it suppresses, and ONNX's own limit counts the survivors.
   if (most >= 0 && !Dim(most).IsAtLeast(c.In("Scores")[2])) {
     const Operands best = Candidates(c, scores, o);
@@ -127,15 +131,19 @@ const Operand* MatrixNmsToOnnx(Call& c, Onnx& o) {
   // Each pair has the box itself on axis 2, and the other on axis 3.
   const Operand* own = o.Shaped(o.Along("Unsqueeze", boxes, 3), UnknownSizes(5));
   const Operand* other = o.Shaped(o.Along("Unsqueeze", boxes, 2), UnknownSizes(5));
-  const auto area = [&](const Operand* near, const Operand* far) {
-    const Operand* sides = o.Minus(Columns(far, 2, 4, o), Columns(near, 0, 2, o));
-    const Operand* is_inside_out = o.Node("Less", {sides, real(0)});
-    return o.Along(
-        "ReduceProd",
-        o.Where(is_inside_out, real(0), o.Scale(sides, 1, FarCornerGap(c, "normalized"))), 4);
+  const auto span = [&](const Operand* near, const Operand* far) {
+    return o.Minus(Columns(far, 2, 4, o), Columns(near, 0, 2, o));
   };
-  const Operand* shared = area(o.Larger(own, other), o.Smaller(own, other));
-  const Operand* both = o.Minus(o.Plus(area(own, own), area(other, other)), shared);
+  // It is 0 where a side of `gaps` is negative.
+  const auto area = [&](const Operand* sides, const Operand* gaps) {
+    sides = o.Scale(sides, 1, FarCornerGap(c, "normalized"));
+    return o.Along("ReduceProd", o.Where(o.Node("Less", {gaps, real(0)}), real(0), sides), 4);
+  };
+  const Operand* shared = area(span(o.Larger(own, other), o.Smaller(own, other)),
+                               o.Smaller(span(own, other), span(other, own)));
+  const Operand* both = o.Minus(
+      o.Plus(area(span(own, own), span(own, own)), area(span(other, other), span(other, other))),
+      shared);
   const Operand* ranks =
       o.Iota(o.Node("Gather", {o.Node("Shape", {boxes}), o.Scalar(2, VarType::INT64)}));
   const Operand* is_better = o.Node("Less", {ranks, o.Unsqueeze(ranks, {1})});

@@ -99,7 +99,14 @@ const Operand* RnnToOnnx(Call& c, Onnx& o) {
     }
     const Operands results =
         o.Nodes(mode.substr(0, mode.find('_')), inputs, attributes, 1 + states.size());
-    for (size_t i = 0; i < states.size(); ++i) last[i].push_back(results[1 + i]);
+    for (size_t i = 0; i < states.size(); ++i) {
+      // For a sequence of length 0 Paddle keeps the first state, and ONNX Runtime gives zeros.
+      const Operand* first = inputs[4] ? inputs[5 + i] : nullptr;
+      const Operand* is_empty =
+          first ? o.Binary("equal", o.Reshape(inputs[4], {-1, 1}), o.Filled(0, VarType::INT32))
+                : nullptr;
+      last[i].push_back(first ? o.Where(is_empty, first, results[1 + i]) : results[1 + i]);
+    }
     x = directions == 1 ? o.Along("Squeeze", results[0], 1)
                         : o.ToShape(o.Transpose(results[0], {0, 2, 1, 3}), {0, 0, -1});
   }

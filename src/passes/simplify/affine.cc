@@ -13,6 +13,7 @@ namespace {
 using ops::Call;
 
 constexpr int64_t kMostChannels = 1 << 16;
+constexpr double kLargestShift = 1024;
 
 std::vector<double> ChannelValues(const Array& array, const Dim& channels) {
   if (array.type != proto::VarType::FP32 || array.size() > kMostChannels || array.size() == 0 ||
@@ -67,6 +68,9 @@ std::optional<Affine> AffineOf(const Call& c, bool is_constant_first) {
   if (c.Takes("data_layout")) return OfNorm(c);
   if (c.Takes("bias")) {
     const double scale = c.Real("scale");
+    if (!c.Flag("bias_after_scale") &&
+        !Affine{.shift = {c.Real("bias")}}.CanPrecede({.scale = {scale}}))
+      return std::nullopt;
     return Affine{{}, {scale}, {c.Real("bias") * (c.Flag("bias_after_scale") ? 1 : scale)}};
   }
   if (!c.Flag("is_test")) return std::nullopt;
@@ -78,6 +82,19 @@ std::optional<Affine> AffineOf(const Call& c, bool is_constant_first) {
 
 bool Affine::scales() const { return std::ranges::count(scale, 1.0) < std::ssize(scale); }
 bool Affine::shifts() const { return std::ranges::count(shift, 0.0) < std::ssize(shift); }
+
+bool Affine::CanPrecede(const Affine& next) const {
+  const size_t count = axis == next.axis ? std::max(shift.size(), next.scale.size()) : shift.size();
+  const double largest =
+      axis == next.axis
+          ? 0
+          : std::abs(std::ranges::max(next.scale, {}, [](double x) { return std::abs(x); }));
+  for (int64_t i = 0; std::cmp_less(i, count); ++i) {
+    const double factor = axis == next.axis ? std::abs(next.ScaleAt(i)) : largest;
+    if (!(std::abs(ShiftAt(i)) * std::max(factor, 1.0) <= kLargestShift)) return false;
+  }
+  return true;
+}
 
 std::optional<Affine> Affine::Then(const Affine& next) const {
   if (axis && next.axis && axis != next.axis) return std::nullopt;

@@ -10,6 +10,9 @@ struct Affine {
   double ShiftAt(int64_t place) const { return shift[shift.size() == 1 ? 0 : place]; }
   bool scales() const;
   bool shifts() const;
+  // Whether its shift is small enough to be taken through `next`. A large one may cancel against
+  // the input, and float32 would then lose what the separate steps keep.
+  bool CanPrecede(const Affine& next) const;
   // `next` of this. Nothing if they go along different axes, or a number would not be finite.
   std::optional<Affine> Then(const Affine& next) const;
 

@@ -58,7 +58,9 @@ class Fuser {
       if (!op || !op->input->var) continue;
       const bool is_alone = HasOneReader(*op->input);
       Chain* chain = is_alone ? ending_in[op->input] : nullptr;
-      std::optional<Affine> both = chain ? chain->affine.Then(op->affine) : std::nullopt;
+      std::optional<Affine> both = chain && chain->affine.CanPrecede(op->affine)
+                                       ? chain->affine.Then(op->affine)
+                                       : std::nullopt;
       // Only the last op may write the variable of the first one's input again.
       if (!both || !work_.Lasts(*chain->input, *node, chain->nodes)) {
         std::optional<WeightedOp> before =
@@ -78,7 +80,7 @@ class Fuser {
 
   bool CanLead(const Chain& lead, const WeightedOp& product) const {
     const Affine& affine = lead.affine;
-    return lead.result == product.input &&
+    return lead.result == product.input && affine.CanPrecede({}) &&
            affine.axis.value_or(product.input_axis) == product.input_axis &&
            work_.Lasts(*lead.input, *product.node, lead.nodes) &&
            (product.sees_each_input_alike ||

@@ -84,9 +84,50 @@ def appending(layer, x, n):
     return paddle.concat(steps)
 
 
+def ranged(layer, x, n):
+    for i in range(n):
+        for j in range(i):
+            x = layer(x) + j.astype("float32")
+    return x
+
+
+def last_of_a_list(layer, x, n):
+    steps = [x]
+    for _ in range(n):
+        x = layer(x)
+        steps.append(x)
+    return paddle.nn.functional.softmax(steps[-1]), steps[0].mean()
+
+
+def appending_in_a_branch(layer, x, n):
+    steps = paddle.tensor.create_array("float32", [x])
+    if n > 0:
+        steps.append(layer(x))
+    return paddle.concat(steps)
+
+
+def changing_its_type(_, x, n):
+    total = 0
+    for _ in range(n):
+        total = total + x.sum()
+    return total * 0.5
+
+
+def changing_its_rank(_, x, n):
+    total = paddle.zeros([])
+    for _ in range(n):
+        total = total + x
+    return total.sum()
+
+
+# Paddle runs these, and ONNX has no one graph for them.
+UNSTEADY = {flow.__name__: flow for flow in (changing_its_type, changing_its_rank)}
 FLOWS = {
     flow.__name__: flow
-    for flow in (counted, nested, branching, branch_in_loop, growing, assigning, listed, appending)
+    for flow in (
+        *(counted, nested, ranged, branching, branch_in_loop, growing, assigning),
+        *(listed, appending, last_of_a_list, appending_in_a_branch),
+    )
 }
 
 
@@ -95,7 +136,7 @@ def export(name, prefix):
         def __init__(self):
             super().__init__()
             self.layer = paddle.nn.Linear(4, 4)
-            self.flow = FLOWS[name]
+            self.flow = (FLOWS | UNSTEADY)[name]
 
         def forward(self, x, n):
             return self.flow(self.layer, x, n)
