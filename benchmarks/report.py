@@ -247,7 +247,8 @@ def main() -> None:
         for name in options.only or TABLES:
             rows = TABLES[name](models, options)
             head = next(rows)
-            print(f"\n### {name.capitalize()}\n\n| {' | '.join(head)} |\n{'|---' * len(head)}|")
+            title = name.upper() if name == "onnx" else name.capitalize()
+            print(f"\n### {title}\n\n| {' | '.join(head)} |\n{'|---' * len(head)}|")
             for row in rows:
                 print(f"| {' | '.join(row)} |", flush=True)
 

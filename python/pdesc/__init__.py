@@ -4,7 +4,7 @@
 >>> model.convert("openvino").save("out/inference.pdmodel")
 """
 
-from pdesc import _core, initializer, typing, utils
+from pdesc import _core, compat, initializer, typing, utils
 from pdesc._builder import Builder
 from pdesc._descriptors import Accesses, Block, Op, Program, Var
 from pdesc._errors import (
@@ -88,6 +88,7 @@ __all__ = [
     "Verification",
     "VersionError",
     "Weights",
+    "compat",
     "identify",
     "initializer",
     "load",

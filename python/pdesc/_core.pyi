@@ -275,6 +275,19 @@ def identify(arg: str | os.PathLike[str], /) -> str: ...
 def serialize(arg0: Model, arg1: Format, /) -> bytes: ...
 def serialize_weights(arg: Model, /) -> bytes: ...
 def export_weights(arg0: Model, arg1: str | os.PathLike[str], arg2: bool, /) -> list[str]: ...
+def is_onnx_path(arg: str | os.PathLike[str], /) -> bool: ...
+def save_onnx(
+    arg0: Model,
+    arg1: str | os.PathLike[str],
+    arg2: int,
+    arg3: bool,
+    arg4: str | os.PathLike[str],
+    arg5: bool,
+    /,
+) -> tuple[list[pathlib.Path], list[str], list[str]]: ...
+def serialize_onnx(
+    arg0: Model, arg1: int, arg2: bool, arg3: str | os.PathLike[str], /
+) -> tuple[bytes, list[str]]: ...
 
 class CustomOp:
     pass
@@ -288,7 +301,11 @@ def check(
     tuple[bool, str, str, str, Hint | None, int | None, int | None, str | None, int, bool | None]
 ]: ...
 def check_for_target(
-    model: Model, target: str, custom_ops: Mapping[str, CustomOp], format: Format | None
+    model: Model,
+    target: str,
+    custom_ops: Mapping[str, CustomOp],
+    format: Format | None,
+    opset: int | None,
 ) -> tuple[
     int,
     list[

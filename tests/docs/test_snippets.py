@@ -86,11 +86,12 @@ def test_the_custom_op_declaration():
 
 
 def test_no_block_is_left_out():
-    """The package and wheel tests run the installation page, and test-fresh the README's shell."""
+    """The package and wheel tests run the installation page, test-fresh the README's shell,
+    and interop/test_onnx.py its first two blocks."""
     tests = "".join(path.read_text() for path in ROOT.glob("tests/*/*.py"))
     starts = tuple(re.findall(r'(?:install_snippet|build_demo_with)\("([^"]+)"', tests))
     assert all(text.startswith(starts) for text in snippets("docs/install.md", r"\w+"))
-    others = {"README.md": ["sh"], "docs/cli.md": ["json"], "docs/ops.md": [""]}
+    others = {"README.md": ["bash", "python", "sh"], "docs/cli.md": ["json"], "docs/ops.md": [""]}
     for page in set(PAGES) - {"docs/install.md"}:
         languages = re.findall(r"^```(\w*)", (ROOT / page).read_text(), re.MULTILINE)[::2]
         assert [

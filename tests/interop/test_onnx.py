@@ -1,6 +1,5 @@
 """Exports, in ONNX's full checker and in ONNX Runtime, against Paddle."""
 
-import json
 import os
 import re
 import shlex
@@ -21,6 +20,7 @@ from helpers import (
     record,
     refused,
     run,
+    snippets,
 )
 from interop import corpus_models, models
 from interop.inside.flows import FLOWS
@@ -201,11 +201,13 @@ def test_weights_past_2_gib_stream_into_a_second_file():
 
 def test_rapidocr_reads_a_picture_with_the_readmes_files():
     Path("rapidocr_paddle").symlink_to(published_ocr())
-    readme = (ROOT / "README.md").read_text().replace("\\\n", "")
-    commands = [line for line in readme.splitlines() if line.startswith("$ pdesc convert rapidocr")]
-    assert len(commands) == 3
+    [script], [program] = snippets("README.md", "bash"), snippets("README.md", "python")
+    install, *commands = script.replace("\\\n", "").splitlines()
+    assert "rapidocr-paddle" in install and len(commands) == 3
     for command in commands:
-        assert "warning" not in pdesc(*shlex.split(command)[2:]).stderr
+        assert "warning" not in pdesc(*shlex.split(command)[1:]).stderr
     lines = ["Paddle to ONNX", "Invoice 2048", "Upside down text"]
-    read = run(RAPIDOCR.python, ROOT / "tests/interop/inside/read_text.py", *lines)
-    assert json.loads(read.splitlines()[-1]) == lines
+    run(RAPIDOCR.python, ROOT / "tests/interop/inside/draw_text.py", *lines)
+    # The recogniser is for Chinese, and leaves out some spaces.
+    read = run(RAPIDOCR.python, "-c", program).replace(" ", "").splitlines()
+    assert read == [line.replace(" ", "") for line in lines]

@@ -2,7 +2,6 @@
 
 import os
 import random
-from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +18,14 @@ pytestmark = pytest.mark.filterwarnings("ignore::pdesc.ModelWarning")
 @pytest.fixture(autouse=True)
 def runtimes():
     ONNXRUNTIME.require()
+
+
+def is_clean(model):
+    """It is lowered on the way, so that counts too."""
+    lowered = model.check("paddle-2.6")
+    return model.check("onnx").verdict == "no known obstacle" and all(
+        finding.mendable for finding in lowered if finding.code.startswith("target-")
+    )
 
 
 def with_weights_for_inputs(case):
@@ -40,14 +47,13 @@ def test_forms_whose_operands_are_constants(shard):
         folder = Path(str(index)).resolve()
         folder.mkdir()
         case = judge.with_truth(name, folder)
-        if not case or pdesc.load(case.path).check("onnx").verdict != "no known obstacle":
+        if not case or not is_clean(pdesc.load(case.path)):
             continue
-        with suppress(pdesc.UnsupportedError):  # A few cannot be lowered.
-            notes = with_weights_for_inputs(case).save(folder / "m.onnx").notes
-            folded += notes[0].startswith("folded")
-            case.feeds, case.wanted = [{}] * 2, case.wanted[:1] * 2
-            if why := judge.failure_in("onnx", folder / "m.onnx", case):
-                failures.append((name, case.label, why))
+        notes = with_weights_for_inputs(case).save(folder / "m.onnx").notes
+        folded += notes[0].startswith("folded")
+        case.feeds, case.wanted = [{"unread": np.zeros(1)}], case.wanted[:1]
+        if why := judge.failure_in("onnx", folder / "m.onnx", case):
+            failures.append((name, case.label, why))
     assert failures == [] and folded > 20
 
 
@@ -74,7 +80,7 @@ class Network:
             layout = "NHWC" if self.layout == "NHWC" else "NCHW"
             return self.b.op(
                 "batch_norm", x, mean, self.b.op("abs", variance), scale, bias, data_layout=layout
-            )[0]
+            )
         # On a last axis that is not the channels', it cannot go into a convolution.
         other = self.weight(
             *self.choose.choice([[1], [4], [4, 1, 1] if self.layout == "NCHW" else [1, 4]])

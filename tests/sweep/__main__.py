@@ -37,8 +37,14 @@ def table(trials):
 
 
 def write_table(name, text):
-    page = MANUAL.read_text()
-    page, count = re.subn(rf"(<!-- {name} -->)[^<]*", lambda m: f"{m[1]}\n\n{text}\n", page)
+    """The rows of the targets that were not run stay."""
+
+    def merged(old):
+        lines = (old[2] + text).strip().splitlines()
+        rows = {line.split("|")[1]: line for line in lines if line}
+        return "\n".join([old[1], "", *rows.values(), "", ""])
+
+    page, count = re.subn(rf"(<!-- {name} -->)([^<]*)", merged, MANUAL.read_text())
     assert count == 1, f"{MANUAL} has no place for the table {name}"
     MANUAL.write_text(page)
 

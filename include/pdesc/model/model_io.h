@@ -55,7 +55,8 @@ struct Destination {
 //
 // A folder, which ends in a slash or exists, takes the source's file names: those of the program
 // and of the weights, or one file per weight. A model that was lowered takes STEM.pdmodel, and one
-// with no origin "inference". An ending that promises another format, such as .onnx, is refused.
+// with no origin "inference". An ending that promises another format, such as .nb, is refused.
+// SaveOnnx writes .onnx.
 absl::StatusOr<Destination> DestinationOf(const Model& model, const std::filesystem::path& path,
                                           const SaveOptions& options = {});
 
