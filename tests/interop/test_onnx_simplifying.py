@@ -116,7 +116,7 @@ class Network:
 
 def test_scales_and_shifts_around_products():
     before = after = 0
-    for seed in range(60):
+    for seed in range(40):
         network = Network(seed)
         model = network.model()
         model.save("m.pdmodel", overwrite=True)

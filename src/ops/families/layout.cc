@@ -234,14 +234,9 @@ const Operand* ExpandToOnnx(Call& c, Onnx& o) {
   if (dims && dims == c.Tensor()->fact.dims && Product(*dims).fixed()) return c.Tensor();
   const Operand* shape = o.ListOf(c["shape"]);
   const auto is_size = [](const Number& size) { return size.whole().IsAtLeast(0); };
-  if (IsConstant(shape)) {
-    Ints sizes = c.Integers("shape");
-    std::ranges::replace(sizes, -1, 1);
-    shape = o.List(sizes);
-  } else if (!shape->fact.elements || !std::ranges::all_of(*shape->fact.elements, is_size)) {
-    shape = o.Node("Abs", {shape});
-  }
-  return o.Node("Expand", {c.Tensor(), shape});
+  const bool keeps_none =
+      shape->fact.elements && std::ranges::all_of(*shape->fact.elements, is_size);
+  return o.Node("Expand", {c.Tensor(), keeps_none ? shape : o.Unary("abs", shape)});
 }
 
 std::set<int64_t> FlippedAxes(const Call& c) {
