@@ -118,6 +118,7 @@ void BindWeightEditor(nb::module_& module) {
 
 void BindOnnx(nb::module_& module) {
   module.def("is_onnx_path", IsOnnxPath);
+  module.def("usual_opset", [] { return OnnxOptions().opset; });
   module.def(
       "save_onnx",
       [](const Model& model, const Path& path, int opset, bool is_floor, const Path& characters,
@@ -129,6 +130,7 @@ void BindOnnx(nb::module_& module) {
                                                    .characters = characters,
                                                    .overwrite = overwrite},
                                                   &report));
+        report.changes.insert(report.changes.end(), saved.notes.begin(), saved.notes.end());
         return std::tuple(PathsIn(saved), report.changes, report.warnings);
       },
       WithoutGil());

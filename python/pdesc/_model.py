@@ -15,7 +15,7 @@ from typing import Any, Literal, get_args
 
 from numpy.typing import ArrayLike
 
-from pdesc import _core
+from pdesc import _core, _onnx
 from pdesc._aliases import AttrValue, PathLike
 from pdesc._arrays import to_dims
 from pdesc._descriptors import Op, Program, Var
@@ -57,13 +57,6 @@ CustomOps = PathLike | Mapping[str, Any] | None
 
 # Graphviz takes many seconds to lay out more.
 _MOST_OPS_SHOWN = 600
-_OPSET = 17
-
-
-def _warn_of(doubts: Sequence[str]) -> None:
-    """From a method, to its caller."""
-    for doubt in doubts:
-        warnings.warn(doubt, ModelWarning, stacklevel=3)
 
 
 def _custom(custom_ops: CustomOps) -> dict[str, _core.CustomOp]:
@@ -409,11 +402,8 @@ class Model:
         if _core.is_onnx_path(path):
             if split_params:
                 raise InvalidError("split_params is not for ONNX")
-            written, changes, doubts = _core.save_onnx(
-                native, path, _OPSET if opset is None else opset, False, characters or "", overwrite
-            )
-            _warn_of(doubts)
-            return SaveReport(written, [], [], changes)
+            opset = _onnx.USUAL_OPSET if opset is None else opset
+            return _onnx.save(native, path, opset, characters=characters, overwrite=overwrite)
         if opset is not None or characters is not None:
             raise InvalidError("opset and characters are only for a name that ends in .onnx")
         format, warning = _core.destination(native, path)
@@ -428,15 +418,15 @@ class Model:
         format = format or ("pir" if self.program.is_pir else "binary")
         return _core.serialize(self._native, _member(_core.Format, format))
 
-    def to_onnx(self, opset: int = _OPSET, *, characters: PathLike | None = None) -> bytes:
+    def to_onnx(
+        self, opset: int = _onnx.USUAL_OPSET, *, characters: PathLike | None = None
+    ) -> bytes:
         """The content of an ONNX file.
 
         `characters` is a file of a recogniser's characters, one to a line, for the metadata. By
         default they are those of inference.yml.
         """
-        content, doubts = _core.serialize_onnx(self._native, opset, False, characters or "")
-        _warn_of(doubts)
-        return content
+        return _onnx.serialize(self._native, opset, characters=characters)
 
     def copy(self) -> Model:
         """Cheap: the two share what neither changes."""

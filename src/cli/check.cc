@@ -4,6 +4,7 @@
 
 #include <absl/strings/str_join.h>
 
+#include "analysis/target_facts.h"
 #include "cli/files.h"
 #include "cli/hints.h"
 #include "cli/json.h"
@@ -97,6 +98,8 @@ Outcome RunCheck(const Arguments& arguments) {
       ASSIGN_OR_RETURN(target, Target::Onnx(*arguments.opset));
     }
     target_name = target.name();
+    if (FactsOf(target).opset > 0 && !arguments.format.empty())
+      return Invalid("--format is not for ONNX");
     std::optional<Format> format;
     if (!arguments.format.empty())
       format = arguments.format == "pir" ? Format::kPir : Format::kBinary;

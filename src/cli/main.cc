@@ -2,6 +2,7 @@
 
 #include <csignal>
 #include <cstdio>
+#include <cstring>
 #include <map>
 
 #include <CLI/CLI.hpp>
@@ -11,6 +12,7 @@
 #include "cli/paddle2onnx.h"
 #include "cli/terminal.h"
 #include "pdesc/analysis/target.h"
+#include "pdesc/export/onnx.h"
 #include "support/status.h"
 
 namespace pdesc::cli {
@@ -59,9 +61,10 @@ std::vector<std::string> WordsToParse(absl::Span<char*> given) {
   if (words.empty() || words.back() != "paddle2onnx") return words;
   for (const auto& [brief, full] : {std::pair("-mf", "--model_filename"),
                                     {"-pf", "--params_filename"},
-                                    {"-ov", "--opset_version"}}) {
+                                    {"-ov", "--opset_version"},
+                                    {"-d", "--deploy_backend"}}) {
     for (std::string& word : words) {
-      if (word.substr(0, word.find('=')) == brief) word.replace(0, 3, full);
+      if (word.substr(0, word.find('=')) == brief) word.replace(0, std::strlen(brief), full);
     }
   }
   return words;
@@ -146,7 +149,8 @@ class CommandLine {
   }
 
   CLI::Option* AddOpset(CLI::App& command) {
-    return command.add_option("--opset", arguments_.opset, "For ONNX: the opset, 17 unless given");
+    return command.add_option("--opset", arguments_.opset,
+                              Cat("For ONNX: the opset, ", OnnxOptions().opset, " unless given"));
   }
 
   CLI::App& WithCustomOps(CLI::App& command) {

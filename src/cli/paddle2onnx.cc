@@ -4,12 +4,14 @@
 
 #include <absl/algorithm/container.h>
 #include <absl/strings/ascii.h>
+#include <absl/strings/str_replace.h>
 #include <absl/strings/str_split.h>
 
 #include "cli/commands.h"
 #include "cli/files.h"
 #include "cli/json.h"
 #include "io/file.h"
+#include "pdesc/analysis/target.h"
 #include "pdesc/passes/edit.h"
 #include "support/lists.h"
 #include "support/status.h"
@@ -17,9 +19,13 @@
 namespace pdesc::cli {
 namespace {
 
+std::string AsWord(const std::string& value) {
+  return value == "1" ? "true" : value == "0" ? "false" : absl::AsciiStrToLower(value);
+}
+
 // As Python prints it: {'x': [1, 3, 224, 224]}.
 absl::StatusOr<std::map<std::string, Shape>> ParseShapeDict(std::string text) {
-  std::ranges::replace(text, '\'', '"');
+  absl::StrReplaceAll({{"'", "\""}, {"(", "["}, {",)", "]"}, {")", "]"}, {"None", "-1"}}, &text);
   const Json dict = Json::parse(text, nullptr, false);
   std::map<std::string, Shape> shapes;
   for (auto item = dict.begin(); dict.is_object() && item != dict.end(); ++item) {
@@ -35,7 +41,7 @@ absl::StatusOr<std::map<std::string, Shape>> ParseShapeDict(std::string text) {
 
 Outcome RunPaddle2Onnx(const Arguments& given) {
   for (const auto& [flag, value] : given.their_flags) {
-    const std::string word = absl::AsciiStrToLower(value);
+    const std::string word = AsWord(value);
     const auto* const known = std::ranges::find(kTheirFlags, flag, &TheirFlag::name);
     if (!value.empty() &&
         !absl::c_linear_search(absl::StrSplit(ForAbseil(known->honoured), ' '), word))
@@ -47,9 +53,9 @@ Outcome RunPaddle2Onnx(const Arguments& given) {
   arguments.params =
       given.params.empty() || given.params == "None" ? Path() : folder / given.params;
   arguments.force = true;
-  arguments.opset = given.opset.value_or(9);
+  arguments.opset = given.opset.value_or(Target::kLowestOpset);
   const std::string& may_rise = given.their_flags.at("--enable_auto_update_opset");
-  arguments.opset_is_floor = absl::AsciiStrToLower(may_rise) != "false";
+  arguments.opset_is_floor = AsWord(may_rise) != "false";
   ASSIGN_OR_RETURN(Model model, OpenToEdit(arguments));
   Report report;
   if (!given.shape_dict.empty() && given.shape_dict != "None") {

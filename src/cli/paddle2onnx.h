@@ -20,6 +20,7 @@ inline constexpr auto kTheirFlags = std::to_array<TheirFlag>({
     {"--optimize_tool", "polygraphy onnxoptimizer none"},
     {"--deploy_backend", "onnxruntime others", "; it writes one file for every runtime"},
     {"--enable_dist_prim_all", "false"},
+    {"--enable_paddle_fallback", "false"},
     {"--export_fp16_model", "false"},
     {"--external_filename", "none", "; past 2 GiB the weights go to SAVE_FILE.data"},
     {"--custom_ops", "{}"},

@@ -76,7 +76,7 @@ bool HasALineBreak(const Characters& list) {
       [&](const char* mark) { return all.find(mark) != std::string::npos; });
 }
 
-absl::StatusOr<Characters> ReadCharacters(const Blob& file, bool is_yaml, int64_t classes) {
+absl::StatusOr<Characters> ReadCharacters(const Blob& file, bool is_yaml, const Ints& classes) {
   if (file.size() > kMostListBytes)
     return Invalid("it is larger than ", HumanBytes(kMostListBytes));
   ASSIGN_OR_RETURN(const std::string bytes, file.ReadAll());
@@ -86,17 +86,19 @@ absl::StatusOr<Characters> ReadCharacters(const Blob& file, bool is_yaml, int64_
   if (!is_yaml && !IsUtf8(text)) return Invalid("it is not UTF-8 text");
   if (HasALineBreak(list)) return Invalid("one of its characters is a line break");
   // Besides its characters, a recogniser has a class for the blank, and most have one for a space.
-  if (const int64_t others = classes - std::ssize(list);
-      !list.empty() && classes >= 0 && others != 1 && others != 2)
+  const auto fits = [&](int64_t count) {
+    return count == std::ssize(list) + 1 || count == std::ssize(list) + 2;
+  };
+  if (!list.empty() && std::ranges::none_of(classes, fits))
     return Invalid("it has ", Counted(list.size(), "character"),
-                   ", which does not fit the model's ", classes, " classes");
+                   ", and no output has one or two classes more");
   return list;
 }
 
 }  // namespace
 
 absl::StatusOr<std::optional<std::string>> CharacterLines(const Model& model, const Path& file,
-                                                          int64_t classes, Report* report) {
+                                                          const Ints& classes, Report* report) {
   Characters list;
   if (!file.empty()) {
     ASSIGN_OR_RETURN(const Blob content, OpenFile(file));

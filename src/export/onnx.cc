@@ -1,5 +1,7 @@
 #include "pdesc/export/onnx.h"
 
+#include <absl/strings/match.h>
+
 #include "analysis/sound.h"
 #include "export/characters.h"
 #include "export/write.h"
@@ -22,6 +24,15 @@ uint64_t NodeCount(const onnx::Body& body) {
     for (const onnx::Body* inner : operation->bodies) count += NodeCount(*inner);
   }
   return count;
+}
+
+Ints LastSizes(const onnx::Tensors& outputs) {
+  Ints sizes;
+  for (const onnx::Tensor* output : outputs) {
+    const Dims& dims = ops::Call::DimsOf(output);
+    if (!dims.empty()) sizes.push_back(dims.back().declared());
+  }
+  return sizes;
 }
 
 // With an opset that is a floor, at the lowest that removes every obstacle which an opset can.
@@ -66,11 +77,9 @@ absl::StatusOr<onnx::Files> Export(const Model& source, const OnnxOptions& optio
   RETURN_IF_ERROR(ReportFindings(std::move(findings), report));
 
   const onnx::Model& model = *translation.model;
-  const Dims& scores = ops::Call::DimsOf(model.root.outputs[0]);
-  const bool is_recogniser = model.root.outputs.size() == 1 && scores.size() == 3;
-  ASSIGN_OR_RETURN(const std::optional<std::string> characters,
-                   CharacterLines(source, options.characters,
-                                  is_recogniser ? scores[2].declared() : -1, &report));
+  ASSIGN_OR_RETURN(
+      const std::optional<std::string> characters,
+      CharacterLines(source, options.characters, LastSizes(model.root.outputs), &report));
   std::map<std::string, std::string> metadata;
   if (characters) metadata["character"] = *characters;
   Changed(&report,
@@ -100,7 +109,7 @@ absl::Status CheckOutput(const Model& model, const Path& path, bool overwrite) {
 
 }  // namespace
 
-bool IsOnnxPath(const Path& path) { return EndingOf(path) == ".onnx"; }
+bool IsOnnxPath(const Path& path) { return absl::EndsWithIgnoreCase(path.native(), ".onnx"); }
 
 absl::StatusOr<SaveReport> SaveOnnx(const Model& model, const Path& path,
                                     const OnnxOptions& options, Report* report) {
@@ -119,6 +128,8 @@ absl::StatusOr<SaveReport> SaveOnnx(const Model& model, const Path& path,
     RETURN_IF_ERROR(CheckOutput(model, data, options.overwrite));
     saved.written.push_back({data, TotalSize(files->data)});
     companions.push_back({data.filename(), std::move(files->data)});
+  } else if (Exists(data)) {
+    saved.notes.push_back(Cat(Printable(data.native()), " is no part of the new model"));
   }
   std::optional<DeferredSignals> deferred;
   ASSIGN_OR_RETURN(const FolderLock lock, FolderLock::Take(FolderOf(path)));

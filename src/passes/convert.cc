@@ -114,6 +114,9 @@ Attempt TryOnnx(const Model& model, const Target& target, const CustomOps& custo
                    kExportAgain);
   }
   attempt.obstacles = std::move(findings).Take();
+  if (HasErrors(attempt.obstacles))
+    std::erase_if(attempt.obstacles,
+                  [](const Finding& one) { return one.code == "target-untried"; });
   return attempt;
 }
 

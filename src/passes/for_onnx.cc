@@ -32,9 +32,10 @@ void RecordRemarks(const onnx::Translation& translation, Findings& findings) {
              node ? PlaceOf(*node) : Place(),
              Cat(node ? Quote(node->op->Type()) : "the program",
                  " cannot be exported to ONNX: ", why),
-             opset > 0  ? "ask for that opset"
-             : lacks_op ? "cut it off"
-                        : "export the model without this form")
+             opset > 0                       ? "ask for that opset"
+             : lacks_op                      ? "cut it off"
+             : why.ends_with("is not fixed") ? "fix the sizes of the inputs first"
+                                             : "export the model without this form")
         .mendable = false;
   }
   for (const auto& [node, why, opset] : translation.warnings) {

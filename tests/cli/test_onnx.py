@@ -61,6 +61,7 @@ def test_the_ending_picks_the_format(name):
         (["-o", "m.pdmodel", "--target", "onnx"], "must end in .onnx"),
         (["-o", "m.pdmodel", "--opset", "13"], "--opset is only for"),
         (["-o", "m.onnx", "--characters", "gone.txt"], "gone.txt"),
+        (["-o", "m.onnx", "--characters", __file__], "no output has"),
     ],
 )
 def test_arguments_that_do_not_fit(words, cause):
@@ -109,6 +110,12 @@ def test_a_model_that_keeps_state_is_refused():
     assert "'increment'" in found["message"] and "keeps no state" in found["message"]
 
 
+def test_weights_of_an_earlier_export_are_pointed_out():
+    Path("m.onnx.data").write_text("old")
+    assert "m.onnx.data is no part" in pdesc("convert", TWO_LAYERS, "-o", "m.onnx").stderr
+    assert Path("m.onnx.data").read_text() == "old"
+
+
 def test_the_weights_of_the_source_are_not_replaced():
     folder = copy_case("two-layers")
     (folder / "model.pdiparams").rename("w.onnx")
@@ -134,7 +141,7 @@ def test_characters_as_people_save_them(content):
     ("content", "cause"),
     [
         (b"", "no characters"),
-        (b"a\nb", "2 characters, which does not fit the model's 6 classes"),
+        (b"a\nb", "2 characters, and no output has one or two classes more"),
         (CHARACTERS.encode("gbk"), "not UTF-8"),
         ("a\nb\n\u2028\nc".encode(), "line break"),
     ],
@@ -173,7 +180,7 @@ def test_the_characters_of_inference_yml(config):
 
 @pytest.mark.parametrize(
     ("classes", "config", "cause"),
-    [(9, BLOCK, "does not fit"), (6, "a: [", "line 2"), (6, "[" * 10**6, "nested")],
+    [(9, BLOCK, "4 characters"), (6, "a: [", "line 2"), (6, "[" * 10**6, "nested")],
     ids=["other classes", "cut short", "deep"],
 )
 def test_an_inference_yml_that_cannot_be_used_is_warned_of(classes, config, cause):
@@ -210,8 +217,17 @@ def test_the_opset_of_paddle2onnx_is_a_floor():
 
 
 def test_paddle2onnx_fixes_shapes():
-    command = ["paddle2onnx", "-m", recogniser().parent, "-s", "a.onnx", "-ov=17"]
-    pdesc(*command, "--input_shape_dict", "{'x':[1, 40,6]}")
+    command = [
+        "paddle2onnx",
+        "-m",
+        recogniser().parent,
+        "-s",
+        "a.onnx",
+        "-ov=17",
+        "-d",
+        "onnxruntime",
+    ]
+    pdesc(*command, "--input_shape_dict", "{'x':(1, 40,6)}")
     pdesc("reshape", "m", "x=1,40,6", "-o", "b.onnx")
     assert Path("a.onnx").read_bytes() == Path("b.onnx").read_bytes()
     assert "--input_shape_dict" in refused(*command, "--input_shape_dict", "x=1,40,6")

@@ -6,8 +6,8 @@ import tempfile
 
 import pdesc
 from interop.runtimes import ONNXRUNTIME, OPENVINO, PADDLE2, Environment, published_ocr
-from interop.subjects import writing
 from pdesc._verify.compare import relative_error
+from pdesc._verify.inputs import writing
 
 TOLERANCE = 1e-3
 OTHERS = Environment("optional/consumers", "consumers")
@@ -30,7 +30,7 @@ def main():
     worst = 0
     for job, (name, height, width) in MODELS.items():
         model = pdesc.load(published_ocr() / "models" / name)
-        x = writing(0, 1, width)[:, :, :height].copy() / 2
+        x = writing(0, 1, height, width) / 2
         [[wanted]] = PADDLE2.run(model.path, {"x": x})
         for sizes, dims in (
             ("open", [-1, 3, height if height == 48 else -1, -1]),

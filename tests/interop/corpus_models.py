@@ -4,9 +4,9 @@ import numpy as np
 
 import pdesc
 from helpers import EXPECTED, corpus_program
-from interop import models, subjects
+from interop import models
 from interop.runtimes import PADDLE2, PADDLE3
-from pdesc._verify.inputs import picture
+from pdesc._verify.inputs import picture, writing
 
 MOST_PARAMETERS = 25 * 2**20  # Of float32, 100 MiB.
 # Paddle-Lite has optimised these for itself, or they are only for its tests.
@@ -42,7 +42,7 @@ def _input(name, tensor, seed, batch, side):
     if tensor["dtype"] != "float32":
         return np.random.default_rng(seed).integers(1, 100, shape).astype(tensor["dtype"])
     if name == "ppocr-v3-det":
-        return subjects.writing(seed, batch, side)
+        return writing(seed, batch, side, side)
     if len(shape) == 4:
         return picture(seed, shape[0], *shape[2:], shape[1])
     return np.random.default_rng(seed).uniform(0.5, 1.5, shape).astype("float32")

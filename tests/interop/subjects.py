@@ -8,7 +8,7 @@ import numpy as np
 from helpers import EXPECTED, corpus_program, pdesc_json
 from interop.models import FEEDS, network
 from interop.runtimes import PADDLE2, PADDLE3
-from pdesc._verify.inputs import picture
+from pdesc._verify.inputs import picture, writing
 
 # One needs a library for its custom op, and one was optimised by Paddle-Lite for itself.
 CANNOT_RUN = {"custom-op-gap", "lite-unittest-v2.4"}
@@ -89,19 +89,10 @@ def input_for(tensor):
     return np.random.default_rng(0).uniform(0.5, 1.5, shape).astype("float32")
 
 
-def writing(seed, batch, side):
-    """Lines of dark strokes. In noise, a trained detector finds nothing but its rounding errors."""
-    strokes = np.random.default_rng(seed).random((batch, 1, side // 3 + 1, side // 2)) < 0.4
-    ink = strokes.repeat(3, 2).repeat(2, 3)[:, :, :side] & (
-        np.arange(side)[:, None] % 32 // 16 == 1
-    )
-    return np.where(ink, -2, 2).repeat(3, 1).astype("float32")
-
-
 def subject(name):
     if name in FEEDS:
         return Subject(network(name), FEEDS[name](0)[1])
     feed = {tensor["name"]: input_for(tensor) for tensor in EXPECTED[name]["inputs"]}
     if name == "ppocr-v3-det":
-        feed = {"x": writing(0, 2, 96)}
+        feed = {"x": writing(0, 2, 96, 96)}
     return Subject(corpus_program(name), feed, EXPECTED[name]["weights"]["file"])

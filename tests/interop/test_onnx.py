@@ -2,8 +2,10 @@
 
 import os
 import re
+import resource
 import shlex
 import struct
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -133,7 +135,7 @@ def test_no_second_tool_is_needed(name):
 def test_a_quantised_model_stays_quantised():
     pdesc("convert", CORPUS / "ppocr-v2.0-cls-slim-quant", "-o", "m.onnx")
     nodes = described()["nodes"]
-    assert (nodes["QuantizeLinear"], nodes["DequantizeLinear"]) >= (50, 100)
+    assert nodes["QuantizeLinear"] >= 50 and nodes["DequantizeLinear"] >= 100
     weights = CORPUS / "ppocr-v2.0-cls-slim-quant/inference.pdiparams"
     assert Path("m.onnx").stat().st_size < weights.stat().st_size / 2
 
@@ -188,7 +190,8 @@ def test_weights_past_2_gib_stream_into_a_second_file():
         file.write(record([rows, width], b""))
         file.seek(4 * (rows * width - 1), os.SEEK_CUR)
         file.write(struct.pack("<f", 6))
-    pdesc("convert", "big", "-o", "out/m.onnx")
+    little_memory = partial(resource.setrlimit, resource.RLIMIT_AS, (2**28, 2**28))
+    pdesc("convert", "big", "-o", "out/m.onnx", preexec_fn=little_memory)
     with pytest.raises(library.RefusedError, match="larger than one ONNX file"):
         library.load("big").to_onnx()
     try:

@@ -10,7 +10,7 @@ import pdesc as api
 from helpers import CASES, CORPUS, completed, needs_corpus, op, pdesc, program, refused, unary, var
 from interop.inside.op_cases import feed_of
 from interop.models import network, op_case
-from interop.runtimes import LITE, ONNXRUNTIME, OPENVINO, PADDLE2, PADDLE3
+from interop.runtimes import LITE, ONNXRUNTIME, OPENVINO, PADDLE2, PADDLE3, published_ocr
 
 SWISH = CASES / "swish-without-beta"
 
@@ -167,3 +167,12 @@ def test_a_layout_that_openvino_cannot_read_is_noted():
 def test_pir_under_paddle_2():
     model = CASES / "pool-with-int64-strides"
     assert "cannot read PIR" in refused("verify", model, model, *places(PADDLE2))
+
+
+@pytest.mark.parametrize("sizes", ["-1,3,-1,-1", "1,3,128,160"])
+def test_a_text_detector_agrees_with_its_export(sizes):
+    source = published_ocr() / "models/ch_PP-OCRv4_det_infer"
+    pdesc("reshape", source, f"x={sizes}", "-o", "m.onnx")
+    result = verified(source, "m.onnx", *places(PADDLE2, ONNXRUNTIME))
+    assert result["agree"] and ["strokes" in note for note in result["notes"]] == [True]
+    assert result["shapes"]["x"][2:] == ([96, 96] if "-1" in sizes else [128, 160])

@@ -19,6 +19,8 @@ def test_save_and_to_onnx_agree():
         model.save("m.pdmodel", opset=13)
     with pytest.raises(pdesc.InvalidError, match=r"ends in \.onnx"):
         model.convert("onnx")
+    with pytest.raises(TypeError, match="cannot be interpreted as an integer"):
+        model.to_onnx("m.onnx")
     assert model.check("onnx", opset=11).verdict == "no known obstacle"
 
 

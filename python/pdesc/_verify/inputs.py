@@ -28,6 +28,16 @@ def picture(
     return image.astype("float32")
 
 
+def writing(
+    seed: int | Sequence[int], batch: int, height: int, width: int, channels: int = 3
+) -> Array:
+    """Lines of dark strokes. In noise, a text detector finds nothing but its rounding errors."""
+    strokes = np.random.default_rng(seed).random((batch, 1, height // 3 + 1, width // 2 + 1)) < 0.4
+    in_a_line = np.arange(height)[:, None] % 32 >= 16
+    ink = strokes.repeat(3, 2).repeat(2, 3)[:, :, :height, :width] & in_a_line
+    return np.where(ink, -2, 2).repeat(channels, 1).astype("float32")
+
+
 def _fits(shape: Sequence[int], spec: TensorSpec) -> bool:
     declared = spec.shape or ()
     return len(shape) == len(declared) and all(
@@ -73,7 +83,11 @@ def choose_shapes(
 
 
 def seeded(
-    specs: Sequence[TensorSpec], shapes: Mapping[str, Sequence[int]], seed: Sequence[int]
+    specs: Sequence[TensorSpec],
+    shapes: Mapping[str, Sequence[int]],
+    seed: Sequence[int],
+    *,
+    of_text: bool = False,
 ) -> dict[str, Array]:
     """Valid whatever an input means: an integer may be an id, a mask or a length."""
     image = next((shape[2:] for shape in shapes.values() if len(shape) == 4), None)
@@ -88,7 +102,8 @@ def seeded(
         elif "float" not in spec.dtype:
             values = random.integers(0 if len(shape) > 1 else 1, 2, shape)
         elif len(shape) == 4:
-            values = picture([*seed, position], shape[0], shape[2], shape[3], shape[1])
+            draw = writing if of_text else picture
+            values = draw([*seed, position], shape[0], shape[2], shape[3], shape[1])
         else:
             values = random.normal(size=shape)
         feed[spec.name] = np.array(values, spec.dtype)

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import tempfile
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from pdesc import _core
 from pdesc._aliases import Array, PathLike
 from pdesc._descriptors import Program
-from pdesc._errors import MissingFileError, UnsupportedError
+from pdesc._errors import MissingFileError, RunError, UnsupportedError
 from pdesc._handle import Home
 from pdesc._limits import to_native
-from pdesc._signature import Signature
+from pdesc._signature import Signature, TensorSpec
 from pdesc._verify.runtime import Feed, Runtime
 
 # Files that pdesc does not read, and hands to a runtime as they are.
@@ -81,6 +82,16 @@ class Subject:
                 )
         if not reads:
             raise UnsupportedError(f"{self.label}: {runtime.name} does not read it; {advice}")
+
+    def as_it_takes(self, specs: Sequence[TensorSpec]) -> Sequence[TensorSpec]:
+        """With the shapes that an ONNX file has for them, which only its runtime can tell."""
+        if self.runtime.name != "onnxruntime":
+            return specs
+        try:
+            shapes = self.runtime.call("input_shapes", self.label)
+        except RunError:  # The run will say why.
+            return specs
+        return [replace(spec, shape=shapes.get(spec.name, spec.shape)) for spec in specs]
 
     def run(self, feeds: Sequence[Feed], tensors: Sequence[str] = ()) -> list[list[Array]]:
         """Its outputs for each feed, or else these tensors."""

@@ -24,6 +24,8 @@ from pdesc._verify.subject import Source, Subject, usual_runtime
 # An output that moves less than this many tolerances when the input changes shows little.
 _TELLING = 10
 
+_FAINT = 0.1
+
 T = TypeVar("T")
 
 
@@ -40,6 +42,11 @@ def _positions(ours: Sequence[TensorSpec], theirs: Sequence[TensorSpec], what: s
         raise InvalidError(f"the models have different {what}: {names} and {others}")
     is_named = sorted(names) == sorted(others) and len(set(names)) == len(names)
     return [others.index(name) for name in names] if is_named else list(range(len(names)))
+
+
+def _is_faint(outputs: Sequence[Array]) -> bool:
+    """As a map of probabilities in which nothing was found."""
+    return all(x.ndim == 4 and bool(((x >= 0) & (x < _FAINT)).all()) for x in outputs)
 
 
 class _Comparison:
@@ -68,6 +75,8 @@ class _Comparison:
 
     def locate(self, feed: Feed, differing: Sequence[int]) -> FirstDifference:
         found = FirstDifference(self.outputs[differing[0]].name, None)
+        if self.first.program and any("quantize" in op.type for op in self.first.program.ops):
+            self.notes.append("it is quantised, so a rounding error can move a value a whole level")
         if self.first.program is None or self.second.program is None:
             self.notes.append("only the outputs were compared, since pdesc cannot look inside both")
             return found
@@ -85,12 +94,18 @@ class _Comparison:
             self.notes.append(f"runtimes may pick different ones among equal values in {here[1]}")
         return FirstDifference(*here, *(there or ())) if here else found
 
-    def run(self, feeds: Sequence[Feed], seed: int) -> Verification:
+    def run(self, feeds: Sequence[Feed], seed: int, of_text: Sequence[Feed] = ()) -> Verification:
+        """`of_text` take the place of `feeds` if the first model finds nothing in those."""
         try:
             wanted = self.first.run(feeds)
         except RunError as error:
             shapes = ", ".join(f"{name} {list(array.shape)}" for name, array in feeds[0].items())
             raise RunError(f"{self.first.label} does not run on {shapes}: {error}") from None
+        if of_text and any(map(_is_faint, wanted)):
+            self.notes.append(
+                "the outputs for noise are near 0, so the images are lines of strokes"
+            )
+            return self.run(of_text, seed)
         with suppress(RunError):  # What was stirred may no longer be valid.
             others = wanted[1:] or self.first.run([inputs.stirred(feeds[0], seed)])
             self.note_if_deaf(wanted[0], others[0])
@@ -164,11 +179,17 @@ def verify(
     for name in known.keys() & shapes.keys():
         raise InvalidError(f"the input {name!r} is given both a shape and values")
     asked = {**shapes, **{name: array.shape for name, array in known.items()}}
-    chosen = inputs.choose_shapes(specs, comparison.twins, asked)
-    feeds = [
-        {**inputs.seeded(specs, chosen, [seed, run]), **known} for run in range(1 if known else 2)
-    ]
     with ExitStack() as stack:
         for runtime in started.values():
             stack.enter_context(runtime)
-        return comparison.run(feeds, seed)
+        twins = first.as_it_takes(second.as_it_takes(comparison.twins))
+        chosen = inputs.choose_shapes(specs, twins, asked)
+        noise, text = (
+            [
+                {**inputs.seeded(specs, chosen, [seed, run], of_text=of_text), **known}
+                for run in range(1 if known else 2)
+            ]
+            for of_text in (False, True)
+        )
+        has_images = any(len(shape) == 4 for name, shape in chosen.items() if name not in known)
+        return comparison.run(noise, seed, text if has_images else ())

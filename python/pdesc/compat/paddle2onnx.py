@@ -1,10 +1,8 @@
 """In the place of paddle2onnx: `from pdesc.compat import paddle2onnx`."""
 
-import warnings
-
-from pdesc import _core
+from pdesc import _onnx
 from pdesc._aliases import PathLike
-from pdesc._errors import ModelWarning, UnsupportedError
+from pdesc._errors import UnsupportedError
 from pdesc._files import load
 
 __all__ = ["export"]
@@ -20,7 +18,7 @@ _HONOURED: dict[str, tuple[object, ...]] = {
     "dist_prim_all": (False,),
     "export_fp16_model": (False,),
     "custom_op_info": (None, {}),
-    "calibration_file": (None, ""),
+    "calibration_file": (None, "", "calibration.cache"),
     "external_file": (None, ""),
 }
 
@@ -42,11 +40,7 @@ def export(
         if value not in _HONOURED.get(name, ()):
             raise UnsupportedError(f"pdesc cannot honour {name}={value!r}")
     model = load(model_filename, params=params_filename or None)._native
-    floor, content = bool(auto_upgrade_opset), None
     if save_file is None:
-        content, doubts = _core.serialize_onnx(model, opset_version, floor, "")
-    else:
-        _, _, doubts = _core.save_onnx(model, save_file, opset_version, floor, "", True)
-    for doubt in doubts:
-        warnings.warn(doubt, ModelWarning, stacklevel=2)
-    return content
+        return _onnx.serialize(model, opset_version, is_floor=auto_upgrade_opset)
+    _onnx.save(model, save_file, opset_version, is_floor=auto_upgrade_opset, overwrite=True)
+    return None
