@@ -4,6 +4,7 @@
 
 #include <absl/cleanup/cleanup.h>
 #include <absl/strings/str_join.h>
+#include <absl/strings/str_replace.h>
 #include <absl/strings/str_split.h>
 
 #include "io/endings.h"
@@ -59,11 +60,10 @@ absl::StatusOr<Characters> ListInYaml(std::string_view text) {
                  parser.problem ? parser.problem : "it is not YAML");
 }
 
+// A space is a character too, so nothing is trimmed.
 Characters LinesOf(std::string_view text) {
-  Characters lines = absl::StrSplit(ForAbseil(text), '\n');
-  for (std::string& line : lines) {
-    if (line.ends_with('\r')) line.pop_back();
-  }
+  Characters lines =
+      absl::StrSplit(absl::StrReplaceAll(ForAbseil(text), {{"\r\n", "\n"}, {"\r", "\n"}}), '\n');
   while (!lines.empty() && lines.back().empty()) lines.pop_back();
   return lines;
 }

@@ -129,6 +129,7 @@ def test_the_weights_of_the_source_are_not_replaced():
         f"{CHARACTERS}\n\n".encode(),
         f"{CHARACTERS}\n".replace("\n", "\r\n").encode("utf-8-sig"),
         CHARACTERS.encode("utf-16"),
+        CHARACTERS.replace("\n", "\r").encode(),
     ],
 )
 def test_characters_as_people_save_them(content):

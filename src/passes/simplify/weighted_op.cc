@@ -1,11 +1,30 @@
 #include "passes/simplify/weighted_op.h"
 
-#include <cfloat>
-#include <cmath>
+#include <bit>
 
 #include "graph/spelling.h"
 
 namespace pdesc {
+namespace {
+
+[[gnu::noinline]] void Multiply(float* __restrict weights, const float* __restrict factors,
+                                float common, int64_t count) {
+  constexpr uint32_t kExponent = 0x7f800000;
+  const auto step = [&](int64_t i) {
+    // A subnormal weight would slow a runtime down. Testing its exponent needs no branch.
+    const auto bits = std::bit_cast<uint32_t>(weights[i] * factors[i] * common);
+    weights[i] = std::bit_cast<float>(bits & -static_cast<uint32_t>((bits & kExponent) != 0));
+  };
+  // At -O2, GCC uses vectors only for a loop of a fixed length.
+  constexpr int64_t kBlock = 8;
+  int64_t done = 0;
+  for (; done + kBlock <= count; done += kBlock) {
+    for (int64_t i = 0; i < kBlock; ++i) step(done + i);
+  }
+  while (done < count) step(done++);
+}
+
+}  // namespace
 
 std::vector<double> WeightedOp::ShiftThrough(const Affine& first) const {
   std::vector<double> sums(results());
@@ -37,21 +56,17 @@ Array WeightedOp::ScaledWeights(const Affine& first, const Affine& last) const {
   std::vector<float> spread(groups * width);
   for (int64_t i = 0; i < groups * columns; ++i)
     std::fill_n(spread.begin() + i * taps, taps, static_cast<float>(of_columns.ScaleAt(i)));
-  return weights->array->Changed([=, spread = std::move(spread)](int64_t at,
-                                                                 absl::Span<float> part) {
-    while (!part.empty()) {
-      const auto factor = static_cast<float>(of_rows.ScaleAt(at / width));
-      const float* others = &spread[at / width / group_rows * width + at % width];
-      const int64_t count = std::min(width - at % width, std::ssize(part));
-      float* own = part.data();
-      for (int64_t i = 0; i < count; ++i) {
-        const float weight = own[i] * others[i] * factor;
-        own[i] = std::abs(weight) < FLT_MIN ? 0 : weight;  // A subnormal one slows a runtime down.
-      }
-      part.remove_prefix(count);
-      at += count;
-    }
-  });
+  return weights->array->Changed(
+      [=, spread = std::move(spread)](int64_t at, absl::Span<float> part) {
+        while (!part.empty()) {
+          const auto factor = static_cast<float>(of_rows.ScaleAt(at / width));
+          const float* others = &spread[at / width / group_rows * width + at % width];
+          const int64_t count = std::min(width - at % width, std::ssize(part));
+          Multiply(part.data(), others, factor, count);
+          part.remove_prefix(count);
+          at += count;
+        }
+      });
 }
 
 std::optional<WeightedOp> AsWeightedOp(const Node* node) {
