@@ -37,6 +37,9 @@ void BindPasses(nb::module_& module) {
                              const std::map<std::string, std::string>& values) {
     return Reported([&](Report* report) { return SetAttrs(model, op_type, values, report); });
   });
+  module.def("to_pir", [](const Model& model) {
+    return Reported([&](Report* report) { return RaiseToPir(model, report); });
+  });
   module.def("lower", [](const Model& model) {
     return Reported([&](Report* report) { return LowerPir(model, report); });
   });

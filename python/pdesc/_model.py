@@ -352,6 +352,10 @@ class Model:
         """A PIR model as a legacy one. A legacy one stays as it is."""
         return self._edited(_core.lower(self._native))
 
+    def to_pir(self) -> Model:
+        """A legacy model as a PIR one, which every Paddle 3 reads. A PIR one stays as it is."""
+        return self._edited(_core.to_pir(self._native))
+
     def convert(self, target: PathLike, format: Format = "binary") -> Model:
         """Mended for a runtime. `format` is the one that it will be saved in."""
         return self._edited(
@@ -393,7 +397,7 @@ class Model:
     ) -> SaveReport:
         """Writes the program and, beside it, the weights: both whole, or neither.
 
-        .json is PIR, .pbtxt is text, and .pdmodel is binary. PIR is lowered for those two.
+        .json is PIR, .pbtxt is text, and .pdmodel is binary. The program changes dialect to suit.
         A prefix such as "out/inference" gets the ending of the model's own format, as in Paddle.
         A folder, such as "out/", takes the file names of the model's source.
         .onnx is ONNX, and takes the arguments of `to_onnx`.
@@ -411,6 +415,8 @@ class Model:
             warnings.warn(warning, ModelWarning, stacklevel=2)
         if format != _core.Format.pir:
             native = _core.lower(native)[0]
+        elif not self.program.is_pir:
+            native = self.to_pir()._native
         return SaveReport(*_core.save(native, path, overwrite, split_params))
 
     def to_bytes(self, format: Format | None = None) -> bytes:

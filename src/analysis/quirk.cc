@@ -198,6 +198,23 @@ std::optional<bool> Quirk::AppliesTo(const Node& node) const {
   }
 }
 
+const std::vector<Quirk>& QuirksOfRaising() {
+  static const auto* const all = [] {
+    auto* read = new std::vector<Quirk>;
+    ReadBuiltIn("raising.json", [&](Json root) { return ReadQuirks(root, *read); });
+    return read;
+  }();
+  return *all;
+}
+
+Quirk LackOf(const ops::OpDef& def, std::string_view type) {
+  return {.op_type = std::string(def.name),
+          .when = {},
+          .problem = Cat("has no op ", Quote(type)),
+          .mend = rewrites::AsDefined,
+          .code = "target-op"};
+}
+
 absl::Status ReadQuirks(Json json, std::vector<Quirk>& quirks) {
   if (!json.is_array()) return Invalid("expected a list");
   for (const Json item : OneOrMany(json)) {

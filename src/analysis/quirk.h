@@ -29,8 +29,14 @@ struct Quirk {
   const rewrites::NamedTest* test = nullptr;
   std::string problem;  // Follows the runtime's name.
   Mend mend = nullptr;
+  std::string_view code = "target-form";
   bool certain = true;  // If not, it goes wrong only for some inputs or releases.
 };
+
+// Those that a legacy program is rid of before it is written as PIR.
+const std::vector<Quirk>& QuirksOfRaising();
+// For an op that a runtime lacks, and that has a definition.
+Quirk LackOf(const ops::OpDef& def, std::string_view type);
 
 // Adds those of a list, in which each is an object, or the name of some in data/quirks.json.
 absl::Status ReadQuirks(Json json, std::vector<Quirk>& quirks);

@@ -31,6 +31,20 @@ absl::Status CheckOpset(int64_t opset) {
                  ", not ", opset);
 }
 
+void ListWhatIsLacked(TargetFacts& facts) {
+  for (const ops::OpDef& def : ops::AllOps()) {
+    const auto covers = [&](const Quirk& quirk) {
+      return quirk.applies_always() && quirk.op_type == def.name;
+    };
+    if (!def.define || std::ranges::any_of(facts.quirks, covers)) continue;
+    if (facts.lists_every_op && !facts.ops.contains(def.name))
+      facts.lacked.push_back(LackOf(def, def.name));
+    const std::string pir = def.pir.empty() ? "" : Cat("pd_op.", def.pir[0].name);
+    if (facts.pir_version && !pir.empty() && !facts.pir_ops.contains(pir))
+      facts.pir_lacked.push_back(LackOf(def, pir));
+  }
+}
+
 absl::Status ReadFacts(Json root, TargetFacts& facts) {
   std::string source;
   JsonFields fields;
@@ -69,6 +83,7 @@ absl::Status ReadFacts(Json root, TargetFacts& facts) {
   if (!facts.evidence.empty() && !Evidence::Exists(facts.evidence))
     return Invalid("there is no evidence called ", Quote(facts.evidence));
   facts.runtime = Printable(facts.runtime);
+  ListWhatIsLacked(facts);
   return absl::OkStatus();
 }
 

@@ -46,6 +46,8 @@ struct TargetFacts {
   ByName<std::vector<std::string>> required;
   ByName<AttributeMap> defaults;
   std::vector<Quirk> quirks;
+  std::vector<Quirk> lacked,
+      pir_lacked;  // The ops that have a definition, and no quirk to mend them.
   std::string evidence;
 
   std::optional<int64_t> pir_version;

@@ -52,6 +52,7 @@ Variables Builder::If(Variable condition, absl::FunctionRef<Variables()> if_true
     if (firsts.size() != seconds.size())
       ops::Refuse("one branch gives ", Counted(firsts.size(), "value"), " and the other ",
                   seconds.size());
+    if (firsts.empty()) ops::Refuse("it has no results");
     const std::string stem = draft.LayerName("if");
     ops::Operands results;
     for (size_t i = 0; i < firsts.size(); ++i) {
@@ -67,7 +68,7 @@ Variables Builder::If(Variable condition, absl::FunctionRef<Variables()> if_true
   };
   Variables results;
   draft.Atomically("if", [&] {
-    results = VariablesOf(draft.editor.If(UseAsCondition(draft, condition), branch, merge));
+    results = VariablesOf(draft.editor.LegacyIf(UseAsCondition(draft, condition), branch, merge));
   });
   return results;
 }
@@ -103,7 +104,7 @@ Variables Builder::While(const Variables& initial,
         return yielded;
       });
     };
-    draft.editor.While(UseAsCondition(draft, condition(initial)), start, carried, round);
+    draft.editor.LegacyWhile(UseAsCondition(draft, condition(initial)), start, carried, round);
   });
   return state;
 }

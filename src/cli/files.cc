@@ -88,7 +88,7 @@ Outcome Save(const Model& edited, const Arguments& arguments, Report changes) {
   if (!destination.warning.empty()) changes.warnings.push_back(destination.warning);
   const bool lower = FormatForPath(destination.program) != Format::kPir;
   ASSIGN_OR_RETURN(const Model model, At(edited.origin().program.native(),
-                                         lower ? LowerPir(edited, &changes) : edited));
+                                         (lower ? LowerPir : RaiseToPir)(edited, &changes)));
   ASSIGN_OR_RETURN(const SaveReport report, SaveModel(KeptToTheEnd(model), arguments.output,
                                                       {.overwrite = arguments.force,
                                                        .split_params = arguments.split_params,

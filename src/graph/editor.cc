@@ -4,6 +4,7 @@
 #include "desc/pir_names.h"
 #include "desc/ports.h"
 #include "graph/spelling.h"
+#include "ops/term.h"
 
 namespace pdesc {
 namespace {
@@ -96,13 +97,29 @@ void Editor::DeclareOutputs(ops::Call& call) {
 }
 
 const ops::Operand* Editor::Add(ops::Call call) {
+  const bool is_pir = program_.IsPir();
+  std::vector<Operands> asked;
   for (const ops::OpDef* finished = nullptr; finished != &call.def();) {
     finished = &call.def();
+    asked = call.outputs;
     DeclareOutputs(call);
-    if (finished->finish && !program_.IsPir()) finished->finish(call, *this);
+    const auto finish = !is_pir ? finished->finish : call.spelling ? nullptr : finished->for_pir;
+    if (finish) finish(call, *this);
   }
-  (program_.IsPir() ? WritePir : WriteLegacy)(call, *this);
-  return call.outputs[0][0];
+  const Operand* result = call.outputs[0][0];
+  if (call.def().define && (call.needs_definition || !(is_pir ? FitsPir : FitsLegacy)(call))) {
+    std::copy(asked.begin() + 1, asked.end(), call.outputs.begin() + 1);
+    const size_t first_op = block_->OpSize();
+    Redirect(ops::ByDefinition(call, *this), result, first_op);
+  } else {
+    (is_pir ? WritePir : WriteLegacy)(call, *this);
+  }
+  return result;
+}
+
+void Editor::Give(const Operand* result, const Operand* value) {
+  if (result->var && result->var == value->var) return void(unchanged_.insert(result));
+  Redirect(value, result, block_->OpSize());
 }
 
 bool Editor::WritesSince(size_t first_op, const Operand* tensor) const {
@@ -115,12 +132,16 @@ bool Editor::WritesSince(size_t first_op, const Operand* tensor) const {
 
 void Editor::Redirect(const Operand* result, const Operand* old, size_t first_op) {
   if (result == old) return;
+  if (!old->var) ops::Refuse("its results are a vector");
+  if (IsIntegral(result->fact.type) && IsIntegral(old->fact.type))
+    result = Cast(result, old->fact.type);
   if (old->fact.dims == Dims() && result->fact.dims == Dims{1}) result = Squeeze(result, {0});
   if (old->fact.dims == Dims{1} && result->fact.dims == Dims()) result = Reshape(result, {1});
   if (!MayBeAlike(result->fact, old->fact))
     ops::Refuse("its result would have another type or shape");
   OpDesc* last = block_->OpSize() > first_op ? block_->Op(block_->OpSize() - 1) : nullptr;
-  if (last && std::ranges::count(last->OutputArgumentNames(), result->var->Name()) > 0) {
+  if (last && last->SubBlockIds().empty() &&
+      std::ranges::count(last->OutputArgumentNames(), result->var->Name()) > 0) {
     last->RenameOutput(result->var->Name(), old->var->Name());
   } else {
     Assign(result, old);
@@ -142,10 +163,10 @@ std::optional<std::string> Editor::Replace(
     for (const Use& use : node.results) {
       if (!use.value || !use.value->is_read || use.value == old) continue;
       if (use.kind == Use::kImplied) ops::Refuse("it overwrites a value that is used again");
-      if (result && !WritesSince(first_op, use.value))
+      if (result && !unchanged_.contains(use.value) && !WritesSince(first_op, use.value))
         ops::Refuse("more than one of its results is used");
     }
-    if (result && !old->var) ops::Refuse("its results are a vector");
+
     result ? Redirect(result, old, first_op) : void(Add(std::move(call)));
   } catch (const ops::Decline& decline) {
     return decline.why;

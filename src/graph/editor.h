@@ -49,24 +49,27 @@ class Editor final : public ops::Emit {
 
   // A tensor of `block`. Its declaration comes from the fact, and has one size if that has no rank.
   const Operand* Declare(BlockDesc& block, const std::string& name, Fact fact);
-  const Operand* Temporary(std::string_view stem, Fact fact);
+  const Operand* Temporary(std::string_view stem, Fact fact) override;
   // A new weight of block 0, whose data is the caller's to keep. Not from inside a mend.
   const Operand* AddWeight(std::string_view stem, Fact fact);
   // What is known of a variable of this program: as it was declared, unless that was done above.
   const Operand* Of(const VarDesc& var);
 
+  // It writes the entry's definition if the dialect lacks the op, or this form of it.
   const Operand* Add(ops::Call call) override;
-  Operands Loop(const Operands& state, bool last_grows,
-                absl::FunctionRef<Operands(const Operands&)> turn) override;
+  void Give(const Operand* result, const Operand* value) override;
+  Operands If(const Operand* condition, absl::FunctionRef<Operands(bool)> branch) override;
+  Operands While(const Operand* condition, const Operands& initial, const std::vector<Fact>& facts,
+                 absl::FunctionRef<Operands(const Operands&)> turn) override;
 
   // For legacy programs. A region is built in a new block, and gives what it yields: for a loop,
   // the condition and then the state.
   using RegionBuilder = absl::FunctionRef<Operands(size_t index)>;
   using Merge = absl::FunctionRef<Operands(const Operands& if_true, const Operands& if_false)>;
-  Operands If(const Operand* condition, RegionBuilder region, Merge results);
+  Operands LegacyIf(const Operand* condition, RegionBuilder region, Merge results);
   // `state` are the loop's arguments and its results alike.
-  void While(const Operand* condition, const Operands& initial, const Operands& state,
-             RegionBuilder region);
+  void LegacyWhile(const Operand* condition, const Operands& initial, const Operands& state,
+                   RegionBuilder region);
 
   // These take nodes of the source. A mend that declines leaves nothing behind, and gives why.
   std::optional<std::string> Replace(
@@ -95,14 +98,18 @@ class Editor final : public ops::Emit {
   void Redirect(const Operand* result, const Operand* old, size_t first_op);
   bool WritesSince(size_t first_op, const Operand* tensor) const;
   BlockDesc& InNewBlock(absl::FunctionRef<void()> build);
+  int PirRegion(absl::FunctionRef<Operands()> build);
+  Operands AppendWithRegions(std::string_view type, const Operands& operands,
+                             const std::vector<int>& blocks, const std::vector<Fact>& results);
 
   ProgramDesc program_;
   BlockDesc* block_;
   FreshNames names_;
   std::deque<Operand> operands_;
   absl::flat_hash_map<const VarDesc*, const Operand*> known_;
-  std::vector<OpDesc*> weight_ops_;  // That Commit puts first.
-  std::vector<size_t> own_ops_;      // How many each block started with.
+  absl::flat_hash_set<const Operand*> unchanged_;  // Results that were given their own old value.
+  std::vector<OpDesc*> weight_ops_;                // That Commit puts first.
+  std::vector<size_t> own_ops_;                    // How many each block started with.
   std::map<int, absl::flat_hash_map<int, std::vector<OpDesc*>>>
       replacements_;  // By block and position.
 };

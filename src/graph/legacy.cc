@@ -120,6 +120,16 @@ void ReadLegacy(const Node& node, ops::Call& call, Departures& departures) {
   }
 }
 
+bool FitsLegacy(const ops::Call& call) {
+  for (size_t i = 0; i < call.args.size(); ++i) {
+    const Param& param = call.def().params[i];
+    if (!param.is_tensor() && call.args[i].is_run_time() && param.tensor_slot.empty() &&
+        param.list_slot.empty())
+      return false;
+  }
+  return true;
+}
+
 void WriteLegacy(const ops::Call& call, Editor& editor) {
   const ops::OpDef& def = call.def();
   OpDesc op(def.name);
@@ -139,7 +149,8 @@ void WriteLegacy(const ops::Call& call, Editor& editor) {
     const ops::Result& result = def.results[i];
     const ops::Operands& tensors =
         result.same_as.empty() ? call.outputs[i] : call[result.same_as].tensors;
-    if (!tensors.empty() && !(result.Is(ops::Result::kOptional) && call.spelling))
+    if (!tensors.empty() &&
+        !(result.Is(ops::Result::kOptional) && result.Is(ops::Result::kScratch) && call.spelling))
       op.SetOutput(result.name, NamesOf(tensors));
   }
   if (call.source && call.source->Type() == def.name) CopyOtherAttributes(call, op);

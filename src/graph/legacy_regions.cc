@@ -26,6 +26,15 @@ std::vector<std::string> Listed(const ops::Operands& tensors) {
   return names;
 }
 
+// With the tensor arrays of outer blocks that `block` adds to.
+std::vector<std::string> WithArrays(const ops::Operands& tensors, const BlockDesc& block) {
+  std::vector<std::string> names = Listed(tensors);
+  for (const VarDesc* var : CapturedBy(block, Side::kOutput)) {
+    if (var->GetType() == proto::VarType::LOD_TENSOR_ARRAY) names.push_back(var->Name());
+  }
+  return names;
+}
+
 void RequireCount(const ops::Operands& yielded, size_t count) {
   if (yielded.size() != count)
     ops::Refuse("a region yields ", Counted(yielded.size(), "value"), ", not ", count);
@@ -47,7 +56,7 @@ BlockDesc& Editor::InNewBlock(absl::FunctionRef<void()> build) {
   return inner;
 }
 
-ops::Operands Editor::If(const Operand* condition, RegionBuilder region, Merge merge) {
+ops::Operands Editor::LegacyIf(const Operand* condition, RegionBuilder region, Merge merge) {
   std::array<Operands, 2> held;  // What each branch gives, if it has run.
   for (const size_t index : {0U, 1U}) {
     const Operand* taken = index == 0 ? condition : Unary("logical_not", condition);
@@ -59,13 +68,13 @@ ops::Operands Editor::If(const Operand* condition, RegionBuilder region, Merge m
       }
     });
     const SortedVariables reads = OuterReads(inner);
-    outer.AppendOp(OpDesc("conditional_block",
-                          {{"Cond", Listed({taken})}, {"Input", {reads.begin(), reads.end()}}},
-                          {{"Out", Listed(held[index])}, {"Scope", {DeclareScopes(*this)}}},
-                          {{"sub_block", BlockRef{inner.ID()}}, {"is_scalar_condition", true}}));
+    outer.AppendOp(OpDesc(
+        "conditional_block", {{"Cond", Listed({taken})}, {"Input", {reads.begin(), reads.end()}}},
+        {{"Out", WithArrays(held[index], inner)}, {"Scope", {DeclareScopes(*this)}}},
+        {{"sub_block", BlockRef{inner.ID()}}, {"is_scalar_condition", true}}));
   }
   Operands results = merge(held[0], held[1]);
-  if (results.empty()) ops::Refuse("it has no results");
+  if (results.empty()) return results;
   for (const Operands& values : held) RequireCount(values, results.size());
   const Operand* mask = Cast(condition, proto::VarType::INT32);
   for (size_t i = 0; i < results.size(); ++i) {
@@ -75,22 +84,8 @@ ops::Operands Editor::If(const Operand* condition, RegionBuilder region, Merge m
   return results;
 }
 
-ops::Operands Editor::Loop(const Operands& state, bool last_grows,
-                           absl::FunctionRef<Operands(const Operands&)> turn) {
-  if (program_.IsPir()) ops::Refuse("it would need a loop");
-  Operands held = {state[0]};
-  for (size_t i = 1; i < state.size(); ++i) {
-    Dims dims = ops::Call::DimsOf(state[i]);
-    if (last_grows && i + 1 == state.size()) dims.at(0) = Dim::Size();
-    held.push_back(Temporary("state", {state[i]->fact.type, dims}));
-  }
-  While(state[0], {state.begin() + 1, state.end()}, {held.begin() + 1, held.end()},
-        [&](size_t) { return turn(held); });
-  return held;
-}
-
-void Editor::While(const Operand* condition, const Operands& initial, const Operands& state,
-                   RegionBuilder region) {
+void Editor::LegacyWhile(const Operand* condition, const Operands& initial, const Operands& state,
+                         RegionBuilder region) {
   const auto copy = [&](const Operand* value) {
     const Operand* twin = Temporary("assign", {value->fact.type, value->fact.dims});
     Assign(value, twin);
@@ -107,10 +102,10 @@ void Editor::While(const Operand* condition, const Operands& initial, const Oper
     for (size_t i = 0; i < written.size(); ++i) Assign(next[i], written[i]);
   });
   SortedVariables reads = OuterReads(inner);
-  for (const Operand* value : state) reads.insert(value->var->Name());
+  for (const std::string& name : WithArrays(state, inner)) reads.insert(name);
   block_->AppendOp(
       OpDesc("while", {{"Condition", Listed({written[0]})}, {"X", {reads.begin(), reads.end()}}},
-             {{"Out", Listed(written)}, {"StepScopes", {DeclareScopes(*this)}}},
+             {{"Out", WithArrays(written, inner)}, {"StepScopes", {DeclareScopes(*this)}}},
              {{"sub_block", BlockRef{inner.ID()}}, {"is_test", true}}));
 }
 

@@ -5,10 +5,12 @@
 #include "desc/pir_names.h"
 #include "desc/ports.h"
 #include "desc/var_type.h"
+#include "graph/arrays.h"
 #include "graph/dead_code.h"
 #include "graph/editor.h"
 #include "graph/infer.h"
 #include "graph/spelling.h"
+#include "ops/term.h"
 #include "pdesc/io/limits.h"
 #include "support/status.h"
 
@@ -21,7 +23,7 @@ class Lowerer {
     editor_.names().Avoid(graph.program());
   }
 
-  Lowered Run() && {
+  Rewritten Run() && {
     if (!graph_.root().arguments.empty()) ++refusals_[{"the program", "its block takes arguments"}];
     LowerRegion(graph_.root());
     try {
@@ -88,6 +90,7 @@ class Lowerer {
     if (node.role == Role::kPack) return void(AllNow(node.operands));
     if (node.role == Role::kUnpack) return Unpack(node);
     if (!node.regions.empty()) return LowerControlFlow(node);
+    if (ArrayUse use = ArrayUse::Of(node); use.job != ArrayUse::kNone) return LowerArrayOp(use);
     if (!node.def) ops::Refuse("there is no rule for this op");
     LowerCall(node);
   }
@@ -102,6 +105,7 @@ class Lowerer {
     for (const Departure& departure : departures) {
       if (departure.kind != Departure::kUnknownWord) ops::Refuse(departure.why);
     }
+    if (node.def->finish == ops::Define) ForgetUnreadResults(call);
     for (size_t i = 0; i < call.args.size(); ++i) {
       ops::Arg& arg = call.args[i];
       if (arg.is_constant || node.def->params[i].Is(ops::Param::kPirOnly)) arg.tensors.clear();
@@ -120,6 +124,51 @@ class Lowerer {
       }
     }
     editor_.Add(std::move(call));
+  }
+
+  // An array is one variable, whatever PIR calls it after each write.
+  void LowerArrayOp(ArrayUse& use) {
+    BlockDesc& block = editor_.block();
+    if (use.job == ArrayUse::kCreate) {
+      if (!IsArray(*use.result)) ops::Refuse("its result is not a tensor array");
+      VarDesc& var = *block.Var(use.result->var->Name());
+      var.SetType(proto::VarType::LOD_TENSOR_ARRAY);
+      var.SetDataType(use.result->fact.type);
+      var.SetShape(Ints(use.result->var->Dims().size(), -1));
+      return void(now_[KeyOf(use.result)] = editor_.Of(var));
+    }
+    const auto name = [](const ops::Operand* x) { return std::vector{x->var->Name()}; };
+    const ops::Operand* array = Now(use.array);
+    const auto measure = [&](const ops::Operand* length) {
+      return block.AppendOp(
+                 OpDesc("lod_array_length", {{"X", name(array)}}, {{"Out", name(length)}})),
+             length;
+    };
+    const auto index = [&] {
+      for (const ops::Operand*& tensor : use.index.tensors) tensor = Now(tensor);
+      return name(IndexIn(
+          use,
+          [&] {
+            return measure(editor_.Temporary("length", {proto::VarType::INT64, Dims{1}}));
+          },
+          editor_));
+    };
+    if (use.job == ArrayUse::kWrite) {
+      now_[KeyOf(use.result)] = array;
+      block.AppendOp(OpDesc("write_to_array", {{"I", index()}, {"X", name(Now(use.element))}},
+                            {{"Out", name(array)}}));
+    } else if (use.job == ArrayUse::kRead) {
+      block.AppendOp(OpDesc("read_from_array", {{"I", index()}, {"X", name(array)}},
+                            {{"Out", name(Now(use.result))}}));
+    } else if (use.job == ArrayUse::kLength) {
+      measure(Now(use.result));
+    } else {
+      block.AppendOp(
+          OpDesc("tensor_array_to_tensor", {{"X", name(array)}},
+                 {{"Out", name(Now(use.result))},
+                  {"OutIndex", name(editor_.Temporary("sizes", {proto::VarType::INT32}))}},
+                 {{"axis", static_cast<int32_t>(use.axis)}, {"use_stack", use.stacks}}));
+    }
   }
 
   void Unpack(const Node& node) {
@@ -145,27 +194,50 @@ class Lowerer {
     is_weight ? var.SetPersistable(value.var->Persistable()) : var.SetNeedCheckFeed(true);
   }
 
+  // A legacy block adds to an array where it is. So each that goes in or out must stay the same
+  // one, and is then left out. `values` end with one for each of `ends`.
+  ops::Operands WithoutArrays(ops::Operands values, const std::vector<const Value*>& ends) {
+    for (size_t i = 1; i <= std::min(ends.size(), values.size()); ++i) {
+      const Value* end = ends[ends.size() - i];
+      const ops::Operand*& value = values[values.size() - i];
+      if (!IsArray(*end)) continue;
+      const ops::Operand* array = std::exchange(value, nullptr);
+      if (now_.try_emplace(KeyOf(end), array).first->second != array)
+        ops::Refuse("it puts one tensor array in the place of another");
+    }
+    return std::erase(values, nullptr), values;
+  }
+
   void LowerControlFlow(const Node& node) {
     if (depth_ >= Limits().max_enclosing_blocks) ops::Refuse("it is nested too deeply");
+    if (node.role == Role::kUnknownRegions) ops::Refuse("there is no rule for this op");
+    std::vector<const Value*> ends;
+    ops::Operands results;
+    for (const Use& use : node.results) {
+      if (use.kind != Use::kNamed) continue;
+      if (!IsArray(*ends.emplace_back(use.value))) results.push_back(Now(use.value));
+    }
     const auto region = [&](size_t index) {
       ++depth_;
       const Node* yield = LowerRegion(*node.regions[index]);
       --depth_;
-      return yield ? AllNow(yield->operands) : ops::Operands();
+      return yield ? WithoutArrays(AllNow(yield->operands), ends) : ops::Operands();
     };
-    if (node.role == Role::kUnknownRegions) ops::Refuse("there is no rule for this op");
-    const ops::Operands operands = AllNow(node.operands);
-    const ops::Operands results = AllNow(node.results);
+    ops::Operands operands = AllNow(node.operands);
     if (node.role == Role::kBranch && node.regions.size() == 2 && operands.size() == 1)
-      return void(editor_.If(operands[0], region,
-                             [&](const auto&, const auto&) { return ops::Operands(results); }));
+      return void(editor_.LegacyIf(
+          operands[0], region, [&](const auto&, const auto&) { return ops::Operands(results); }));
     std::vector<Value*> arguments = node.regions[0]->arguments;
     std::erase_if(arguments, [](const Value* argument) { return argument->index < 0; });
     if (node.role != Role::kLoop || node.regions.size() != 1 ||
-        operands.size() != results.size() + 1 || arguments.size() != results.size())
+        operands.size() != ends.size() + 1 || arguments.size() != ends.size())
       ops::Refuse("its operands, arguments and results do not match");
-    for (size_t i = 0; i < results.size(); ++i) now_[KeyOf(arguments[i])] = results[i];
-    editor_.While(operands[0], {operands.begin() + 1, operands.end()}, results, region);
+    operands = WithoutArrays(operands, ends);
+    for (size_t i = 0; i < ends.size(); ++i) {
+      const ops::Operand* held = Now(ends[i]);
+      now_[KeyOf(arguments[i])] = held;
+    }
+    editor_.LegacyWhile(operands[0], {operands.begin() + 1, operands.end()}, results, region);
   }
 
   // A legacy output is called as its variable is, so that variable takes the name, or a copy does.
@@ -217,21 +289,23 @@ class Lowerer {
   absl::flat_hash_map<const void*, const ops::Operand*> now_;
   std::set<std::string> fixed_names_;  // Of inputs, weights and outputs.
   size_t depth_ = 0;
-  std::map<std::pair<std::string, std::string>, int64_t> refusals_;
+  Rewritten::Refusals refusals_;
 };
 
 }  // namespace
 
-absl::Status Lowered::status() const {
+absl::Status Rewritten::status() const {
   std::string list;
   for (const auto& [what, count] : refusals)
     list += Cat("\n  ", Printable(what.first), count > 1 ? Cat(" (", count, " times)") : "", ": ",
                 what.second);
-  return list.empty() ? absl::OkStatus()
-                      : Unsupported("these ops cannot be lowered to a ProgramDesc:", list);
+  return list.empty()
+             ? absl::OkStatus()
+             : Unsupported("these ops cannot be ",
+                           program.IsPir() ? "written as PIR:" : "lowered to a ProgramDesc:", list);
 }
 
-Lowered Lower(Graph& graph) {
+Rewritten Lower(Graph& graph) {
   if (!graph.program().IsPir()) return {graph.program()};
   Infer(graph);
   return Lowerer(graph).Run();

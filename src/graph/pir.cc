@@ -97,7 +97,9 @@ proto::AttrType TypeInPir(const ops::Param& param, const ops::Arg& arg, int64_t 
 
 void SetPirAttribute(OpDesc& op, std::string_view name, const ops::Param& param,
                      const ops::Arg& arg, int64_t version) {
-  if (!arg.words.empty()) return op.SetAttr(name, arg.words[0]);
+  // It is what older exports write for channels first.
+  if (!arg.words.empty())
+    return op.SetAttr(name, arg.words[0] == "AnyLayout" ? "NCHW" : arg.words[0]);
   const std::optional<Attribute> value = AttributeOf(arg.numbers, TypeInPir(param, arg, version));
   if (!arg.is_constant || !value) ops::Refuse("its ", param.name, " is missing or does not fit");
   if (param.kind != ops::Param::kDataType)
@@ -221,6 +223,10 @@ void ReadPir(const Node& node, ops::Call& call, Departures& departures) {
     not_covered("it has ", Counted(count, "result"), ", not ", def.results.size());
 }
 
+bool FitsPir(const ops::Call& call) {
+  return std::ranges::any_of(call.def().pir, [&](const auto& one) { return CanSpell(one, call); });
+}
+
 void WritePir(const ops::Call& call, Editor& editor) {
   const ops::OpDef& def = call.def();
   const auto fits = [&](const ops::Spelling& spelling) { return CanSpell(spelling, call); };
@@ -247,6 +253,26 @@ void WritePir(const ops::Call& call, Editor& editor) {
   AppendWithResults(op, call, is_again, editor);
 }
 
+void SetPositional(OpDesc& op, const ops::Operands& operands, const ops::Operands& results) {
+  for (size_t i = 0; i < operands.size(); ++i)
+    op.SetInput(std::to_string(i), {operands[i]->var->Name()});
+  for (size_t i = 0; i < results.size(); ++i)
+    op.SetOutput(std::to_string(i), {results[i]->var->Name()});
+}
+
+void SetPirDataType(OpDesc& op, std::string_view name, DataType type) {
+  SetSpelled(op, name, std::string(DataTypeName(type)), PirSpelling::DATA_TYPE);
+}
+
+ProgramDesc EmptyPir(int64_t version) {
+  ProgramDesc program;
+  proto::ProgramDesc message = *program.Proto();
+  message.mutable_pir()->set_version(version);
+  message.mutable_pir()->set_trainable(true);
+  program.CopyFrom(message);
+  return program;
+}
+
 OpDesc PirParameter(const std::string& name) {
   OpDesc op(kPirParameter, {}, {{"0", {name}}}, {{"parameter_name", name}});
   op.SetAttr("is_parameter", true);
@@ -258,7 +284,7 @@ OpDesc PirParameter(const std::string& name) {
 OpDesc PirInput(const std::string& name, const VarDesc& var) {
   OpDesc op(kPirData, {}, {{"0", {var.Name()}}}, {{"name", name}});
   SetSpelled(op, "shape", var.GetShape(), PirSpelling::INT_ARRAY);
-  SetSpelled(op, "dtype", std::string(DataTypeName(var.GetDataType())), PirSpelling::DATA_TYPE);
+  SetPirDataType(op, "dtype", var.GetDataType());
   SetPlace(op);
   return op;
 }

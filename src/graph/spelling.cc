@@ -82,6 +82,13 @@ ops::Call CallOf(const Node& node, Departures* departures) {
   return call;
 }
 
+void ForgetUnreadResults(ops::Call& call) {
+  const auto is_read = [](const ops::Operand* x) { return static_cast<const Value*>(x)->is_read; };
+  for (ops::Operands& tensors : absl::MakeSpan(call.outputs).subspan(1)) {
+    if (std::ranges::none_of(tensors, is_read)) tensors.clear();
+  }
+}
+
 void CopyOtherAttributes(const ops::Call& call, OpDesc& op) {
   for (const auto& attr : call.source->Proto()->attrs()) {
     if (!ParamNamed(call.def(), call.spelling, attr.name()) && !op.HasAttr(attr.name()))

@@ -25,6 +25,8 @@ using Departures = std::vector<Departure>;
 // The node must have an entry. What does not fit that is left out of the Call.
 ops::Call CallOf(const Node& node, Departures* departures = nullptr);
 
+// Of such a Call, after the first. A definition then has less to work out.
+void ForgetUnreadResults(ops::Call& call);
 // The param that an attribute of the node stands for, or null.
 const ops::Param* ParamFor(const Node& node, std::string_view attribute);
 
@@ -40,12 +42,18 @@ void CheckFixed(const proto::OpDesc::Attr& attr, const ops::Param& param, const 
                 Departures& departures);
 std::string_view PirNameOf(const ops::Spelling& spelling, const ops::Param& param);
 
+// Whether the dialect has an op for this form.
+bool FitsLegacy(const ops::Call& call);
+bool FitsPir(const ops::Call& call);
 // Each appends the op, after any that make its operands. They throw Decline.
 void WriteLegacy(const ops::Call& call, Editor& editor);
 void WritePir(const ops::Call& call, Editor& editor);
 // Gives `op` the attributes of the call's source that no param stands for.
 void CopyOtherAttributes(const ops::Call& call, OpDesc& op);
 
+void SetPositional(OpDesc& op, const ops::Operands& operands, const ops::Operands& results = {});
+void SetPirDataType(OpDesc& op, std::string_view name, DataType type);
+ProgramDesc EmptyPir(int64_t version);
 OpDesc PirInput(const std::string& name, const VarDesc& var);
 OpDesc PirParameter(const std::string& name);
 

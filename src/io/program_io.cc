@@ -115,12 +115,8 @@ absl::StatusOr<std::string> SerializeProgram(const ProgramDesc& program, Format 
                : Refused(
                      "a PIR program must be lowered, with LowerPir, to be saved in this format");
   }
-  if (format == Format::kPir) {
-    return Unsupported(
-        "pdesc does not turn a ProgramDesc into PIR JSON. Paddle 3.3's predictor loads a "
-        ".pdmodel, but paddle.jit.load and paddle.static.load_inference_model by default do not; "
-        "for those, export the model again with Paddle 3");
-  }
+  if (format == Format::kPir)
+    return Unsupported("a legacy program must be raised, with RaiseToPir, to be saved as PIR JSON");
   if (!options.allow_incomplete) {
     for (const MissingField& missing : MissingFields(message, 1))
       return Refused(missing.message, ", so Paddle would refuse the file");

@@ -6,6 +6,7 @@
 #include "onnx/fallbacks.h"
 #include "onnx/operators.h"
 #include "onnx/shortcuts.h"
+#include "ops/term.h"
 
 namespace pdesc::onnx {
 namespace {
@@ -168,6 +169,8 @@ const ops::Operand* Builder::ByRuleOrFallback(const Call& call) {
     });
     if (value) return value;
   }
+  const auto by_definition = [&](Call& c) { return ops::ByDefinition(c, *this); };
+  if (const Operand* value = call.def().define ? attempt(by_definition) : nullptr) return value;
   std::rethrow_exception(failure);
 }
 
@@ -195,7 +198,7 @@ ops::Operands Builder::Append(std::string_view type, Tensors inputs, Attributes 
                               const std::vector<DataType>& results) {
   while (!inputs.empty() && !inputs.back()) inputs.pop_back();
   Operation*& operation = operations_[KeyOf(type, inputs, attributes, results.size())];
-  if (!operation || !operation->parent->is_open) {
+  if (!operation || !operation->parent->is_open || type.starts_with("Random")) {
     Tensors outputs;
     for (const DataType result : results) outputs.push_back(Given({result}));
     operation = &model_.Append(*body_, type, std::move(inputs), std::move(outputs));
@@ -227,14 +230,15 @@ ops::Operands Builder::Nodes(std::string_view name, Operands inputs, Attributes 
     if (inputs[i] && tensors.back()->is_sequence) Refuse("it is given a tensor array");
   }
   std::vector<DataType> types(results, op.result.value_or(type));
-  if (name == "TopK") types[1] = VarType::INT64;
+  const bool gives_places = name == "TopK" || name == "MaxPool" || name == "Unique";
+  if (gives_places) std::fill(types.begin() + 1, types.end(), VarType::INT64);
   if (name == "Cast") {
     types[0] = static_cast<DataType>(std::get<int64_t>(attributes[0].second));
     attributes[0].second = ElementType(types[0]);
   }
   if (const Operand* same = Shortcut(name, tensors, attributes, *this)) return {same};
   Operands outputs = Append(op.type, std::move(tensors), std::move(attributes), types);
-  for (size_t i = 0; type != own && !op.result && i < (name == "TopK" ? 1 : results); ++i)
+  for (size_t i = 0; type != own && !op.result && i < (gives_places ? 1 : results); ++i)
     outputs[i] = Cast(outputs[i], own);
   return outputs;
 }
@@ -319,26 +323,11 @@ ops::Operands Builder::While(const Operand* condition, const Operands& initial,
     for (size_t i = 0; i < state.size(); ++i)
       body.outputs.push_back(OfOneType(next[1 + i], facts[i].type));
   });
-  return AppendWithBodies("Loop", std::move(inputs), {&inner}, state);
-}
-
-ops::Operands Builder::Loop(const Operands& state, bool last_grows,
-                            absl::FunctionRef<Operands(const Operands&)> turn) {
-  const Operands initial(state.begin() + 1, state.end());
-  std::vector<Fact> facts;
-  for (const Operand* x : initial) {
-    Dims dims = Call::DimsOf(x);
-    if (last_grows && facts.size() + 1 == initial.size()) dims.at(0) = Dim::Size();
-    facts.push_back({x->fact.type, dims});
+  Operands last = AppendWithBodies("Loop", std::move(inputs), {&inner}, state);
+  for (size_t i = 0; i < last.size(); ++i) {
+    if (!state[i]->is_sequence && facts[i].dims) last[i] = Shaped(last[i], *facts[i].dims);
   }
-  const auto with_condition = [&](const Operands& rest) {
-    Operands all = {state[0]};
-    for (size_t i = 0; i < rest.size(); ++i)
-      all.push_back(Shaped(rest[i], facts[i].dims.value_or(Dims())));
-    return all;
-  };
-  return with_condition(While(state[0], initial, facts,
-                              [&](const Operands& now) { return turn(with_condition(now)); }));
+  return last;
 }
 
 }  // namespace pdesc::onnx

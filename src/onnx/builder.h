@@ -16,10 +16,11 @@ class Builder final : public ops::Onnx {
 
   explicit Builder(Model& model) : model_(model), body_(&model.root) { body_->is_open = true; }
 
-  // If the entry's rule declines, it tries the rewrites in fallbacks.cc.
+  // If the entry's rule declines, it tries the rewrites in fallbacks.cc, and then the definition.
   const Operand* Add(ops::Call call) override;
-  Operands Loop(const Operands& state, bool last_grows,
-                absl::FunctionRef<Operands(const Operands&)> turn) override;
+  const Operand* Temporary(std::string_view, Fact fact) override {
+    return &handles_.emplace_back(Operand{.fact = std::move(fact)});
+  }
   int opset() const override { return model_.opset; }
   Operands Nodes(std::string_view type, Operands inputs, Attributes attributes,
                  size_t results) override;
@@ -31,9 +32,8 @@ class Builder final : public ops::Onnx {
   void Give(const Operand* result, const Operand* value) override;
   Operands If(const Operand* condition, absl::FunctionRef<Operands(bool)> branch) override;
 
-  // Loop, with what is known of the state in each turn.
   Operands While(const Operand* condition, const Operands& initial, const std::vector<Fact>& facts,
-                 absl::FunctionRef<Operands(const Operands&)> turn);
+                 absl::FunctionRef<Operands(const Operands&)> turn) override;
   // An operator on sequences, whose result is one or else a tensor.
   const Operand* OnSequence(std::string_view type, const Operands& inputs, DataType result,
                             bool gives_sequence, Attributes attributes = {});

@@ -46,6 +46,13 @@ std::vector<Operator> AllOperators() {
       {});
   add({"Concat"}, {{}, kAllTypes, kEach});
   add({"ScatterElements"}, {{}, kAllTypes, 0b101});
+  add({"ScatterND"}, {{}, kBool | kWide, 0b101});
+  add({"BitwiseAnd", "BitwiseOr", "BitwiseXor"}, {{}, ops::kReals & ~kFloats, kEach, {}, 18});
+  add({"Unique"}, {{}, kFloats});
+  add({"Acos", "Acosh", "Asin", "Asinh", "Atan", "Atanh", "Cosh", "RandomNormalLike",
+       "RandomUniformLike", "Sinh", "Tan"},
+      {{}, kFloat32});
+  add({"RoiAlign"}, {{}, kFloats, 0b11});
   add({"Shape", "Size"}, {.result = VarType::INT64});
   add({"Abs", "CumSum", "ReduceMax", "ReduceMean", "ReduceMin", "ReduceProd", "ReduceSum", "Sign",
        "TopK"},
@@ -87,13 +94,6 @@ bool HoldsEvery(DataType to, DataType from) {
       (to == VarType::UINT8 || to == VarType::BOOL) && to != from && from != VarType::BOOL;
   return WidthOf(to).digits >= WidthOf(from).digits && !loses_sign &&
          (!(WidthOf(from).set & kFloats) || (WidthOf(to).set & kFloats));
-}
-
-bool AreAlike(DataType a, DataType b) {
-  const auto is_index = [](DataType type) {
-    return type == VarType::INT32 || type == VarType::INT64;
-  };
-  return a == b || (is_index(a) && is_index(b));
 }
 
 DataType Promoted(DataType a, DataType b) { return &WidthOf(a) < &WidthOf(b) ? b : a; }

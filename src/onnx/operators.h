@@ -25,8 +25,6 @@ const Operator& OperatorNamed(std::string_view type);
 
 // Of two types, the one that operands of both are computed in.
 DataType Promoted(DataType a, DataType b);
-// The same, or int32 and int64, between which Paddle's versions waver.
-bool AreAlike(DataType a, DataType b);
 // Whether every `from` is a `to`.
 bool HoldsEvery(DataType to, DataType from);
 

@@ -3,7 +3,7 @@
 #include "desc/ports.h"
 #include "graph/constants.h"
 #include "graph/dead_code.h"
-#include "graph/infer.h"
+#include "graph/replay.h"
 #include "graph/spelling.h"
 #include "onnx/builder.h"
 #include "onnx/operators.h"
@@ -18,33 +18,6 @@ using ops::Operands;
 using ops::Refuse;
 using proto::VarType;
 
-// What a result of a loop or a branch may be: one or the other. An array has one more before them.
-absl::Span<Value* const> EitherOf(const Value& value) {
-  return absl::MakeConstSpan(value.sources).last(std::min<size_t>(value.sources.size(), 2));
-}
-
-// A legacy op gives what its kernel does, whatever its result is declared to be.
-void CorrectTypes(Graph& graph) {
-  for (const Node* node : graph.nodes()) {
-    if (!node->def || node->spelling) continue;
-    ops::Call call = CallOf(*node);
-    if (ops::MarksUndefined(call)) continue;
-    const std::vector<Operands> outputs = call.outputs;
-    call.outputs[0].clear();
-    for (size_t i = 0; i < outputs.size(); ++i) {
-      for (const Operand* output : outputs[i]) {
-        Fact& fact = const_cast<Operand*>(output)->fact;
-        try {
-          const DataType type = node->def->results[i].type.value_or(call.Type());
-          if (!AreAlike(type, fact.type)) fact = {type, fact.dims};
-        } catch (const ops::Decline&) {
-          continue;  // Its rule will say so.
-        }
-      }
-    }
-  }
-}
-
 // ONNX has its sizes as int64, and so they stay.
 void WidenSizes(Graph& graph) {
   const auto is_size = [](const Number& number) { return number.whole().IsFromSizes(); };
@@ -57,26 +30,16 @@ void WidenSizes(Graph& graph) {
   }
 }
 
-bool GivesRank0(ops::Call call) {
-  try {
-    call.Infer();
-    return call.facts[0][0].dims == Dims();
-  } catch (const ops::Decline&) {
-    return false;
-  }
-}
-
-class Translator {
+class Translator final : RegionReplay {
  public:
   Translator(Graph& graph, const Weights* weights, int opset)
       : graph_(graph),
         result_{std::make_unique<Model>(opset)},
         builder_(*result_.model),
         arrays_(graph) {
-    Infer(graph, {.custom_rule = [&](const Node& node) { return arrays_.InferRead(node); },
-                  .doubts_ranks = true});
+    InferAsItRuns(graph, arrays_);
     AttachWeights(graph, weights);
-    CorrectTypes(graph);
+
     WidenSizes(graph);
 
     has_weights_ = weights != nullptr;
@@ -94,7 +57,7 @@ class Translator {
       result_.obstacles.push_back({writer, "it changes a weight, and ONNX keeps no state"});
     for (const Port& port : Ports(graph_.program(), Side::kInput))
       Attempt(*graph_.root().nodes[port.op], [&](const Node& node) { AddInput(node, port.name); });
-    TranslateRegion(graph_.root());
+    ReplayNodes(graph_.root());
     for (const Port& port : outputs)
       Attempt(*graph_.root().nodes[port.op], [&](const Node& node) { AddOutput(node, port.name); });
     if (result_.obstacles.empty()) Tidy(*result_.model);
@@ -137,7 +100,7 @@ class Translator {
   }
 
   // What a variable holds where a loop or a branch may not have written it.
-  const Operand* OrBlank(const Value* value, const Value& like) {
+  const Operand* Held(const Value* value, const Value& like) override {
     while (!builder_.IsBound(value) && value->sources.size() == 1) value = value->sources[0];
     if (builder_.IsBound(value) || !value->is_undefined()) return Ready(value);
     if (IsArray(like)) return EmptySequence(like.fact.type, builder_);
@@ -184,13 +147,13 @@ class Translator {
     model.root.outputs.push_back(end->second.second);
   }
 
-  void TranslateRegion(const Region& region) {
+  void ReplayNodes(const Region& region) override {
     for (const Node* node : region.nodes) {
       if (!needed_.nodes.contains(node)) continue;
       if (node->role == Role::kCompute || node->role == Role::kConstant)
         Attempt(*node, [&](const Node& one) { TranslateCall(one); });
       if (node->role >= Role::kBranch)
-        Attempt(*node, [&](const Node& one) { TranslateRegions(one); });
+        Attempt(*node, [&](const Node& one) { ReplayRegions(one, builder_); });
     }
   }
 
@@ -200,9 +163,11 @@ class Translator {
              !std::ranges::all_of(TensorsOf(use), ops::IsConstant);
     };
     if (std::ranges::none_of(node.results, is_wanted)) return;
-    if (arrays_.Translate(
-            node, [&](const Value* value) { return OrBlank(value, *value); }, builder_))
-      return;
+    if (const ArrayUse use = ArrayUse::Of(node); use.job != ArrayUse::kNone) {
+      if (use.job == ArrayUse::kWrite) arrays_.RequireOneRank(use);
+      return TranslateArrayUse(
+          use, [&](const Value* value) { return Held(value, *value); }, builder_);
+    }
     if (!node.def) Refuse("pdesc has no rule for this op");
     Departures departures;
     ops::Call own = CallOf(node, &departures);
@@ -214,93 +179,20 @@ class Translator {
         own.args[i].tensors.clear();
       for (const Operand* tensor : own.args[i].tensors) Ready(static_cast<const Value*>(tensor));
     }
+    ForgetUnreadResults(own);
     const Operand* result = own.outputs[0][0];
     if (ops::MarksUndefined(own)) {
       builder_.Give(result, BlankLike(*result));
-    } else if (result->fact.dims == Dims{1} && GivesRank0(own)) {
+    } else if (HasBecomeAScalar(own)) {
       builder_.Give(result, builder_.Afresh(std::move(own)));
     } else {
       builder_.Add(std::move(own));
     }
   }
 
-  void TranslateRegions(const Node& node) {
-    const proto::OpDesc::Attr* is_scalar = node.op->FindAttr("is_scalar_condition");
-    if (node.role == Role::kUnknownRegions || node.regions.empty() ||
-        (is_scalar && !is_scalar->b()))
-      Refuse("pdesc has no rule for this op");
-    const auto* const condition = std::ranges::find(node.operands, Use::kNamed, &Use::kind);
-    if (condition == node.operands.end()) Refuse("it has no condition");
-    std::vector<const Value*> results;
-    absl::flat_hash_set<const Value*> seen;
-    for (const Use& use : node.results) {
-      if (use.value && use.value->sources.size() >= 2 && use.value->is_read &&
-          seen.insert(use.value).second)
-        results.push_back(use.value);
-    }
-    const Value* truth = Ready(condition->value);
-    const Operands values = node.role == Role::kLoop ? TranslateLoop(node, truth, results)
-                                                     : TranslateBranch(node, truth, results);
-    builder_.GiveAll({results.begin(), results.end()}, values);
-  }
-
-  // The sources of a result are those of its regions in order, after what it held if there is one.
-  Operands TranslateBranch(const Node& node, const Value* truth,
-                           const std::vector<const Value*>& results) {
-    return builder_.If(truth, [&](bool is_true) {
-      const size_t region = is_true ? 0 : 1;
-      if (region < node.regions.size()) TranslateRegion(*node.regions[region]);
-      Operands values;
-      for (const Value* result : results)
-        values.push_back(
-            OrBlank(EitherOf(*result)[node.regions.size() == 2 ? region : 1 - region], *result));
-      return values;
-    });
-  }
-
-  // The sources of an argument, as of a result, are its first value and its next.
-  Operands TranslateLoop(const Node& node, const Value* truth,
-                         const std::vector<const Value*>& results) {
-    const Region& region = *node.regions[0];
-    std::vector<const Value*> state;
-    absl::flat_hash_map<std::pair<const Value*, const Value*>, size_t> places;
-    Operands initial;
-    std::vector<Fact> facts;
-    for (const Value* argument : region.arguments) {
-      ops::Require(argument->sources.size() == 2,
-                   "its operands, arguments and results do not match");
-      const bool is_blank = argument->sources[0]->is_undefined();
-      const Value& like = is_blank ? *argument->sources[1] : *argument;
-      if (!argument->sources[0]->is_read || !argument->sources[1]->is_read ||
-          (!IsArray(like) && like.declared->type() != VarType::LOD_TENSOR))
-        continue;
-      places[{argument->sources[0], argument->sources[1]}] = state.size();
-      state.push_back(argument);
-      initial.push_back(OrBlank(argument->sources[0], like));
-      facts.push_back({argument->fact.type, is_blank ? std::nullopt : argument->fact.dims});
-    }
-    const Operands last = builder_.While(truth, initial, facts, [&](const Operands& now) {
-      builder_.GiveAll({state.begin(), state.end()}, now);
-      TranslateRegion(region);
-      Operands next = {Ready(NextCondition(node))};
-      for (const Value* argument : state) next.push_back(OrBlank(argument->sources[1], *argument));
-      return next;
-    });
-    Operands values;
-    for (const Value* result : results) {
-      const auto found = places.find({EitherOf(*result)[0], EitherOf(*result)[1]});
-      ops::Require(found != places.end(), "its operands, arguments and results do not match");
-      values.push_back(last[found->second]);
-    }
-    return values;
-  }
-
-  static const Value* NextCondition(const Node& loop) {
-    const std::vector<Node*>& nodes = loop.regions[0]->nodes;
-    if (!nodes.empty() && nodes.back()->role == Role::kYield && !nodes.back()->operands.empty())
-      return nodes.back()->operands[0].value;
-    if (loop.operands.back().kind != Use::kImplied) Refuse("it has no condition");
-    return loop.operands.back().value;
+  void Bind(const Value* value, const Operand* tensor) override { builder_.Give(value, tensor); }
+  bool IsPassed(const Value& value) const override {
+    return IsArray(value) || value.declared->type() == VarType::LOD_TENSOR;
   }
 
   Graph& graph_;

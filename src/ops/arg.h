@@ -14,6 +14,8 @@ struct Array;
 
 namespace pdesc::ops {
 
+class Term;
+
 // A tensor that an op reads or writes.
 struct Operand {
   const VarDesc* var = nullptr;  // Null for an element of a PIR vector that has no name of its own.
@@ -30,6 +32,8 @@ struct Arg {
   Arg() = default;
   Arg(const Operand* tensor) : tensors{tensor} {}
   Arg(Operands list) : tensors(std::move(list)), in_pieces(true) {}
+  Arg(const Term& term);
+  Arg(const std::vector<Term>& terms);
   Arg(Numbers list) : numbers(std::move(list)), is_constant(true) {}
   Arg(const Ints& list) : Arg(Numbers(list.begin(), list.end())) {}
   template <typename T>

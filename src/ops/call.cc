@@ -5,6 +5,7 @@
 #include <glog/logging.h>
 
 #include "desc/var_type.h"
+#include "ops/term.h"
 
 namespace pdesc::ops {
 namespace {
@@ -126,7 +127,7 @@ std::optional<size_t> Call::DeclaredRank(std::string_view result) const {
 
 void Call::Infer() {
   facts.assign(outputs.size(), {});
-  def_->infer(*this);
+  (def_->infer ? def_->infer : InferByDefinition)(*this);
 }
 
 void Call::Out(Dims dims, std::optional<Numbers> elements) {

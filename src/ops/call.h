@@ -54,6 +54,7 @@ class Call {
   DataType Type() const;
   // The tensors of a result, if the op is in a program already.
   const Operands& Outputs(std::string_view result) const { return outputs[ResultIndex(result)]; }
+  size_t ResultIndex(std::string_view name) const;
   // For the few results whose rank differs between Paddle's versions, or depends on a size.
   std::optional<size_t> DeclaredRank(std::string_view result) const;
 
@@ -75,10 +76,10 @@ class Call {
   // The op that it was read from, whose other attributes go along when it is written again.
   const OpDesc* source = nullptr;
   const Spelling* spelling = nullptr;  // If that is a PIR op.
+  bool needs_definition = false;       // Set by `finish` or `for_pir`: the op itself would not do.
 
  private:
   size_t IndexOf(std::string_view name) const;
-  size_t ResultIndex(std::string_view name) const;
 
   const OpDef* def_;
 };

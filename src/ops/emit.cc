@@ -4,6 +4,22 @@
 
 namespace pdesc::ops {
 
+Operands Emit::Loop(const Operands& state, bool last_grows,
+                    absl::FunctionRef<Operands(const Operands&)> turn) {
+  const Operands initial(state.begin() + 1, state.end());
+  std::vector<Fact> facts;
+  for (const Operand* x : initial) {
+    Dims dims = Call::DimsOf(x);
+    if (last_grows && facts.size() + 1 == initial.size()) dims.at(0) = Dim::Size();
+    facts.push_back({x->fact.type, dims});
+  }
+  const auto with_condition = [&](Operands rest) {
+    return rest.insert(rest.begin(), state[0]), rest;
+  };
+  return with_condition(While(state[0], initial, facts,
+                              [&](const Operands& now) { return turn(with_condition(now)); }));
+}
+
 const Operand* Emit::Afresh(Call call) {
   call.outputs[0].clear();
   return Add(std::move(call));

@@ -12,10 +12,20 @@ class Emit {
   // The one way to add an op. Unless `call` has its outputs, it infers and declares them. Gives the
   // first, or throws Decline.
   virtual const Operand* Add(Call call) = 0;
+  // A tensor for an op to write.
+  virtual const Operand* Temporary(std::string_view stem, Fact fact) = 0;
+  // Says what a declared result is. A rule needs it only for those after the first.
+  virtual void Give(const Operand* result, const Operand* value) = 0;
+  // `branch` gives the values for each case, and this those of the one that holds.
+  virtual Operands If(const Operand* condition, absl::FunctionRef<Operands(bool)> branch) = 0;
+  // `turn` takes the state, of which `facts` always hold, and gives the condition and the next one.
+  virtual Operands While(const Operand* condition, const Operands& initial,
+                         const std::vector<Fact>& facts,
+                         absl::FunctionRef<Operands(const Operands&)> turn) = 0;
   // Runs `turn` while the first of the state is true, and gives the last state. The first axis of
   // the last tensor may grow, if `last_grows`.
-  virtual Operands Loop(const Operands& state, bool last_grows,
-                        absl::FunctionRef<Operands(const Operands&)> turn) = 0;
+  Operands Loop(const Operands& state, bool last_grows,
+                absl::FunctionRef<Operands(const Operands&)> turn);
 
   // Short forms of Add.
   const Operand* Op(std::string_view name, Args args) { return Add(Call(name, std::move(args))); }

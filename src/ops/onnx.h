@@ -32,9 +32,6 @@ class Onnx : public Emit {
   virtual bool IsZeros(const Operand* x) = 0;
   // Of a way in which the result may differ from Paddle's: "it fails unless ...".
   virtual void Warn(std::string why) = 0;
-  // Says what a result is. A rule needs it only for those after the first.
-  virtual void Give(const Operand* result, const Operand* value) = 0;
-  virtual Operands If(const Operand* condition, absl::FunctionRef<Operands(bool)> branch) = 0;
 
   // Short forms.
   void Need(int least) const;

@@ -12,8 +12,10 @@ namespace {
 struct Index {
   Index() {
     for (const auto family :
-         {ActivationOps, ArithmeticOps, ConstantOps, DetectionOps, ImageOps, IndexingOps,
-          JoiningOps, LayerOps, LayoutOps, QuantizingOps, ReductionOps, SequenceOps}) {
+         {ActivationOps, ArithmeticOps, ConstantOps,  DetectionOps,  ImageOps,     IndexingOps,
+          JoiningOps,    LayerOps,      LayoutOps,    QuantizingOps, ReductionOps, SequenceOps,
+          AlgebraOps,    ArrangingOps,  FunctionOps,  LogicOps,      MakingOps,    OrderingOps,
+          PickingOps,    RegionOps,     StatisticOps, WindowOps}) {
       for (OpDef& def : family()) all.push_back(std::move(def));
     }
     for (const OpDef& def : all) {

@@ -12,6 +12,7 @@
 namespace pdesc::ops {
 
 class Call;
+class Defining;
 class Emit;
 class Onnx;
 
@@ -139,7 +140,8 @@ struct OpDef {
   std::vector<Result> results = {{"Out"}};
   std::vector<Spelling> pir = {};
   unsigned types = kFloats;  // That Paddle 2.6 has a CPU kernel for; 0 if it cannot be asked.
-  // Gives the results' shapes, the cost, and the elements where they can be followed.
+  // Gives the results' shapes, the cost, and the elements where they can be followed. Without it,
+  // they are those of the definition.
   void (*infer)(Call&) = nullptr;
   // The op's own data type. Without it, that of its first kData input.
   DataType (*type)(const Call&) = nullptr;
@@ -150,6 +152,11 @@ struct OpDef {
   // The first result, whose sizes are fixed, if all operands are constants. See ops/fold.h.
   Array (*fold)(const Call&) = nullptr;
   OnnxRule onnx = {};
+  // The first result, in other ops. It is written wherever this op, or this form of it, is lacking.
+  // See ops/term.h.
+  Term (*define)(Defining&) = nullptr;
+  // As `finish`, for writing a PIR op from a Call that was not read from one.
+  void (*for_pir)(Call&, Emit&) = nullptr;
 };
 
 const std::vector<OpDef>& AllOps();

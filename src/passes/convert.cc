@@ -3,7 +3,8 @@
 #include <algorithm>
 
 #include "analysis/sound.h"
-#include "graph/lower.h"
+#include "desc/ports.h"
+#include "graph/raise.h"
 #include "io/endings.h"
 #include "model/model_access.h"
 #include "passes/adapt/adaptation.h"
@@ -16,15 +17,17 @@
 namespace pdesc {
 namespace {
 
-Lowered LowerAndStamp(Graph& graph) {
-  Lowered lowered = Lower(graph);
+Rewritten LowerAndStamp(Graph& graph) {
+  Rewritten lowered = Lower(graph);
   FactsOfEntries().Stamp(lowered.program);
   return lowered;
 }
 
-std::string DescribeLowering(const ProgramDesc& pir, const ProgramDesc& legacy) {
-  return Cat("lowered ", Counted(Summarize(pir).ops, "PIR op"), " to ",
-             Counted(Summarize(legacy).ops, "legacy op"));
+std::string DescribeRewriting(const ProgramDesc& from, const ProgramDesc& to) {
+  const auto ops = [](const ProgramDesc& program) {
+    return Counted(Summarize(program).ops, program.IsPir() ? "PIR op" : "legacy op");
+  };
+  return Cat(from.IsPir() ? "lowered " : "raised ", ops(from), " to ", ops(to));
 }
 
 // Checking for a target and converting for it are this one function.
@@ -35,25 +38,42 @@ struct Attempt {
   std::vector<std::string> changes;
 };
 
-// Gives whether there is a legacy program to go on with.
-bool LowerFor(Graph& graph, Adaptation& adaptation, Attempt& attempt) {
-  const std::string need =
-      adaptation.target.pir_version ? "needs legacy ops in this format" : "cannot read PIR";
-  Lowered lowered = LowerAndStamp(graph);
-  for (const auto& [what, count] : lowered.refusals) {
+// Gives whether there is a program in the other dialect to go on with.
+bool Adopt(Rewritten rewritten, const ProgramDesc& source, Adaptation& adaptation,
+           Attempt& attempt) {
+  const bool reads_pir = adaptation.target.pir_version.has_value();
+  const std::string need = !source.IsPir() ? "needs PIR ops in this format"
+                           : reads_pir     ? "needs legacy ops in this format"
+                                           : "cannot read PIR";
+  for (const auto& [what, count] : rewritten.refusals) {
     adaptation.Stuck(
         "target-format", {},
-        Cat(need, ", and ", Printable(what.first), " cannot be lowered: ", what.second),
+        Cat(need, ", and ", Printable(what.first),
+            source.IsPir() ? " cannot be lowered: " : " cannot be raised: ", what.second),
         "cut it off");
   }
-  if (!lowered.refusals.empty()) return false;
-  if (!adaptation.target.pir_version)
-    adaptation.Mended("target-format", {}, "cannot read PIR JSON");
-  attempt.changes.push_back(DescribeLowering(graph.program(), lowered.program));
-  adaptation.program = std::move(lowered.program);
-  // A place in the lowered program is none in the model.
+  if (!rewritten.refusals.empty()) return false;
+  if (!reads_pir) adaptation.Mended("target-format", {}, "cannot read PIR JSON");
+  attempt.changes.push_back(DescribeRewriting(source, rewritten.program));
+  adaptation.program = std::move(rewritten.program);
+  // A place in that program is none in the model.
+  adaptation.origins.clear();
   adaptation.ForEachOp([&](OpDesc& op, const Place&) { adaptation.origins[&op] = {}; });
   return true;
+}
+
+// First makes the ops of the adaptation's program mean the same to every Paddle 3.
+Rewritten MendAndRaise(Adaptation& adaptation) {
+  MendQuirks(QuirksOfRaising(), adaptation, nullptr);
+  for (const Port& port : Ports(adaptation.program, Side::kOutput)) {
+    const VarDesc* var = adaptation.program.Block(0).FindVar(port.variable);
+    if (var && var->GetType() == proto::VarType::LOD_TENSOR && var->GetLoDLevel() > 0)
+      adaptation.Unsure("target-form", {.block = 0, .variable = port.name},
+                        Cat("gives no LoD in this format, so the rows of ", Quote(port.name),
+                            " are not divided among the samples of a batch"));
+  }
+  Graph graph(adaptation.program);
+  return Raise(graph);
 }
 
 Attempt Try(const Model& model, const TargetFacts& target, Format format,
@@ -64,6 +84,7 @@ Attempt Try(const Model& model, const TargetFacts& target, Format format,
   if (HasErrors(attempt.faults) && !RequireSound(graph, "").ok()) return attempt;
   Adaptation adaptation{target, ProgramDesc()};
   const bool lowers = model.program().IsPir() && format != Format::kPir;
+  const bool raises = !model.program().IsPir() && format == Format::kPir;
   if (model.origin().format == Format::kText)
     adaptation.Mended("target-format", {}, "cannot read protobuf text");
   if (!lowers) adaptation.program = model.program();
@@ -71,13 +92,17 @@ Attempt Try(const Model& model, const TargetFacts& target, Format format,
     adaptation.Stuck("target-form", {}, Cat("cannot be checked: ", kCutShort), kExportAgain);
   } else if (format == Format::kPir && !target.pir_version) {
     adaptation.Stuck("target-format", {}, "cannot read PIR JSON", "write a .pdmodel");
-  } else if (!lowers || LowerFor(graph, adaptation, attempt)) {
+  } else if ((!lowers && !raises) || Adopt(lowers ? LowerAndStamp(graph) : MendAndRaise(adaptation),
+                                           model.program(), adaptation, attempt)) {
     const int64_t version = adaptation.program.Version();
-    Graph* same = lowers ? nullptr : &graph;
+    Graph* same = lowers || raises ? nullptr : &graph;
     const bool is_legacy = !adaptation.program.IsPir();
+    if (!DefineWhatIsLacking(adaptation, same)) same = nullptr;
     if (is_legacy && !WidenBoolWeights(adaptation)) same = nullptr;
     if (is_legacy && !AvoidRank0(adaptation, same)) same = nullptr;
-    MendQuirks(target.quirks, adaptation, same);
+    std::vector<Quirk> quirks = target.quirks;
+    quirks.insert(quirks.end(), adaptation.lacked().begin(), adaptation.lacked().end());
+    MendQuirks(quirks, adaptation, same);
     if (!is_legacy) MendQuirks(target.pir_quirks, adaptation, nullptr);
     is_legacy ? AdaptLegacy(adaptation) : AdaptPir(adaptation);
     if (adaptation.program.Version() != version)
@@ -120,6 +145,28 @@ Attempt TryOnnx(const Model& model, const Target& target, const CustomOps& custo
   return attempt;
 }
 
+// Reports what was done, unless an obstacle is left.
+absl::Status Tell(std::vector<std::string> changes, const std::vector<Finding>& obstacles,
+                  Report* report) {
+  Report steps{.changes = std::move(changes)};
+  std::string stuck;
+  for (const Finding& finding : obstacles) {
+    const std::string line =
+        finding.message + (finding.count > 1 ? Cat(" (", finding.count, " times)") : "");
+    if (finding.mendable == true) {
+      if (finding.code != "target-format") Changed(&steps, "mended: " + line);
+    } else if (finding.severity == Severity::kError) {
+      stuck += "\n  " + line;
+    } else {
+      Warn(&steps, line);
+    }
+  }
+  if (!stuck.empty()) return Unsupported("these obstacles cannot be mended:", stuck);
+  for (std::string& change : steps.changes) Changed(report, std::move(change));
+  for (std::string& warning : steps.warnings) Warn(report, std::move(warning));
+  return absl::OkStatus();
+}
+
 // So that it no longer counts as text, and saving into a folder gives files that the target reads.
 void NameFilesFor(const TargetFacts& target, Model& model) {
   Belongings belongings = ModelAccess::BelongingsOf(model);
@@ -141,16 +188,40 @@ absl::StatusOr<Model> LowerPir(const Model& model, Report* report) {
   if (!model.program().IsPir()) return model;
   Graph graph(model.program());
   RETURN_IF_ERROR(RequireSound(graph, "the program cannot be lowered"));
-  Lowered lowered = LowerAndStamp(graph);
+  Rewritten lowered = LowerAndStamp(graph);
   RETURN_IF_ERROR(lowered.status());
   RETURN_IF_ERROR(RequireSound(lowered.program, "the lowered program would be faulty"));
-  Changed(report, DescribeLowering(model.program(), lowered.program));
+  Changed(report, DescribeRewriting(model.program(), lowered.program));
   return model.WithProgram(std::move(lowered.program));
 }
 
+absl::StatusOr<Model> RaiseToPir(const Model& model, Report* report) {
+  if (model.program().IsPir()) return model;
+  const Graph graph(model.program());
+  RETURN_IF_ERROR(RequireSound(graph, "the program cannot be written as PIR"));
+  if (graph.cut_short()) return Refused(kCutShort);
+  TargetFacts any_version;
+  any_version.runtime = "Paddle 3";
+  Adaptation adaptation{any_version, model.program()};
+  Rewritten raised = MendAndRaise(adaptation);
+  RETURN_IF_ERROR(raised.status());
+  RETURN_IF_ERROR(RequireSound(raised.program, "the PIR program would be faulty"));
+  RETURN_IF_ERROR(Tell({DescribeRewriting(model.program(), raised.program)},
+                       std::move(adaptation.findings).Take(), report));
+  return model.WithProgram(std::move(raised.program));
+}
+
 std::vector<LoweringRule> LoweringRules() {
-  std::vector<LoweringRule> rules = {
-      {"data", "feed"}, {"fetch", "fetch"}, {"if", "conditional_block"}, {"while", "while"}};
+  std::vector<LoweringRule> rules = {{"data", "feed"},
+                                     {"fetch", "fetch"},
+                                     {"if", "conditional_block"},
+                                     {"while", "while"},
+                                     {"create_array", "write_to_array"},
+                                     {"array_write", "write_to_array"},
+                                     {"array_read", "read_from_array"},
+                                     {"slice_array_dense", "read_from_array"},
+                                     {"array_length", "lod_array_length"},
+                                     {"array_to_tensor", "tensor_array_to_tensor"}};
   for (const ops::OpDef& def : ops::AllOps()) {
     for (const ops::Spelling& spelling : def.pir)
       rules.push_back({std::string(spelling.name), std::string(def.name)});
@@ -182,24 +253,10 @@ absl::StatusOr<Model> ConvertForTarget(const Model& model, const Target& target,
     return Invalid("ONNX is not a Paddle model; save the model under a name that ends in .onnx");
   if (format == Format::kPir && !facts.pir_version)
     return Invalid(facts.runtime, " cannot read PIR JSON; write a .pdmodel");
+
   Attempt attempt = Try(model, facts, format, {});
   if (HasErrors(attempt.faults)) return Faulty("the model cannot be converted", attempt.faults[0]);
-  Report steps{.changes = std::move(attempt.changes)};
-  std::string stuck;
-  for (const Finding& finding : attempt.obstacles) {
-    const std::string line =
-        finding.message + (finding.count > 1 ? Cat(" (", finding.count, " times)") : "");
-    if (finding.mendable == true) {
-      if (finding.code != "target-format") Changed(&steps, "mended: " + line);
-    } else if (finding.severity == Severity::kError) {
-      stuck += "\n  " + line;
-    } else {
-      Warn(&steps, line);
-    }
-  }
-  if (!stuck.empty()) return Unsupported("these obstacles cannot be mended:", stuck);
-  for (std::string& change : steps.changes) Changed(report, std::move(change));
-  for (std::string& warning : steps.warnings) Warn(report, std::move(warning));
+  RETURN_IF_ERROR(Tell(std::move(attempt.changes), attempt.obstacles, report));
   ASSIGN_OR_RETURN(Model converted, WithAdapted(model, std::move(attempt.program)));
   NameFilesFor(facts, converted);
   return converted;

@@ -10,11 +10,6 @@ namespace {
 
 constexpr int64_t kHighestPower = 16;
 
-const Operand* Leaking(const Operand* x, const Operand* slope, Emit& emit) {
-  const Operand* positive = emit.Unary("relu", x);
-  return emit.Plus(positive, emit.Times(emit.Minus(x, positive), slope));
-}
-
 const Operand* PreluAsRelu(Call& c, Emit& emit) {
   const Operand* alpha = c.Tensor("Alpha");
   if (c.Text("mode") != "element") {
@@ -24,7 +19,8 @@ const Operand* PreluAsRelu(Call& c, Emit& emit) {
     if (!shape.empty()) shape[0] = Product(c.In("Alpha")).declared();
     alpha = emit.Reshape(alpha, shape);
   }
-  return Leaking(c.Tensor(), alpha, emit);
+  const Operand* positive = emit.Unary("relu", c.Tensor());
+  return emit.Plus(positive, emit.Times(emit.Minus(c.Tensor(), positive), alpha));
 }
 
 // A large threshold only guards against overflow, so the usual one gives the same.
@@ -116,44 +112,6 @@ const Operand* PowerAsProduct(Call& c, Emit& emit) {
   return *power < 0 ? emit.Over(emit.FilledLike(product, 1), product) : product;
 }
 
-const Operand* Negated(const Operand* x, Emit& emit) {
-  return emit.Times(x, emit.Filled(-1, x->fact.type));
-}
-
-// For ops that are a line of arithmetic.
-const Operand* ByDefinition(Call& c, Emit& emit) {
-  const std::string_view name = c.def().name;
-  const Operand* x = c.Tensor();
-  const DataType type = x->fact.type;
-  if (name == "square") return emit.Times(x, x);
-  if (name == "abs") return emit.Larger(x, Negated(x, emit));
-  if (name == "ceil") return emit.Scale(emit.Unary("floor", emit.Scale(x, -1)), -1);
-  if (name == "reciprocal") return emit.Over(emit.FilledLike(x, 1), x);
-  if (name == "brelu") return emit.Clip(x, c.Real("t_min"), c.Real("t_max"));
-  if (name == "leaky_relu") return Leaking(x, emit.Filled(c.Value("alpha"), type), emit);
-  if (name == "hard_sigmoid")
-    return emit.Clip(emit.Scale(x, c.Real("slope"), c.Real("offset")), 0, 1);
-  if (name == "increment") return emit.Plus(x, emit.Filled(c.Value("step").As(type), type));
-
-  if (name == "bitwise_not" && type == VarType::BOOL) return emit.Unary("logical_not", x);
-  if (name == "bitwise_not") return emit.Minus(emit.Filled(-1, type), x);
-  if (name == "sum") {
-    for (const Operand* term : absl::MakeConstSpan(c["X"].tensors).subspan(1))
-      x = emit.Plus(x, term);
-    return x;
-  }
-  if (name == "sign") {
-    const Operand* zero = emit.FilledLike(x, 0);
-    const Operand* above = emit.Cast(emit.Binary("greater_than", x, zero), type);
-    return emit.Minus(above, emit.Cast(emit.Binary("less_than", x, zero), type));
-  }
-  const Operand* factor = c["scale"].is_run_time() ? emit.Cast(c.Tensor("scale"), type)
-                                                   : emit.Filled(c.Value("scale").As(type), type);
-  const Operand* bias = emit.Filled(c.Value("bias").As(type), type);
-  return c.Flag("bias_after_scale") ? emit.Plus(emit.Times(x, factor), bias)
-                                    : emit.Times(emit.Plus(x, bias), factor);
-}
-
 const Operand* GeluAsTanh(Call& c, Emit& emit) {
   if (!c.Flag("approximate")) ops::Refuse("it is the exact one");
   const Operand* x = c.Tensor();
@@ -220,11 +178,8 @@ Group Arithmetic() {
   return {
       .mends = {{"prelu-as-relu", {"prelu"}, PreluAsRelu},
                 {"mish-as-softplus", {"mish"}, MishAsSoftplus},
-                {"square-as-product", {"square"}, ByDefinition},
-                {"by-definition",
-                 {"abs", "ceil", "reciprocal", "brelu", "leaky_relu", "hard_sigmoid", "increment",
-                  "bitwise_not", "sum", "sign", "scale"},
-                 ByDefinition},
+                {"square-as-product", {"square"}, AsDefined},
+                {"by-definition", {}, AsDefined},
                 {"gelu-as-tanh", {"gelu"}, GeluAsTanh},
                 {"power-as-product", {"pow", "elementwise_pow"}, PowerAsProduct},
                 {"remainder-by-flooring", {"elementwise_mod"}, RemainderByFlooring},

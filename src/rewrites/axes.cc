@@ -140,13 +140,6 @@ bool FlattensOneAxis(const Node&, const Call& c) {
   return rank == 0 || ops::Axis(c.Int("start_axis"), rank) == ops::Axis(c.Int("stop_axis"), rank);
 }
 
-const Operand* FlattenTwice(Call& c, Emit& emit) {
-  const int64_t axis = c.Int("axis");
-  if (axis == 0) return emit.Reshape(c.Tensor(), {1, -1});
-  if (axis == std::ssize(c.In())) return emit.Reshape(c.Tensor(), {-1, 1});
-  return emit.Flatten(emit.Flatten(c.Tensor(), axis, std::ssize(c.In()) - 1), 0, axis - 1);
-}
-
 const Operand* TriangleAsWhere(Call& c, Emit& emit) {
   const Operand* x = c.Tensor();
   const size_t rank = c.In().size();
@@ -278,7 +271,7 @@ Group Axes() {
                        {{"X", c["X"]}, {"shape", c.In().empty() ? Ints{1} : Ints(c.In().size())}});
                  }},
                 {"roll-flattened", {"roll"}, RollFlattened},
-                {"flatten-twice", {"flatten", "flatten2"}, FlattenTwice},
+                {"flatten-twice", {"flatten", "flatten2"}, AsDefined},
                 {"triangle-as-where", {"tril_triu"}, TriangleAsWhere},
                 {"flat-index",
                  {"gather"},

@@ -139,6 +139,9 @@ Group Boxes() {
                    return !Product(c.In("Input", 4), 2).fixed() ||
                           !Product(c.In("Image", 4), 2).fixed();
                  }},
+                {"may-have-several-images",
+                 {"roi_align"},
+                 [](const Node&, const Call& c) { return c.In("X", 4)[0] != 1; }},
                 {"has-unlike-steps", {"prior_box"}, HasUnlikeSteps},
                 {"may-not-be-square",
                  {"yolo_box"},

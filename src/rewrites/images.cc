@@ -10,7 +10,7 @@
 namespace pdesc::rewrites {
 namespace {
 
-using ops::FourPaddings;
+using ops::AllPaddings;
 
 const Operand* ChannelsFirst(Call& c, Emit& emit) {
   const std::string_view layout = c.Takes("data_layout") ? "data_layout" : "data_format";
@@ -32,7 +32,7 @@ void RequireChannelsFirst(const Call& c, std::string_view layout) {
 
 const Operand* ExplicitPadding(Call& c, Emit&) {
   RequireChannelsFirst(c, "data_format");
-  return FourPaddings(c), nullptr;
+  return AllPaddings(c), nullptr;
 }
 
 const Operand* Padded(const Operand* image, const Ints& sides, Emit& emit) {
@@ -44,7 +44,7 @@ const Operand* Padded(const Operand* image, const Ints& sides, Emit& emit) {
 // An average that counts the padding counts no more at the far end than there is at the near one.
 const Operand* PadThenPool(Call& c, Emit& emit) {
   RequireChannelsFirst(c, "data_format");
-  const Ints all = FourPaddings(c);
+  const Ints all = AllPaddings(c);
   const Ints counted = {all[0], std::min(all[0], all[1]), all[2], std::min(all[2], all[3])};
   if (counted != Ints(4)) c["X"] = Padded(c.Tensor(), counted, emit);
   c["paddings"] = Ints{0, all[1] - counted[1], 0, all[3] - counted[3]};
@@ -65,13 +65,13 @@ bool WindowMayOverhang(const Node&, const Call& call) {
       call.Text("padding_algorithm") == "SAME" || call.Text("data_format") == "NHWC")
     return false;
   Call c = call;
-  const Ints paddings = FourPaddings(c);
+  const Ints paddings = AllPaddings(c);
   return MayOverhang(c, paddings, 0) || MayOverhang(c, paddings, 1);
 }
 
 // With more padding at the far end a window always fits. Those that Paddle lacks are cut off.
 const Operand* PoolAndTrim(Call& c, Emit& emit) {
-  const Ints paddings = FourPaddings(c);
+  const Ints paddings = AllPaddings(c);
   if (c.Text("pooling_type") == "avg" && !c.Flag("exclusive")) return PadThenPool(c, emit);
   Ints wider = paddings;
   Ints axes;
@@ -123,7 +123,7 @@ const Operand* AdaptiveMaxAsWindows(Call& c, Emit& emit) {
   const Ints strides = c.Integers("strides");
   const Ints sides = Declared(Part(c.In("X", 4), 2));
   ops::Require(size.size() == 2 && strides.size() == 2, "it needs two sizes and two strides");
-  if (FourPaddings(c) != Ints(4) || (size[0] - 1) * strides[0] >= std::max<int64_t>(sides[0], 1) ||
+  if (AllPaddings(c) != Ints(4) || (size[0] - 1) * strides[0] >= std::max<int64_t>(sides[0], 1) ||
       (size[1] - 1) * strides[1] >= std::max<int64_t>(sides[1], 1))
     ops::Refuse("a window may lie outside its input");
   c["paddings"] = Ints{0, size[0] - 1, 0, size[1] - 1};
@@ -143,7 +143,7 @@ bool HasExtraExtent(const Node&, const Call& c) {
 // zeros.
 const Operand* ExtentAsPadding(Call& c, Emit& emit) {
   RequireChannelsFirst(c, "data_format");
-  Ints paddings = FourPaddings(c);
+  Ints paddings = AllPaddings(c);
   c.Infer();
   const Dims wanted = *c.facts[0][0].dims;
   c["output_padding"] = c["output_size"] = Ints();
@@ -245,14 +245,14 @@ bool IsSquareOnOpenSizes(const Node&, const Call& call) {
     return false;
   if (call.Text("padding_algorithm") == "SAME" && strides[0] == 2) return true;
   Call c = call;
-  const Ints paddings = FourPaddings(c);
+  const Ints paddings = AllPaddings(c);
   return paddings == Ints(4, paddings[0]) && paddings[0] <= strides[0];
 }
 
 // Padding beforehand lets the op still fuse with those after it.
 const Operand* UnevenPadding(Call& c, Emit& emit) {
   RequireChannelsFirst(c, "data_format");
-  Ints paddings = FourPaddings(c);
+  Ints paddings = AllPaddings(c);
   if (paddings[0] > 0) {
     c["Input"] = Padded(c.Tensor("Input"), {std::exchange(paddings[0], 0), 0, 0, 0}, emit);
     return c["paddings"] = paddings, nullptr;
@@ -275,7 +275,7 @@ const Operand* ConvolutionAsProduct(Call& c, Emit& emit) {
   const Ints filter = Declared(c.In("Filter", 4));
   if (!ElementCount(filter) || filter[2] * filter[3] > kMostElements)
     ops::Refuse("its filter is large or not fixed");
-  const Ints paddings = FourPaddings(c);
+  const Ints paddings = AllPaddings(c);
   const Ints strides = c.Integers("strides");
   const Ints dilations = c.Integers("dilations");
   const int64_t groups = c.Int("groups");
@@ -283,18 +283,8 @@ const Operand* ConvolutionAsProduct(Call& c, Emit& emit) {
   c.Infer();
   const Operand* x =
       paddings == Ints(4) ? c.Tensor("Input") : Padded(c.Tensor("Input"), paddings, emit);
-  ops::Operands taps;
-  for (int64_t tap = 0; tap < filter[2] * filter[3]; ++tap) {
-    const Ints starts = {tap / filter[3] * dilations[0], tap % filter[3] * dilations[1]};
-    Ints ends = {starts[0] - (filter[2] - 1) * dilations[0],
-                 starts[1] - (filter[3] - 1) * dilations[1]};
-    std::ranges::replace(ends, 0, INT32_MAX);
-    taps.push_back(emit.Op("strided_slice", {{"Input", x},
-                                             {"axes", Ints{2, 3}},
-                                             {"starts", starts},
-                                             {"ends", ends},
-                                             {"strides", strides}}));
-  }
+  const ops::Operands taps =
+      ops::TensorsOf(ops::Taps({x, emit}, {filter[2], filter[3]}, strides, dilations));
   const int64_t depth = filter[1] * std::ssize(taps);
   const Operand* columns =
       emit.Reshape(emit.Op("stack", {{"X", taps}, {"axis", 2}}), {0, groups, depth, -1});
@@ -313,10 +303,26 @@ Group Images() {
   const ops::Words transposed = {"conv2d_transpose", "depthwise_conv2d_transpose"};
   return {
       .mends = {{"channels-first",
-                 {"pool2d", "conv2d", "depthwise_conv2d", "conv2d_transpose",
-                  "depthwise_conv2d_transpose", "nearest_interp_v2", "bilinear_interp_v2",
-                  "bicubic_interp_v2", "nearest_interp", "bilinear_interp", "batch_norm",
-                  "sync_batch_norm", "group_norm", "pad3d", "pixel_shuffle", "affine_channel"},
+                 {"pool2d",
+                  "conv2d",
+                  "depthwise_conv2d",
+                  "conv2d_transpose",
+                  "depthwise_conv2d_transpose",
+                  "nearest_interp_v2",
+                  "bilinear_interp_v2",
+                  "bicubic_interp_v2",
+                  "linear_interp_v2",
+                  "trilinear_interp_v2",
+                  "conv3d",
+                  "conv3d_transpose",
+                  "nearest_interp",
+                  "bilinear_interp",
+                  "batch_norm",
+                  "sync_batch_norm",
+                  "group_norm",
+                  "pad3d",
+                  "pixel_shuffle",
+                  "affine_channel"},
                  ChannelsFirst},
                 {"extent-as-padding", transposed, ExtentAsPadding},
                 {"explicit-padding",

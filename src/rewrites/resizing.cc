@@ -129,7 +129,7 @@ const Operand* CubicAlong(const Operand* x, int64_t axis, const Operand* source,
 // Works out where Paddle samples each row and each column, in float32 as it does, and gathers.
 const Operand* ResizeAsGather(Call& c, Emit& emit) {
   if (c.Text("data_layout").ends_with('C')) ops::Refuse("its channels are last");
-  ops::Require(c.In().size() == 4 || c.In().size() == 5, "it must have rank 4 or 5");
+  ops::Require(c.In().size() >= 3 && c.In().size() <= 5, "it must have rank 3, 4 or 5");
   const bool is_nearest = c.def().name.starts_with("nearest");
   if (!is_nearest && c.Type() == VarType::UINT8) ops::Refuse("it rounds to integers");
   const bool corners = c.Flag("align_corners");
@@ -218,11 +218,15 @@ const Operand* BySizes(Call& c, Emit& emit) {
 Group Resizing() {
   const ops::Words nearest = {"nearest_interp_v2", "nearest_interp"};
   const ops::Words bilinear = {"bilinear_interp_v2", "bilinear_interp"};
-  const ops::Words all = {"nearest_interp_v2", "nearest_interp", "bilinear_interp_v2",
-                          "bilinear_interp", "bicubic_interp_v2"};
+  const ops::Words all = {"nearest_interp_v2",  "nearest_interp",    "bilinear_interp_v2",
+                          "bilinear_interp",    "bicubic_interp_v2", "linear_interp_v2",
+                          "trilinear_interp_v2"};
   return {
       .mends = {{"nearest-as-gather", nearest, ResizeAsGather},
-                {"bilinear-as-gather", bilinear, ResizeAsGather},
+                {"bilinear-as-gather",
+                 {"bilinear_interp_v2", "bilinear_interp", "linear_interp_v2",
+                  "trilinear_interp_v2"},
+                 ResizeAsGather},
                 {"bicubic-as-gather", {"bicubic_interp_v2"}, ResizeAsGather},
                 {"cut-if-one-row", bilinear, CutIfOneRow},
                 {"by-sizes", all, BySizes}},

@@ -1,6 +1,7 @@
 #include "rewrites/rewrites.h"
 
 #include "graph/spelling.h"
+#include "ops/term.h"
 
 namespace pdesc::rewrites {
 
@@ -8,6 +9,12 @@ std::optional<Call> MadeBy(const Operand* tensor, std::string_view type) {
   const Node* producer = static_cast<const Value*>(tensor)->producer;
   if (!producer || !producer->def || producer->def->name != type) return std::nullopt;
   return CallOf(*producer);
+}
+
+const Operand* AsDefined(Call& c, Emit& emit) {
+  if (!c.def().define) ops::Refuse("no other ops do the same");
+  ForgetUnreadResults(c);
+  return ops::ByDefinition(c, emit);
 }
 
 const Group& All() {

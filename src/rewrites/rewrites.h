@@ -43,6 +43,8 @@ Group Versions();
 
 const Group& All();
 
+// Replaces an op by the definition that its entry has.
+const ops::Operand* AsDefined(ops::Call& c, ops::Emit& emit);
 // Gives operands of rank 0 the shape [1], and the result the rank that it is declared with.
 const ops::Operand* ThroughRank1(ops::Call& c, ops::Emit& emit);
 

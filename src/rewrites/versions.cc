@@ -25,9 +25,10 @@ const Operand* OptionsAsItsVersionReads(Call& c, Emit& emit) {
 }  // namespace
 
 Group Versions() {
-  const ops::Words changed = {"equal", "not_equal", "round", "grid_sampler"};
+  const ops::Words changed = {"equal", "not_equal", "round", "grid_sampler", "hard_shrink"};
   const ops::Words gathers = {"gather", "gather_nd", "index_select"};
-  const ops::Words resizes = {"nearest_interp_v2", "bilinear_interp_v2", "bicubic_interp_v2"};
+  const ops::Words resizes = {"nearest_interp_v2", "bilinear_interp_v2", "bicubic_interp_v2",
+                              "linear_interp_v2", "trilinear_interp_v2"};
   const ops::Words with_options = {"hard_swish", "relu6", "swish"};
   return {
       .mends = {{"compare-by-order", {"equal", "not_equal"}, InPlace<ops::CompareByOrder>},

@@ -82,6 +82,13 @@ bool IsIntegral(DataType type) {
   return name.starts_with("int") || name.starts_with("uint");
 }
 
+bool AreAlike(DataType a, DataType b) {
+  const auto is_index = [](DataType type) {
+    return type == proto::VarType::INT32 || type == proto::VarType::INT64;
+  };
+  return a == b || (is_index(a) && is_index(b));
+}
+
 bool IsListType(proto::AttrType type) {
   using namespace proto;  // NOLINT(google-build-using-namespace)
   return type == INTS || type == LONGS || type == FLOATS || type == FLOAT64S || type == STRINGS ||

@@ -41,6 +41,8 @@ class Number {
 using Numbers = std::vector<Number>;
 
 bool IsIntegral(DataType type);
+// The same, or the two types of an index.
+bool AreAlike(DataType a, DataType b);
 bool IsListType(proto::AttrType type);
 bool IsRealType(proto::AttrType type);
 

@@ -1,4 +1,4 @@
-"""Each lowering rule: Paddle 3 on the JSON against Paddle 2.6 and OpenVINO on what pdesc made."""
+"""Each PIR op as Paddle 3 exports it, against what pdesc makes of it in each other form."""
 
 import re
 from pathlib import Path
@@ -8,14 +8,19 @@ import pytest
 from helpers import pdesc, pdesc_json, refused
 from interop.inside.op_cases import CASES, feed_of
 from interop.models import op_case
-from interop.runtimes import OPENVINO, PADDLE2, PADDLE3, assert_agree
+from interop.runtimes import ONNXRUNTIME, OPENVINO, PADDLE2, PADDLE3, assert_agree
 
 # Forms that OpenVINO cannot run rightly, and that have no other spelling.
-REFUSED_FOR_OPENVINO = {"concat/tensor", "erf"}
+ARRAYS = {"create_array", "array_write", "array_read", "array_length", "array_to_tensor"}
+ARRAYS |= {"slice_array_dense"}
+REFUSED_FOR_OPENVINO = {"concat/tensor", "conv3d_transpose", "nms", "roi_align", *ARRAYS}
+REFUSED_FOR_ONNX = set()
+# Paddle cannot say what these should give. They are in test_unjudged_ops.py.
+UNJUDGED = {"gaussian", "uniform", "rms_norm", "fused_rms_norm_ext"}
 
 
 def test_every_rule_has_a_case():
-    assert {name.split("/")[0] for name in CASES} == set(pdesc_json("ops")["lowering"])
+    assert {name.split("/")[0] for name in CASES} | UNJUDGED == set(pdesc_json("ops")["lowering"])
 
 
 @pytest.mark.parametrize("name", CASES)
@@ -26,6 +31,14 @@ def test_rule(name):
 
     pdesc("convert", source, "-o", "plain/m.pdmodel")
     assert_agree(PADDLE2.run("plain/m.pdmodel", feed), wanted, 1e-5)
+    pdesc("convert", "plain/m.pdmodel", "-o", "back/m.json")
+    assert_agree(PADDLE3.run("back/m.json", feed), wanted, 1e-5)
+
+    if name in REFUSED_FOR_ONNX:
+        assert "cannot be exported" in refused("convert", source, "-o", "m.onnx")
+    else:
+        pdesc("convert", source, "-o", "m.onnx")
+        assert_agree(ONNXRUNTIME.run("m.onnx", feed), wanted, 1e-5)
 
     for_openvino = ["convert", source, "--target", "openvino", "-o", "openvino/m.pdmodel"]
     if name in REFUSED_FOR_OPENVINO:

@@ -12,6 +12,7 @@ from functools import partial
 
 from helpers import ROOT
 from sweep import cases, defaults, judge, learn
+from sweep.tool import entries
 
 OUTCOMES = ["clean, right", "warned, right", "warned, fails", "refused", "clean, fails"]
 MANUAL = ROOT / "docs/targets.md"
@@ -66,11 +67,13 @@ def main():
     names += (
         [] if options.seed else cases.layer_names() + cases.exported_names() + cases.real_names()
     )
-    names += cases.onnx_names() if "onnx" in targets and not options.seed else []
+    names += [] if options.seed else cases.whole_names()
     names = [name for name in names if re.search(options.only, name)][:: options.every]
     with ProcessPoolExecutor(os.cpu_count() + 1, multiprocessing.get_context("spawn")) as pool:
         if options.defaults:
-            return defaults.regenerate_for(pool, targets)
+            drawn = dict.fromkeys(name.split("/")[1] for name in names if name.startswith("form/"))
+            legacy = [target for target in targets if target not in judge.RAISED]
+            return defaults.regenerate_for(pool, legacy, [op for op in drawn if op in entries()])
         each = pool.map(
             partial(judge.trials, targets=targets, opset=options.opset), names, chunksize=4
         )
@@ -92,9 +95,10 @@ def main():
                 f"{trial.target} {trial.case}: {trial.label}\n  {trial.failure or trial.warnings}"
             )
         return bool(faults) and not options.seed
-    for target in targets:
+    for target in dict.fromkeys(map(judge.runtime_of, targets)):
         earlier = learn.load(target) if options.keep else {}
-        evidence, puzzles = learn.learn([t for t in trials if t.target == target], earlier)
+        own = [trial for trial in trials if judge.runtime_of(trial.target) == target]
+        evidence, puzzles = learn.learn(own, earlier)
         learn.save(target, evidence)
         for trial in puzzles:
             print(f"{target}: no trait explains {trial.case}: {trial.label}\n  {trial.failure}")

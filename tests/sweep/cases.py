@@ -28,6 +28,10 @@ MOST_DRAWS = 40
 STRUCTURE = {"feed", "fetch", "while", "conditional_block"}
 # They need LoD, which only a real model's input has; or they are Paddle-Lite's own.
 NOT_DRAWN = {"lstm", "gru", "sequence_pool", "io_copy", "layout"}
+NOT_DRAWN |= {"empty", "gaussian_random", "uniform_random"}  # No two runs agree.
+NOT_DRAWN |= {"pad2d", "rms_norm_v2", "fused_rms_norm_ext"}  # Paddle has no kernel for a CPU.
+MUCH_USED = {"scale", "dropout", "leaky_relu", "hard_sigmoid", "sum", "one_hot_v2", "brelu"}
+MUCH_USED |= {"conv2d_transpose", "depthwise_conv2d_transpose"}
 # Changing the last bit of their input moves Paddle's own outputs by 2e-3 and 5e-3.
 ILL_CONDITIONED = {"ocr-svtr": 5e-3, "ocr-slanet": 5e-3}
 # With synthetic weights, one value that rounds to the next level moves many in the layers after it.
@@ -52,6 +56,9 @@ def drawn_names(seed=0):
     counts |= {"after_convolution": 330, "sizes_from_a_shape": 220, "with_two_readers": 440}
     for name, entry in entries().items():
         count = min(22 + 12 * len(entry["params"]), 150) if entry["spellings"] else 33
+        if entry["is_defined"] and name not in MUCH_USED:  # Most targets get other ops for it.
+            counts[name] = 0 if name in NOT_DRAWN else min(count, 55)
+            continue
         counts[name] = (
             0 if name in NOT_DRAWN else count + 33 * (name in RECIPES and bool(entry["spellings"]))
         )
@@ -151,7 +158,7 @@ def _as_one_sample(subject):
 def _real(group, name):
     if group == "zoo":
         path, feeds = SHARED / "zoo" / name / "model.json", [zoo_feed(name)]
-        if name == "ocr-svtr":  # It samples its image, and noise would magnify the grid's rounding.
+        if name in ("ocr-svtr", "ocr-rare"):  # Noise would magnify the rounding of their grids.
             feeds = [{key: _smooth_like(x) for key, x in feeds[0].items()}]
     elif name in models.ALL_FEEDS:
         path, feeds = models.network(name), models.ALL_FEEDS[name](0)
@@ -164,8 +171,8 @@ def _real(group, name):
     return Case(name, path, feeds, source, None, max(loose, 1e-3), max(loose, 1e-4))
 
 
-def onnx_names():
-    """The cases that are run for no other target."""
+def whole_names():
+    """Loops and branches, and the corpus. They are run for few targets."""
     flows = [f"flow/{name}/{version}" for name in FLOWS for version in "23"]
     exportable = set(corpus_models.NAMES) - corpus_models.CANNOT_BE_EXPORTED
     return flows + [f"corpus/{name}" for name in sorted(exportable)]

@@ -59,13 +59,12 @@ def needed(op_type, target):
     return found
 
 
-def regenerate_for(pool, targets):
+def regenerate_for(pool, targets, op_types):
     """Paddle fills its own in, but its passes do not. What a target's file lists already stays."""
     for target in (name for name in targets if name not in ("paddle-2.6", "paddle-3.0", "onnx")):
         facts = regenerate.load(f"targets/{target}")
-        for op_type, found in zip(
-            entries(), pool.map(partial(needed, target=target), entries()), strict=True
-        ):
+        each = pool.map(partial(needed, target=target), op_types)
+        for op_type, found in zip(op_types, each, strict=True):
             if found:
                 facts.setdefault("defaults", {}).setdefault(op_type, {}).update(found)
         regenerate.save(f"targets/{target}", facts)

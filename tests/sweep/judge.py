@@ -28,6 +28,10 @@ TARGETS = {
     "paddle-lite": (LITE, [{}]),
     "onnx": (ONNXRUNTIME, [{"checked": True}]),
 }
+# These take only legacy models, and get them as PIR.
+RAISED = {f"{target} as PIR": TARGETS[target] for target in ("paddle-3.0", "paddle-3.3")}
+TARGETS |= RAISED
+FOR_WHOLE_MODELS = {"onnx", "openvino", "paddle-2.6", *RAISED}
 CALLS_PER_CHILD = 200
 # ONNX rounds a half to the even level, and divides where Paddle multiplies.
 ONE_LEVEL = 1.01 / 127
@@ -55,6 +59,10 @@ class Trial:
     def is_fault(self):
         """A failure with no warning, or a warning that the converted file has lost."""
         return bool(not self.refusal and not self.doubts and (self.failure or self.warnings))
+
+
+def runtime_of(target):
+    return target.split()[0]
 
 
 def _run(environment, path, feeds, options, stay):
@@ -120,9 +128,9 @@ def failure_in(target, path, case):
 
 def converted(case, target, folder):
     """The path, and the warnings."""
-    is_pir = case.path.suffix == ".json" and target.startswith("paddle-3")
+    is_pir = target in RAISED or (case.path.suffix == ".json" and target.startswith("paddle-3"))
     with warnings.catch_warnings(action="ignore"):
-        model = pdesc.load(case.path).convert(target, "pir" if is_pir else "binary")
+        model = pdesc.load(case.path).convert(runtime_of(target), "pir" if is_pir else "binary")
         path = folder / target / ("model.json" if is_pir else "model.pdmodel")
         model.save(path)
     return path, model.report.warnings
@@ -144,7 +152,7 @@ def _trial(name, case, target, folder, opset):
         trial.refusal = str(error)
         return trial
     judged = case.path if is_onnx else path
-    found = pdesc.load(judged).check(target, opset=opset if is_onnx else None)
+    found = pdesc.load(judged).check(runtime_of(target), opset=opset if is_onnx else None)
     trial.doubts = [
         (f.code, f.message) for f in found if f.code.startswith("target-") or f.severity == "error"
     ]
@@ -171,9 +179,11 @@ def with_truth(name, folder):
 
 def trials(name, targets=tuple(TARGETS), opset=17):
     if name.startswith(("flow/", "corpus/")):
-        targets = [target for target in targets if target == "onnx"]
+        targets = [target for target in targets if target in FOR_WHOLE_MODELS]
     with tempfile.TemporaryDirectory() as scratch:
         case = with_truth(name, Path(scratch))
+        if case and case.path.suffix == ".json":
+            targets = [target for target in targets if target not in RAISED]
         return (
             [_trial(name, case, target, Path(scratch), opset) for target in targets] if case else []
         )

@@ -646,9 +646,14 @@ def boxes(d, shape):
 def suppression(d, name):
     batch, count = d.size(1, 2), d.size(4, 9)
     counts = {"multiclass_nms3": ["NmsRoisNum"]}.get(name, [])
+    if counts and d.chance(0.2):  # As after a second stage, with boxes for each class.
+        args = {"BBoxes": boxes(d, [7, 3]), "Scores": d.tensor([7, 3], values=(0, 1))}
+        args["RoisNum"] = d.holding(d.choice([[7], [3, 4]]), "int32")
+    else:
+        args = {"BBoxes": boxes(d, [batch, count])}
+        args["Scores"] = d.tensor([batch, fixed(d, 2, 3), count], values=(0, 1))
     return {
-        "BBoxes": boxes(d, [batch, count]),
-        "Scores": d.tensor([batch, fixed(d, 2, 3), count], values=(0, 1)),
+        **args,
         "score_threshold": d.choice([0.01, 0.3, 0.0]),
         "post_threshold": d.choice([0.0, 0.1]),
         "nms_top_k": d.choice([-1, 5, 100]),

@@ -55,8 +55,10 @@ Json Describe(const ops::OpDef& def, const Param& param) {
 Json Entries() {
   Json all = Json::array();
   for (const ops::OpDef& def : ops::AllOps()) {
-    Json& entry = all.emplace_back(Json{
-        {"name", def.name}, {"types", ops::TypeNames(def.types)}, {"spellings", Json::array()}});
+    Json& entry = all.emplace_back(Json{{"name", def.name},
+                                        {"types", ops::TypeNames(def.types)},
+                                        {"spellings", Json::array()},
+                                        {"is_defined", def.define != nullptr}});
     for (const Param& param : def.params) entry["params"].push_back(Describe(def, param));
     for (const ops::Spelling& spelling : def.pir) entry["spellings"].push_back(spelling.name);
   }
@@ -131,13 +133,9 @@ class Writer {
 
  private:
   static ProgramDesc Empty(const Json& request) {
+    if (!request["pir_version"].is_null()) return EmptyPir(request["pir_version"]);
     ProgramDesc program;
-    if (request["pir_version"].is_null()) return FactsOfEntries().Stamp(program), program;
-    proto::ProgramDesc message = *program.Proto();
-    message.mutable_pir()->set_version(request["pir_version"]);
-    message.mutable_pir()->set_trainable(true);
-    program.CopyFrom(message);
-    return program;
+    return FactsOfEntries().Stamp(program), program;
   }
 
   static DataType TypeNamed(const std::string& name) { return DataTypeFromName(name).value(); }

@@ -18,6 +18,11 @@ namespace pdesc {
 // legacy model comes back as it is.
 absl::StatusOr<Model> LowerPir(const Model& model, Report* report = nullptr);
 
+// Turns a legacy model into a PIR one that every Paddle 3 reads. Inputs, outputs and weights keep
+// their names and their order. Fails with a list of every op that has no rule. A PIR model comes
+// back as it is.
+absl::StatusOr<Model> RaiseToPir(const Model& model, Report* report = nullptr);
+
 struct LoweringRule {
   std::string pir;
   std::string legacy;

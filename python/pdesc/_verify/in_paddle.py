@@ -39,7 +39,12 @@ def _run_in_executor(path: str, feeds: list[dict[str, Any]]) -> list[list[Any]]:
     outputs = [op.operand_source(0) for op in fetches]
     for op in fetches:
         program.global_block().remove_op(op)
-    return [paddle.static.Executor(paddle.CPUPlace()).run(program, feed, outputs) for feed in feeds]
+    runs = (
+        # By itself, it refuses to make an array of a tensor with LoD.
+        paddle.static.Executor(paddle.CPUPlace()).run(program, feed, outputs, return_numpy=False)
+        for feed in feeds
+    )
+    return [[np.array(tensor) for tensor in run] for run in runs]
 
 
 def run(

@@ -295,7 +295,7 @@ absl::StatusOr<Model> AsLegacy(const Model& model) {
   if (OwnFormat(model.program()) == Format::kBinary) return model;
   Graph graph(model.program());
   RETURN_IF_ERROR(RequireSound(graph, "the program cannot be lowered"));
-  Lowered lowered = Lower(graph);
+  Rewritten lowered = Lower(graph);
   RETURN_IF_ERROR(lowered.status());
   return model.WithProgram(std::move(lowered.program));
 }

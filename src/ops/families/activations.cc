@@ -129,11 +129,30 @@ const Operand* SoftmaxToOnnx(Call& c, Onnx& o) {
   return o.Transpose(x, order);
 }
 
-const Operand* DropoutToOnnx(Call& c, Onnx& o) {
-  if (!c.Flag("is_test") && c.Value("dropout_prob") != Number(0)) Refuse("it is in training mode");
-  if (c.Text("dropout_implementation") == "upscale_in_train") return c.Tensor();
-  return o.Times(c.Tensor(),
-                 o.Minus(ConstantLike(c, 1, o), o.ScalarOf(c, "dropout_prob", c.Type())));
+Term DefineDropout(Defining& d) {
+  if (!d.Flag("is_test") && d.Value("dropout_prob") != Number(0)) Refuse("it is in training mode");
+  if (d.Text("dropout_implementation") == "upscale_in_train") return d();
+  return d() * (1 - d.Scalar("dropout_prob", d.Type()));
+}
+
+// Near 0, where that quotient has no digits left, it is its series.
+Term ErfFromGelu(Defining& d) {
+  const Term x = d().Apply("clip", {{"min", -6}, {"max", 6}});
+  const Term far = Max(x.Abs(), 0.1) * M_SQRT2;
+  const Term square = x * x;
+  return Choose(x.Abs() < 0.1, x * ((square * (square * 0.1 - 1.0 / 3) + 1) * M_2_SQRTPI),
+                (far.Apply("gelu") / far * 2 - 1) * x.Apply("sign"));
+}
+
+Term DefineLeakyRelu(Defining& d) {
+  const Term positive = d().Apply("relu");
+  return positive + (d() - positive) * d.Scalar("alpha", d.Type());
+}
+
+void PowForPir(Call& c, Emit& emit) {
+  if (!c.Has("FactorTensor")) return;
+  const Operand* power = emit.Cast(c.Tensor("FactorTensor"), c.Type());
+  c.Become("elementwise_pow", {{"X", c["X"]}, {"Y", emit.Reshape(power, {})}});
 }
 
 const Operand* CastToOnnx(Call& c, Onnx& o) {
@@ -196,7 +215,7 @@ OpDef Move(std::string_view name) {
           .params = {Data("Input")},
           .infer = [](Call& c) { c.Out(c.In("Input")); },
           .is_hidden = true,
-          .onnx = [](Call& c, Onnx&) { return c.Tensor("Input"); }};
+          .define = [](Defining& d) { return d("Input"); }};
 }
 
 }  // namespace
@@ -204,8 +223,10 @@ OpDef Move(std::string_view name) {
 std::vector<OpDef> ActivationOps() {
   constexpr unsigned kAnalytic = kFloats | kComplex;
   return {
-      Function<fabs>("abs", kWide | kComplex, "Abs"),
-      Function<ceil>("ceil", kFloats, "Ceil"),
+      WithDefinition(Function<fabs>("abs", kWide | kComplex, "Abs"),
+                     [](Defining& d) { return Max(d(), -d()); }),
+      WithDefinition(Function<ceil>("ceil", kFloats, "Ceil"),
+                     [](Defining& d) { return -(-d()).Floor(); }),
       Function<cos>("cos", kAnalytic, "Cos"),
       Unary("elu", kFloats,
             [](Call& c, Onnx& o) {
@@ -220,29 +241,38 @@ std::vector<OpDef> ActivationOps() {
        .fold = FoldReals<floor>,
        .onnx = "Floor"},
       Unary("gelu", kFloats, GeluToOnnx, {Flag("approximate", false)}),
-      Unary("hard_sigmoid", kFloats,
-            [](Call& c, Onnx& o) {
-              return o.Node("HardSigmoid", {c.Tensor()},
-                            {{"alpha", c.Real("slope")}, {"beta", c.Real("offset")}});
-            },
-            {Float("slope", 0.2), Float("offset", 0.5)}, {"hardsigmoid"}),
+      WithDefinition(Unary("hard_sigmoid", kFloats,
+                           [](Call& c, Onnx& o) {
+                             return o.Node(
+                                 "HardSigmoid", {c.Tensor()},
+                                 {{"alpha", c.Real("slope")}, {"beta", c.Real("offset")}});
+                           },
+                           {Float("slope", 0.2), Float("offset", 0.5)}, {"hardsigmoid"}),
+                     [](Defining& d) {
+                       return d()
+                           .Apply("scale", {{"scale", d.Real("slope")}, {"bias", d.Real("offset")}})
+                           .Apply("clip", {{"min", 0}, {"max", 1}});
+                     }),
       Unary("hard_swish", kAnalytic, HardSwishToOnnx,
             {Float("threshold", 6).With(kDropped), Float("scale", 6).With(kDropped),
              Float("offset", 3).With(kDropped)},
             {"hardswish"}),
-      Unary("leaky_relu", kFloats,
-            [](Call& c, Onnx& o) {
-              return o.Node("LeakyRelu", {c.Tensor()}, {{"alpha", c.Real("alpha")}});
-            },
-            {Float("alpha", 0.02).WideInPir(4)}, {.renamed = {{"alpha", "negative_slope"}}}),
+      WithDefinition(
+          Unary("leaky_relu", kFloats,
+                [](Call& c, Onnx& o) {
+                  return o.Node("LeakyRelu", {c.Tensor()}, {{"alpha", c.Real("alpha")}});
+                },
+                {Float("alpha", 0.02).WideInPir(4)}, {.renamed = {{"alpha", "negative_slope"}}}),
+          DefineLeakyRelu),
       Function<log>("log", kFloats, "Log"),
       Unary("mish", kFloats,
             [](Call& c, Onnx& o) {
               return o.Times(c.Tensor(), o.Unary("tanh", Softened(c, 1, c.Real("threshold"), o)));
             },
             {Float("threshold", 20)}, {.renamed = {{"threshold", "lambda"}}}),
-      Unary("pow", kWide, PowToOnnx, {Maybe("FactorTensor"), Float("factor", 1)},
-            {.renamed = {{"factor", "y"}}}),
+      ForPir(Unary("pow", kWide, PowToOnnx, {Maybe("FactorTensor"), Float("factor", 1)},
+                   {.renamed = {{"factor", "y"}}}),
+             PowForPir),
       Unary("prelu", kFloats, PreluToOnnx,
             {Data("Alpha"), AnyLayout("data_format"),
              Text("mode", "all").OneOf({"all", "channel", "element"})},
@@ -262,7 +292,7 @@ std::vector<OpDef> ActivationOps() {
             [](Call& c, Onnx& o) { return Softened(c, c.Real("beta"), c.Real("threshold"), o); },
             {Float("beta", 1).WideInPir(4), Float("threshold", 20).WideInPir(4)}),
       Function<sqrt>("sqrt", kFloats, "Sqrt"),
-      Unary("square", kWide, [](Call& c, Onnx& o) { return o.Times(c.Tensor(), c.Tensor()); }),
+      WithDefinition(Unary("square", kWide, {}), [](Defining& d) { return d() * d(); }),
       Unary("swish", kFloats,
             [](Call& c, Onnx& o) {
               return o.Times(c.Tensor(),
@@ -282,22 +312,22 @@ std::vector<OpDef> ActivationOps() {
                }),
       LegacyUnary("affine_channel", kFloats, {},
                   {Input("Scale"), Input("Bias"), Layout("data_layout", "AnyLayout")}),
-      Unary("bitwise_not", kBool | kBytes | kInt16 | kInts,
-            [](Call& c, Onnx& o) {
-              if (c.Type() == VarType::BOOL) return o.Node("Not", {c.Tensor()});
-              return o.Minus(ConstantLike(c, c.Type() == VarType::UINT8 ? 255 : -1, o), c.Tensor());
-            }),
-      Unary("brelu", kFloats,
-            [](Call& c, Onnx& o) {
-              return Clipped(c, c.Tensor(), c.Real("t_min"), c.Real("t_max"), o);
-            },
-            {Float("t_min", 0), Float("t_max", 24)}, {"hardtanh"}),
-      Function<erf>("erf", kFloats, "Erf"),
-      LegacyUnary(
-          "increment", kWide,
-          [](Call& c, Onnx& o) { return o.Plus(c.Tensor(), o.ScalarOf(c, "step", c.Type())); },
-          {Float("step", 1)}),
-      Unary("reciprocal", kFloats, "Reciprocal"),
+      WithDefinition(Unary("bitwise_not", kBool | kBytes | kInt16 | kInts, {}),
+                     [](Defining& d) {
+                       return d.Type() == VarType::BOOL
+                                  ? !d()
+                                  : (d.Type() == VarType::UINT8 ? 255 : -1) - d();
+                     }),
+      WithDefinition(
+          Unary("brelu", kFloats, {}, {Float("t_min", 0), Float("t_max", 24)}, {"hardtanh"}),
+          [](Defining& d) {
+            return d().Apply("clip", {{"min", d.Real("t_min")}, {"max", d.Real("t_max")}});
+          }),
+      WithDefinition(Function<erf>("erf", kFloats, "Erf"), ErfFromGelu),
+      WithDefinition(LegacyUnary("increment", kWide, {}, {Float("step", 1)}),
+                     [](Defining& d) { return d() + d.Value("step").As(d.Type()); }),
+      WithDefinition(Unary("reciprocal", kFloats, "Reciprocal"),
+                     [](Defining& d) { return d().Like(1) / d(); }),
       Finished(Unary("round", kFloats,
                      [](Call& c, Onnx& o) {
                        if (PaddleOf(c) >= kPaddle31) return o.Node("Round", {c.Tensor()});
@@ -313,12 +343,19 @@ std::vector<OpDef> ActivationOps() {
                [](Call& c, Emit&) {
                  if (c.Type() != VarType::FP32) Refuse("Paddle 2 has it only for float32");
                }),
-      Finished(
-          Unary("share_data", kBool | kWide | kBytes, [](Call& c, Onnx&) { return c.Tensor(); }),
-          [](Call& c, Emit&) {
-            if (c.spelling) c.Become("assign", {{"X", c["X"]}});
-          }),
-      Unary("sign", kReals, "Sign"),
+      {.name = "share_data",
+       .params = {Data()},
+       .pir = {{"share_data"}},
+       .types = kBool | kWide | kBytes,
+       .infer = SameShape,
+       .finish = DefineIfFromPir,
+       .define = [](Defining& d) { return d(); },
+       .for_pir = Define},
+      WithDefinition(Unary("sign", kReals, "Sign"),
+                     [](Defining& d) {
+                       const Term zero = d().Like(0);
+                       return (d() > zero).Cast(d.Type()) - (d() < zero).Cast(d.Type());
+                     }),
       Softmax("softmax"),
       Softmax("log_softmax"),
       Move("io_copy"),
@@ -346,7 +383,8 @@ std::vector<OpDef> ActivationOps() {
        .type = [](const Call& c) { return TypeIn(c, "out_dtype"); },
        .finish = [](Call& c, Emit&) { c["in_dtype"] = c.Tensor()->fact.type; },
        .fold = FoldCast,
-       .onnx = CastToOnnx},
+       .onnx = CastToOnnx,
+       .for_pir = [](Call& c, Emit&) { c["in_dtype"] = {}; }},
       {.name = "clip",
        .params = {Data(), Float("min").OrFrom("Min"), Float("max").OrFrom("Max")},
        .pir = {{"clip", {"X", "min", "max"}}},
@@ -363,7 +401,8 @@ std::vector<OpDef> ActivationOps() {
        .results = {{"Out"}, {"Mask", 0, VarType::UINT8}},
        .pir = {{"dropout", {"X", "Seed", "dropout_prob"}, {{"dropout_implementation", "mode"}}}},
        .infer = InferDropout,
-       .onnx = DropoutToOnnx},
+       .define = DefineDropout,
+       .for_pir = Define},
   };
 }
 

@@ -182,7 +182,7 @@ Array FoldScale(const Call& c) {
 }
 
 // Lined up, and in the type that the op computes in.
-Operands BinaryOperands(const Call& c, Onnx& o) {
+Operands BinaryOperands(const Call& c, Emit& o) {
   Operands pair;
   for (const char* name : {"X", "Y"}) {
     const Operand* x = c.Tensor(name);
@@ -192,6 +192,24 @@ Operands BinaryOperands(const Call& c, Onnx& o) {
     pair.push_back(c.def().results[0].type ? x : o.Cast(x, c.Type()));
   }
   return pair;
+}
+
+void LineUpForPir(Call& c, Emit& emit) {
+  const Operands pair = BinaryOperands(c, emit);
+  c["X"] = pair[0];
+  c["Y"] = pair[1];
+  if (c.Takes("axis")) c["axis"] = {};
+}
+
+Term DefineScale(Defining& d) {
+  const Term factor = d.Scalar("scale", d.Type());
+  const Term bias = d.Scalar("bias", d.Type());
+  return d.Flag("bias_after_scale") ? d() * factor + bias : (d() + bias) * factor;
+}
+
+Term DefineSum(Defining& d) {
+  const Terms terms = d.List();
+  return std::accumulate(terms.begin() + 1, terms.end(), terms[0]);
 }
 
 bool HoldsSizes(const Operand* x) {
@@ -272,11 +290,11 @@ const Operand* ScaleToOnnx(Call& c, Onnx& o) {
   return c.Flag("bias_after_scale") ? step(x, "bias", "elementwise_add", 0) : x;
 }
 
-const Operand* SelectInputToOnnx(Call& c, Onnx& o) {
-  const Operands& choices = c["X"].tensors;
+Term DefineSelectInput(Defining& d) {
+  const Operands& choices = d["X"].tensors;
   if (choices.size() != 2) Refuse("it does not choose between two");
-  return o.If(o.Cast(c.Tensor("Mask"), VarType::BOOL),
-              [&](bool is_second) { return Operands{choices[is_second]}; })[0];
+  const auto choice = [&](bool is_second) { return Operands{choices[is_second]}; };
+  return {d.emit().If(d("Mask").Cast(VarType::BOOL).get(), choice)[0], d.emit()};
 }
 
 OpDef Elementwise(std::string_view name, std::string_view pir, unsigned types, OnnxRule onnx) {
@@ -286,7 +304,8 @@ OpDef Elementwise(std::string_view name, std::string_view pir, unsigned types, O
           .types = types,
           .infer = InferBinary,
           .finish = CastData,
-          .onnx = onnx};
+          .onnx = onnx,
+          .for_pir = LineUpForPir};
 }
 
 template <Operation kOnReals, Operation kOnIntegers = kOnReals>
@@ -364,7 +383,8 @@ std::vector<OpDef> ArithmeticOps() {
        .infer = InferScale,
        .finish = FinishScale,
        .fold = FoldScale,
-       .onnx = ScaleToOnnx},
+       .onnx = ScaleToOnnx,
+       .define = DefineScale},
       {.name = "where",
        .params = {{"Condition", Param::kCondition}, Data(), Data("Y")},
        .pir = {{"where", {"Condition", "X", "Y"}}},
@@ -378,17 +398,12 @@ std::vector<OpDef> ArithmeticOps() {
        .pir = {{"add_n"}},
        .types = kWide | kComplex,
        .infer = InferSum,
-       .onnx =
-           [](Call& c, Onnx& o) {
-             const Operands& terms = c["X"].tensors;
-             return std::accumulate(terms.begin() + 1, terms.end(), c.Tensor(),
-                                    [&](auto* sum, auto* x) { return o.Plus(sum, x); });
-           }},
+       .define = DefineSum},
       {.name = "select_input",
        .params = {Data().With(Param::kList), Input("Mask")},
        .types = 0,
        .infer = InferSelectInput,
-       .onnx = SelectInputToOnnx},
+       .define = DefineSelectInput},
   };
 }
 

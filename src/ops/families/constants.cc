@@ -136,15 +136,25 @@ const Operand* FilledTo(const Call& c, absl::FunctionRef<const Operand*()> shape
   return o.Node("Expand", {value, is_fixed ? o.List(Declared(*dims)) : shape()});
 }
 
-const Operand* FillBatchToOnnx(Call& c, Onnx& o) {
-  const auto shape = [&] {
-    Operands sizes;
-    for (const int64_t size : c.Integers("shape")) sizes.push_back(o.List({size}));
-    sizes[Axis(c.Int("output_dim_idx"), sizes.size())] =
-        o.Size(c.Tensor("Input"), Axis(c.Int("input_dim_idx"), c.In("Input").size()));
-    return o.Concat(sizes, 0);
-  };
-  return FilledTo(c, shape, o);
+Term DefineFillBatch(Defining& d) {
+  Terms sizes;
+  for (const int64_t size : d.Integers("shape")) sizes.push_back(d.Whole(size));
+  sizes[Axis(d.Int("output_dim_idx"), sizes.size())] = d("Input").Size(d.Int("input_dim_idx"));
+  return d.Filled(sizes, FillValue(d), d.Type());
+}
+
+void FillForPir(Call& c, Emit&) {
+  c["dtype"] = c.Type();
+  if (!c.Takes("str_value")) return;
+  if (!c["value"].is_run_time()) c["value"] = Numbers{FillValue(c)};
+  c["str_value"] = {};
+}
+
+void AssignValueForPir(Call& c, Emit&) {
+  c["values"] = StoredElements(c);
+  for (size_t i = 0; i < c.args.size(); ++i) {
+    if (c.def().params[i].Is(Param::kLegacyOnly)) c.args[i] = {};
+  }
 }
 
 const Operand* RangeToOnnx(Call& c, Onnx& o) {
@@ -203,7 +213,8 @@ std::vector<OpDef> ConstantOps() {
            [](Call& c, Onnx& o) {
              return FilledTo(
                  c, [&] { return o.ListOf(c["shape"]); }, o);
-           }},
+           },
+       .for_pir = FillForPir},
       {.name = "fill_any_like",
        .params = {Data(), Float("value", 0), Dtype("dtype", -1)},
        .pir = {{.name = "full_like", .operands = {"X", "value"}, .has_place = true}},
@@ -216,15 +227,19 @@ std::vector<OpDef> ConstantOps() {
            [](Call& c, Onnx& o) {
              return FilledTo(
                  c, [&] { return o.Node("Shape", {c.Tensor()}); }, o);
-           }},
+           },
+       .for_pir = FillForPir},
       {.name = "fill_constant_batch_size_like",
        .params = {Data("Input"), IntList("shape"), Int("input_dim_idx", 0),
-                  Int("output_dim_idx", 0), Dtype("dtype", VarType::FP32), Float("value", 0),
-                  Text("str_value").With(kOtherForm)},
+                  Int("output_dim_idx", 0), Dtype("dtype", VarType::FP32),
+                  Float("value", 0).WideInPir(1), Text("str_value").With(kOtherForm)},
+       .pir = {{.name = "full_batch_size_like", .operands = {"Input"}, .has_place = true}},
        .types = kBool | kWide,
        .infer = InferFillBatch,
        .type = FromDtype,
-       .onnx = FillBatchToOnnx},
+       .finish = FinishFill,
+       .define = DefineFillBatch,
+       .for_pir = Define},
       {.name = "assign_value",
        .params = {IntList("shape"),
                   Dtype("dtype"),
@@ -245,7 +260,8 @@ std::vector<OpDef> ConstantOps() {
        .finish = FinishAssignValue,
        .is_hidden = true,
        .onnx = [](Call& c,
-                  Onnx& o) { return o.Literal(c.Type(), ResultShape(c), StoredElements(c)); }},
+                  Onnx& o) { return o.Literal(c.Type(), ResultShape(c), StoredElements(c)); },
+       .for_pir = AssignValueForPir},
       {.name = "range",
        .params = {Data("Start"), Data("End"), Data("Step"),
                   Dtype("dtype", -1).With(Param::kPirOnly)},
@@ -255,7 +271,8 @@ std::vector<OpDef> ConstantOps() {
        .type = [](const Call& c) { return TypeIn(c, "dtype", c.Tensor("Start")->fact.type); },
        .finish = FinishRange,
        .fold = FoldRange,
-       .onnx = RangeToOnnx},
+       .onnx = RangeToOnnx,
+       .for_pir = [](Call& c, Emit&) { c["dtype"] = c.Type(); }},
       {.name = "shape",
        .params = {Data("Input")},
        .pir = {{"shape", {"Input"}}, {"shape64", {"Input"}}},

@@ -43,6 +43,16 @@ void InferNms(Call& c) {
   for (size_t i = 0; i < c.def().results.size(); ++i) c.Set(c.def().results[i].name, shapes[i]);
 }
 
+// With no boxes it gives [[-1]].
+Term DefineFirstNms(Defining& d) {
+  Call third("multiclass_nms3", {});
+  for (const Param& param : d.def().params) third[param.name] = std::as_const(d)[param.name];
+  const Term found(d.emit().Add(std::move(third)), d.emit());
+  const Term count = found.Size(0);
+  const Term padded = Join({found, d.Filled({d.Whole(1), found.Size(1)}, -1, d.Type())}, 0);
+  return padded.Slice(0, 0, Max(count, 1)).Slice(1, 0, Min(count, 1) * (found.Size(1) - 1) + 1);
+}
+
 }  // namespace
 
 std::vector<double> PriorRatios(const Call& c) {
@@ -69,23 +79,25 @@ std::vector<OpDef> DetectionOps() {
       {.name = "multiclass_nms",
        .params = candidates + greedy,
        .infer = InferNms,
-       .onnx = NmsToOnnx},
+       .define = DefineFirstNms},
       {.name = "multiclass_nms2",
        .params = candidates + greedy,
        .results = {{"Out"}, index},
        .infer = InferNms,
-       .onnx = NmsToOnnx},
+       .define = [](Defining& d) { return d.As("multiclass_nms3"); }},
       {.name = "multiclass_nms3",
        .params = candidates + std::vector{Maybe("RoisNum")} + greedy,
        .results = {{"Out"}, index, {"NmsRoisNum", 0, VarType::INT32}},
        .pir = {{"multiclass_nms3", {"BBoxes", "Scores", "RoisNum"}}},
        .infer = InferNms,
+       .finish = [](Call& c, Emit& emit) { emit.CastAll(c["RoisNum"], VarType::INT32); },
        .onnx = NmsToOnnx},
       {.name = "matrix_nms",
        .params = candidates + limits +
                  std::vector{Float("post_threshold", 0), Flag("use_gaussian", false),
                              Float("gaussian_sigma", 2)},
        .results = {{"Out"}, index, {"RoisNum", Result::kOptional, VarType::INT32}},
+       .pir = {{"matrix_nms", {"BBoxes", "Scores"}}},
        .infer = InferNms,
        .onnx = MatrixNmsToOnnx},
       {.name = "yolo_box",

@@ -20,11 +20,25 @@ const Operand* PlacesOf(const Operand* mask, Onnx& o) {
   return o.Transpose(o.Node("NonZero", {mask}), {1, 0});
 }
 
+// As after the second stage of a detector: the boxes are [regions, classes, 4].
+bool HasBoxesByClass(const Call& c) { return c.Takes("RoisNum") && c.Has("RoisNum"); }
+
+// Makes the scores [images, classes, regions], with none for the regions of other images.
+void SpreadOverImages(Call& c, Onnx& o) {
+  c.In("Scores", 2);
+  const Term scores(c.Tensor("Scores"), o);
+  const Term counts = Term(c.Tensor("RoisNum"), o).Cast(VarType::INT32).Flat();
+  const Term ends = counts.Apply("cumsum", {{"axis", 0}});
+  const Term regions = scores.Size(0).Count();
+  const Term is_own = (regions < ends.Along(0, 3)) & (regions >= (ends - counts).Along(0, 3));
+  const Operand* spread =
+      o.Where(is_own.get(), scores.Transpose({1, 0}).get(), o.Scalar(-INFINITY, c.Type()));
+  c["Scores"] = spread;
+}
+
 // The scores, with none for the background.
 const Operand* ClassScores(const Call& c, Onnx& o) {
-  if (c.In("BBoxes", 3)[2].fixed().value_or(4) != 4 || c.In("Scores").size() != 3 ||
-      (c.Takes("RoisNum") && c.Has("RoisNum")))
-    Refuse("its boxes are not four numbers each, in a batch that all classes share");
+  if (c.In("BBoxes", 3)[2].fixed().value_or(4) != 4) Refuse("its boxes are not four numbers each");
   if (c.Int("nms_top_k") == 0) Refuse("its nms_top_k is 0");
   if (c.Int("background_label") < 0) return c.Tensor("Scores");
   const Operand* classes = o.Unsqueeze(o.Iota(o.Size(c.Tensor("Scores"), 1)), {1});
@@ -69,7 +83,9 @@ const Operand* Detections(const Call& c, const Operand* rows, const Operand* sco
     scores = take(scores, kept);
   }
   const Operand* images = Column(rows, 0, o);
-  const Operand* index = o.Plus(o.Times(images, o.Size(c.Tensor("BBoxes"), 1)), Column(rows, 2, o));
+  const Operand* index =
+      o.Plus(o.Times(Column(rows, HasBoxesByClass(c) ? 2 : 0, o), o.Size(c.Tensor("BBoxes"), 1)),
+             Column(rows, HasBoxesByClass(c) ? 1 : 2, o));
   const Operand* found = o.Concat(
       {o.Along("Unsqueeze", o.Cast(Column(rows, 1, o), c.Type()), 1),
        o.Along("Unsqueeze", scores, 1), take(o.Reshape(c.Tensor("BBoxes"), {-1, 4}), index)},
@@ -81,6 +97,17 @@ const Operand* Detections(const Call& c, const Operand* rows, const Operand* sco
   return found;
 }
 
+// From rows of class, image and region, to rows of image, class and region in that order.
+const Operand* InOrderOfRegions(const Call& c, const Operand* rows, Onnx& o) {
+  rows = o.Node("Gather", {rows, o.List({1, 0, 2})}, {{"axis", 1}});
+  const Operand* key = Column(rows, 0, o);
+  for (const int64_t axis : {1, 2})
+    key = o.Plus(o.Times(key, o.Size(c.Tensor("Scores"), axis)), Column(rows, axis, o));
+  const Operands sorted =
+      o.Nodes("TopK", {key, o.Node("Shape", {key})}, {{"axis", 0}, {"largest", 0}}, 2);
+  return o.Node("Gather", {rows, sorted[1]});
+}
+
 // The far corner of a box in pixels is inside it.
 double FarCornerGap(const Call& c, std::string_view flag) { return c.Flag(flag) ? 0 : 1; }
 
@@ -89,6 +116,8 @@ double FarCornerGap(const Call& c, std::string_view flag) { return c.Flag(flag) 
 const Operand* NmsToOnnx(Call& c, Onnx& o) {
   if (c.Real("nms_eta") < 1 && c.Real("nms_threshold") > 0.5)
     Refuse("its nms_eta lowers the threshold as it goes");
+  if (HasBoxesByClass(c)) SpreadOverImages(c, o);
+  c.In("Scores", 3);
   const Operand* scores = ClassScores(c, o);
   const int64_t most = c.Int("nms_top_k");
   // Paddle looks for a gap before it adds the pixel, which no box that ONNX is given can imitate.
@@ -106,23 +135,23 @@ const Operand* NmsToOnnx(Call& c, Onnx& o) {
   const Operand* far =
       o.Scale(Columns(c.Tensor("BBoxes"), 2, 4, o), 1, FarCornerGap(c, "normalized"));
   const int64_t survivors = c.Int("keep_top_k") > 0 ? c.Int("keep_top_k") : INT32_MAX;
-  const Operand* rows = o.Node(
-      "NonMaxSuppression", {o.Concat({near, o.Larger(far, near)}, 2), scores, o.List({survivors}),
-                            o.Filled(std::clamp(c.Real("nms_threshold"), 0.0, 1.0)),
-                            o.Filled(c.Value("score_threshold"))});
-  const Operand* found =
-      Detections(c, rows, o.Node("GatherND", {c.Tensor("Scores"), rows}), false, o);
-  if (c.outputs.size() > 1) return found;
-  // The first version gives [[-1]] for no boxes.
-  const Operand* is_empty = o.Node("Equal", {o.Node("Size", {found}), o.Scalar(0, VarType::INT64)});
-  return o.If(is_empty, [&](bool is_none) {
-    return Operands{is_none ? o.Literal(c.Type(), {1, 1}, {-1}) : found};
-  })[0];
+  // With boxes by class, the classes go as ONNX's batch, and the images as its classes.
+  const auto turned = [&](const Operand* x) {
+    return HasBoxesByClass(c) ? o.Transpose(x, {1, 0, 2}) : x;
+  };
+  const Operand* rows =
+      o.Node("NonMaxSuppression",
+             {turned(o.Concat({near, o.Larger(far, near)}, 2)), turned(scores), o.List({survivors}),
+              o.Filled(std::clamp(c.Real("nms_threshold"), 0.0, 1.0)),
+              o.Filled(c.Value("score_threshold"))});
+  if (HasBoxesByClass(c)) rows = InOrderOfRegions(c, rows, o);
+  return Detections(c, rows, o.Node("GatherND", {c.Tensor("Scores"), rows}), false, o);
 }
 
 // A score decays by the overlap with each better box, less so if that is itself overlapped.
 const Operand* MatrixNmsToOnnx(Call& c, Onnx& o) {
   const auto real = [&](double value) { return o.Scalar(value, c.Type()); };
+  c.In("Scores", 3);
   const Operands best = Candidates(c, ClassScores(c, o), o);
   const Operand* firsts =
       o.Times(o.Iota(o.Size(c.Tensor("BBoxes"), 0)), o.Size(c.Tensor("BBoxes"), 1));

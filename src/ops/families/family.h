@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "ops/onnx.h"
+#include "ops/term.h"
 
 namespace pdesc::ops {
 
@@ -24,6 +25,17 @@ std::vector<OpDef> LayoutOps();
 std::vector<OpDef> QuantizingOps();
 std::vector<OpDef> ReductionOps();
 std::vector<OpDef> SequenceOps();
+// Those in ops/composites, most of whose ops have a definition.
+std::vector<OpDef> AlgebraOps();
+std::vector<OpDef> ArrangingOps();
+std::vector<OpDef> FunctionOps();
+std::vector<OpDef> LogicOps();
+std::vector<OpDef> MakingOps();
+std::vector<OpDef> OrderingOps();
+std::vector<OpDef> PickingOps();
+std::vector<OpDef> RegionOps();
+std::vector<OpDef> StatisticOps();
+std::vector<OpDef> WindowOps();
 
 inline Param Data(std::string_view name = "X") { return {name, Param::kData}; }
 inline Param Indices(std::string_view name) { return {name, Param::kIndex}; }
@@ -75,6 +87,13 @@ inline DataType TypeIn(const Call& c, std::string_view name, DataType otherwise 
 inline DataType FromDtype(const Call& c) { return TypeIn(c, "dtype"); }
 
 inline OpDef WithOnnx(OpDef def, OnnxRule rule) { return def.onnx = rule, def; }
+
+inline OpDef WithDefinition(OpDef def, Definition define) { return def.define = define, def; }
+inline OpDef ForPir(OpDef def, void (*rule)(Call&, Emit&)) { return def.for_pir = rule, def; }
+// For an op that Paddle 2.6 lacks. Its params go by the names that Paddle 3 has for them.
+inline OpDef Newer(OpDef def) { return def.finish = Define, def.is_hidden = true, def; }
+// As `finish`, where Paddle 3 has given the op more to do.
+inline void DefineIfFromPir(Call& c, Emit&) { c.needs_definition = c.spelling != nullptr; }
 
 inline void SameShape(Call& c) { c.Out(c.In()); }
 

@@ -29,7 +29,7 @@ struct Images {
 
 int64_t PositiveOn(const Call& c, std::string_view name, size_t axis) {
   const Ints values = c.Integers(name);
-  Require(values.size() == 2, "its ", name, " must have length 2");
+  Require(values.size() == SideCount(c), "its ", name, " must have length ", SideCount(c));
   Require(values[axis] > 0, "its ", name, " must be positive");
   return values[axis];
 }
@@ -38,8 +38,11 @@ int64_t PositiveOn(const Call& c, std::string_view name, size_t axis) {
 int64_t PaddingOn(const Call& c, size_t axis) {
   if (c.Text("padding_algorithm") == "VALID") return 0;
   const Ints paddings = c.Integers("paddings");
-  Require(paddings.size() == 2 || paddings.size() == 4, "its paddings must have length 2 or 4");
-  return paddings.size() == 4 ? paddings[2 * axis] + paddings[2 * axis + 1] : 2 * paddings[axis];
+  const size_t sides = SideCount(c);
+  Require(paddings.size() == sides || paddings.size() == 2 * sides,
+          "its paddings must have length ", sides, " or ", 2 * sides);
+  return paddings.size() == sides ? 2 * paddings[axis]
+                                  : paddings[2 * axis] + paddings[2 * axis + 1];
 }
 
 Dim Reach(const Call& c, size_t axis, const Dim& kernel) {
@@ -63,26 +66,27 @@ int64_t Groups(const Call& c) {
 }
 
 void InferConv(Call& c) {
-  Images images(c.In("Input", 4), c.Text("data_format"));
-  const Dims& filter = c.In("Filter", 4);
+  Images images(c.In("Input", 2 + SideCount(c)), c.Text("data_format"));
+  const Dims& filter = c.In("Filter", 2 + SideCount(c));
   Agree(images.channels, filter[1] * Groups(c), "the channels do not match the filter");
   images.channels = filter[0];
-  for (size_t i = 0; i < 2; ++i)
+  for (size_t i = 0; i < SideCount(c); ++i)
     images.size[i] = Windows(c, i, images.size[i], Reach(c, i, filter[2 + i]), false);
   c.Out(images.dims());
   c.Cost({Product(images.dims()), Product(filter, 1)});
 }
 
 void InferConvTranspose(Call& c) {
-  Images images(c.In("Input", 4), c.Text("data_format"));
-  const Dims& filter = c.In("Filter", 4);
+  const size_t sides = SideCount(c);
+  Images images(c.In("Input", 2 + sides), c.Text("data_format"));
+  const Dims& filter = c.In("Filter", 2 + sides);
   Agree(images.channels, filter[0], "the channels do not match the filter");
   c.Cost({Product(images.dims()), Product(filter, 1)});
   images.channels = filter[1] * Groups(c);
   const bool sized = c["output_size"].is_run_time() || !c["output_size"].numbers.empty();
   const Numbers extra =
-      c.Values("output_padding").empty() ? Numbers(2) : c.Values("output_padding", 2);
-  for (size_t i = 0; i < 2; ++i) {
+      c.Values("output_padding").empty() ? Numbers(sides) : c.Values("output_padding", sides);
+  for (size_t i = 0; i < sides; ++i) {
     Dim& size = images.size[i];
     const int64_t stride = PositiveOn(c, "strides", i);
     Dim reach = Reach(c, i, filter[2 + i]);
@@ -91,7 +95,7 @@ void InferConvTranspose(Call& c) {
       reach = filter[2 + i];
       padding = Max((FloorDiv(size + stride - 1, stride) - 1) * stride + reach - size, 0);
     }
-    size = sized ? AsSize(c.Values("output_size", 2)[i])
+    size = sized ? AsSize(c.Values("output_size", sides)[i])
                  : (size - 1) * stride - padding + reach + extra[i].whole();
     Require(size.fixed().value_or(1) > 0, "the input is too small");
   }
@@ -99,10 +103,10 @@ void InferConvTranspose(Call& c) {
 }
 
 void InferPool(Call& c) {
-  Images images(c.In("X", 4), c.Text("data_format"));
-  for (size_t i = 0; i < 2; ++i) {
+  Images images(c.In("X", 2 + SideCount(c)), c.Text("data_format"));
+  for (size_t i = 0; i < SideCount(c); ++i) {
     Dim& size = images.size[i];
-    const Dim kernel = c.Flag("global_pooling") ? 1 : AsSize(c.Values("ksize", 2)[i]);
+    const Dim kernel = c.Flag("global_pooling") ? 1 : AsSize(c.Values("ksize", SideCount(c))[i]);
     Require(kernel.fixed().value_or(1) > 0, "its ksize must be positive");
     size = c.Flag("global_pooling") || c.Flag("adaptive")
                ? kernel
@@ -113,7 +117,7 @@ void InferPool(Call& c) {
 
 // The size comes from the first of: SizeTensor, OutSize, a scale, and out_d, out_h and out_w.
 void InferInterpolate(Call& c) {
-  if (c.In().size() != 4 && c.In().size() != 5) throw CannotTell();
+  if (c.In().size() < 3 || c.In().size() > 5) throw CannotTell();
   Images images(c.In(), c.Text("data_layout"));
   const size_t count = images.size.size();
   const bool sized = c.Has("SizeTensor") || c.Has("OutSize");
@@ -168,10 +172,90 @@ void InferPixelShuffle(Call& c) {
 
 // Paddle 2 reads sizes as int32.
 void FinishInterpolate(Call& c, Emit& emit) {
-  if (c["scale"].numbers.size() == 1) c["scale"] = Numbers(2, c["scale"].numbers[0]);
+  if (c["scale"].numbers.size() == 1)
+    c["scale"] = Numbers(std::max<size_t>(c.In().size(), 3) - 2, c["scale"].numbers[0]);
   if (NeedsFloat64(c)) GiveSizesOutright(c, emit);
   for (const char* sizes : {"OutSize", "SizeTensor"}) emit.CastAll(c[sizes], VarType::INT32);
   for (const Operand*& size : c["SizeTensor"].tensors) size = emit.Reshape(size, {1});
+}
+
+// With sizes that only the run gives, it is a part of the largest result that there can be.
+Term DefineSizedTranspose(Defining& d) {
+  if (!d["output_size"].is_run_time()) Refuse("no other ops do the same");
+  Ints most = d.Several("strides", 2);
+  for (int64_t& extra : most) --extra;
+  Call largest = d;
+  largest.spelling = nullptr;
+  largest["output_size"] = Ints();
+  largest["output_padding"] = most;
+  Term x(d.emit().Afresh(largest), d.emit());
+  for (const int64_t i : {0, 1})
+    x = x.Slice(i + (d.Text("data_format") == "NHWC" ? 1 : 2), 0, d.Item("output_size", i, 2));
+  return x;
+}
+
+// Applies `job` to the op's first input with its channels first.
+Term WithChannelsFirst(const Defining& d, absl::FunctionRef<Term(const Term&)> job) {
+  const Term x = d(d.def().params[0].name);
+  Require(x.rank() == 5, "its input must have rank 5");
+  return d.Text("data_format").ends_with('C') ? job(x.Move(4, 1)).Move(1, 4) : job(x);
+}
+
+// The sum of a conv2d for each layer of the filter.
+Term DefineConv3d(Defining& d) {
+  return WithChannelsFirst(d, [&](const Term& volume) {
+    d["Input"] = volume;
+    const Ints paddings = AllPaddings(d);
+    const Ints strides = d.Several("strides", 3);
+    const Ints dilations = d.Several("dilations", 3);
+    const Term padded =
+        volume.Apply("pad", {{"paddings", Ints{0, 0, 0, 0, paddings[0], paddings[1], 0, 0, 0, 0}}});
+    const Terms taps = Taps(padded, {d("Filter").Fixed(2)}, {strides[0]}, {dilations[0]});
+    Terms sums;
+    for (const Term& tap : taps) {
+      const Term term =
+          d.Op("conv2d", {{"Input", tap.Move(2, 1).Flatten(0, 1)},
+                          {"Filter", d("Filter").At(2, std::ssize(sums)).Squeeze({2})},
+                          {"strides", Ints{strides[1], strides[2]}},
+                          {"dilations", Ints{dilations[1], dilations[2]}},
+                          {"paddings", Ints(paddings.begin() + 2, paddings.end())},
+                          {"groups", d.Int("groups")}});
+      sums.push_back(sums.empty() ? term : sums.back() + term);
+    }
+    return sums.back()
+        .ToSizes(Terms{volume.Size(0), taps[0].Size(2)} + sums.back().Sizes(1))
+        .Move(1, 2);
+  });
+}
+
+// Over each layer, and then through the layers.
+Term DefinePool3d(Defining& d) {
+  return WithChannelsFirst(d, [&](const Term& x) {
+    const bool is_max = d.Text("pooling_type") == "max";
+    if (d.Flag("global_pooling"))
+      return x.Reduce(is_max ? "reduce_max" : "reduce_mean", {2, 3, 4}, true);
+    if (d.Flag("adaptive") && is_max) Refuse("it is an adaptive maximum");
+    d["X"] = x;
+    const Ints kernel = d.Several("ksize", 3);
+    const Ints strides = d.Several("strides", 3);
+    const Ints paddings = AllPaddings(d);
+    const auto pooled = [&](const Term& image, const Ints& size, const Ints& steps,
+                            const Ints& sides) {
+      return image.Apply("pool2d", {{"ksize", size},
+                                    {"strides", steps},
+                                    {"paddings", sides},
+                                    {"pooling_type", d.Text("pooling_type")},
+                                    {"ceil_mode", d.Flag("ceil_mode")},
+                                    {"exclusive", d.Flag("exclusive")},
+                                    {"adaptive", d.Flag("adaptive")}});
+    };
+    const Term layers = pooled(x.Flatten(1, 2), {kernel[1], kernel[2]}, {strides[1], strides[2]},
+                               {paddings.begin() + 2, paddings.end()});
+    const Term deep = pooled(layers.ToSizes(x.Sizes(0, 3) + Terms{layers.Size(2) * layers.Size(3)}),
+                             {kernel[0], d.Flag("adaptive") ? kernel[1] * kernel[2] : 1},
+                             {strides[0], 1}, {paddings[0], paddings[1], 0, 0});
+    return deep.ToSizes(deep.Sizes(0, 3) + layers.Sizes(2));
+  });
 }
 
 Param PaddingAlgorithm() {
@@ -198,6 +282,25 @@ OpDef ConvTranspose(std::string_view name) {
   def.types = kFloats;
   def.infer = InferConvTranspose;
   def.onnx = ConvTransposeToOnnx;
+  def.define = DefineSizedTranspose;
+  return def;
+}
+
+// The same op on volumes.
+OpDef InThreeSides(OpDef def, std::string_view name, Definition define) {
+  def.name = def.pir[0].name = name;
+  for (Param& param : def.params) {
+    Numbers& usual = param.fallback.numbers;
+    if (usual.size() == 2) usual.push_back(usual[0]);
+    if (param.name == "data_format")
+      param = AnyLayout("data_format", name == "conv3d_transpose" ? "NCHW" : "NCDHW");
+    if (param.name == "ksize" || param.wide_since != INT64_MAX) param.wide_since = 4;
+  }
+  std::erase_if(def.pir[0].operands,
+                [&](std::string_view one) { return !def.Find(one)->is_tensor(); });
+  if (def.Find("ksize")) def.pir[0].renamed = {{"ksize", "kernel_size"}}, def.onnx = {};
+  def.types = kFloats;
+  def.define = define;
   return def;
 }
 
@@ -215,30 +318,57 @@ OpDef Interpolate(std::string_view name, const char* method, Param scale, unsign
                .onnx = ResizeToOnnx};
   if (pir.empty()) return def;
   def.pir = {{pir, {"X", "OutSize", "SizeTensor", "Scale"}, {{"data_layout", "data_format"}}}};
-  def.finish = FinishInterpolate;
+  def.finish = def.for_pir = FinishInterpolate;
   return def;
 }
 
 }  // namespace
 
-Ints FourPaddings(Call& c) {
+Ints AllPaddings(Call& c) {
   const bool is_pool = c.Takes("ksize");
-  Ints paddings = c.Text("padding_algorithm") == "EXPLICIT" ? c.Integers("paddings") : Ints(4);
-  if (paddings.size() == 2) paddings = {paddings[0], paddings[0], paddings[1], paddings[1]};
-  Require(paddings.size() == 4, "its paddings must have length 2 or 4");
-  for (size_t i = 0; c.Text("padding_algorithm") == "SAME" && i < 2; ++i) {
-    const int64_t stride = c.Values("strides", 2)[i].whole().declared();
-    const Dim size = stride == 1 ? 1 : c.In(is_pool ? "X" : "Input", 4)[2 + i];
-    const Dim kernel = is_pool ? c.Values("ksize", 2)[i].whole() : c.In("Filter", 4)[2 + i];
+  const size_t sides = SideCount(c);
+  Ints paddings =
+      c.Text("padding_algorithm") == "EXPLICIT" ? c.Integers("paddings") : Ints(2 * sides);
+  for (size_t i = 0, count = paddings.size(); count == sides && i < count; ++i)
+    paddings.insert(paddings.begin() + static_cast<ptrdiff_t>(2 * i), int64_t{paddings[2 * i]});
+  Require(paddings.size() == 2 * sides, "its paddings must have length ", sides, " or ", 2 * sides);
+  for (size_t i = 0; c.Text("padding_algorithm") == "SAME" && i < sides; ++i) {
+    const int64_t stride = c.Values("strides", sides)[i].whole().declared();
+    const Dim size = stride == 1 ? 1 : c.In(is_pool ? "X" : "Input", 2 + sides)[2 + i];
+    const Dim kernel =
+        is_pool ? c.Values("ksize", sides)[i].whole() : c.In("Filter", 2 + sides)[2 + i];
     const Dim total = Max((FloorDiv(size + stride - 1, stride) - 1) * stride + kernel - size, 0);
     if (!total.fixed()) Refuse("the size of its input is not fixed");
     paddings[2 * i] = total.declared() / 2;
     paddings[2 * i + 1] = total.declared() - paddings[2 * i];
-    if (!is_pool) c["dilations"] = Ints{1, 1};
+    if (!is_pool) c["dilations"] = Ints(sides, 1);
   }
   c["padding_algorithm"] = "EXPLICIT";
   c["paddings"] = paddings;
   return paddings;
+}
+
+Terms Taps(const Term& image, const Ints& kernel, const Ints& strides, const Ints& dilations) {
+  const int64_t count = ElementCount(kernel).value_or(0);
+  if (count < 1 || count > 1024) Refuse("its kernel is large or not fixed");
+  const Ints steps = StepsOf(kernel);
+  Terms taps;
+  for (int64_t tap = 0; tap < count; ++tap) {
+    Ints starts;
+    Ints ends;
+    for (size_t i = 0; i < kernel.size(); ++i) {
+      starts.push_back(tap / steps[i] % kernel[i] * dilations[i]);
+      ends.push_back(starts[i] - (kernel[i] - 1) * dilations[i]);
+    }
+    std::ranges::replace(ends, 0, INT32_MAX);
+    taps.emplace_back(image.emit().Op("strided_slice", {{"Input", image},
+                                                        {"axes", AxesFrom(2, 2 + kernel.size())},
+                                                        {"starts", starts},
+                                                        {"ends", ends},
+                                                        {"strides", strides}}),
+                      image.emit());
+  }
+  return taps;
 }
 
 Numbers ScalesOf(const Call& c) {
@@ -259,26 +389,33 @@ bool RepeatsEachPixel(const Number& factor) {
 
 std::vector<OpDef> ImageOps() {
   const Param scales = FloatList("scale", Ints()).WideInPir(4);
+  const OpDef pool = {
+      .name = "pool2d",
+      .params = {Data(), IntList("ksize"), IntList("strides", Ints{1, 1}).WideInPir(2),
+                 IntList("paddings", Ints{0, 0}).WideInPir(2), Flag("ceil_mode", false),
+                 Flag("exclusive", true), Layout("data_format"),
+                 Text("pooling_type").OneOf({"max", "avg"}), Flag("global_pooling", false),
+                 Flag("adaptive", false), PaddingAlgorithm()},
+      .pir = {{"pool2d", {"X", "ksize"}}},
+      .types = kFloats | kBytes,
+      .infer = InferPool,
+      .onnx = PoolToOnnx};
   return {
       Conv("conv2d"),
       Conv("depthwise_conv2d"),
+      InThreeSides(Conv("conv2d"), "conv3d", DefineConv3d),
+      InThreeSides(ConvTranspose("conv2d_transpose"), "conv3d_transpose", nullptr),
       ConvTranspose("conv2d_transpose"),
       ConvTranspose("depthwise_conv2d_transpose"),
       Interpolate("nearest_interp_v2", "nearest", scales, kWide | kBytes, "nearest_interp"),
       Interpolate("bilinear_interp_v2", "bilinear", scales, kFloats | kUint8, "bilinear_interp"),
       Interpolate("bicubic_interp_v2", "bicubic", scales, kFloats, "bicubic_interp"),
+      Interpolate("linear_interp_v2", "linear", scales, kFloats, "linear_interp"),
+      Interpolate("trilinear_interp_v2", "trilinear", scales, kFloats, "trilinear_interp"),
       Interpolate("nearest_interp", "nearest", Float("scale", 0), kFloats | kBytes),
       Interpolate("bilinear_interp", "bilinear", Float("scale", 0), kFloats | kUint8),
-      {.name = "pool2d",
-       .params = {Data(), IntList("ksize"), IntList("strides", Ints{1, 1}).WideInPir(2),
-                  IntList("paddings", Ints{0, 0}).WideInPir(2), Flag("ceil_mode", false),
-                  Flag("exclusive", true), Layout("data_format"),
-                  Text("pooling_type").OneOf({"max", "avg"}), Flag("global_pooling", false),
-                  Flag("adaptive", false), PaddingAlgorithm()},
-       .pir = {{"pool2d", {"X", "ksize"}}},
-       .types = kFloats | kBytes,
-       .infer = InferPool,
-       .onnx = PoolToOnnx},
+      pool,
+      InThreeSides(pool, "pool3d", DefinePool3d),
       {.name = "pad3d",
        .params = {Data(), IntList("paddings").OrFrom("Paddings"),
                   Text("mode", "constant").OneOf({"constant", "reflect", "replicate", "circular"}),

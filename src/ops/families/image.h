@@ -1,11 +1,16 @@
 #pragma once
 
 #include "ops/onnx.h"
+#include "ops/term.h"
 
 namespace pdesc::ops {
 
-// Top, bottom, left and right, of an op whose channels are first. Its padding becomes explicit.
-Ints FourPaddings(Call& c);
+// Of a convolution or a pooling: 2, or 3 for a volume.
+inline size_t SideCount(const Call& c) {
+  return c.def().name.find("3d") == std::string::npos ? 2 : 3;
+}
+// Before and after for each side, of an op whose channels are first. Its padding becomes explicit.
+Ints AllPaddings(Call& c);
 // Those that a resize goes by, of which there are none if a list gives the sizes.
 Numbers ScalesOf(const Call& c);
 // Not one such as 2.3, whose product with a size float32 may round up to a whole number.
@@ -14,6 +19,9 @@ inline bool IsExactScale(const Number& scale) {
 }
 // Paddle multiplies by 1 / factor in float32, which for some factors falls just short of a pixel.
 bool RepeatsEachPixel(const Number& factor);
+
+// For each place of a kernel, in order, what it meets as it moves over an image that is padded.
+Terms Taps(const Term& image, const Ints& kernel, const Ints& strides, const Ints& dilations);
 
 // The entries' rules, which are in image_onnx.cc.
 const Operand* ConvToOnnx(Call& c, Onnx& o);

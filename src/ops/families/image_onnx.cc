@@ -13,20 +13,23 @@ void RequireChannelsFirst(const Call& c) {
 }
 
 Onnx::Attributes::value_type Pads(const Ints& sides) {
-  return {"pads", Ints{sides[0], sides[2], sides[1], sides[3]}};
+  Ints pads(sides.size());
+  for (size_t i = 0; i < sides.size(); ++i) pads[i / 2 + i % 2 * (sides.size() / 2)] = sides[i];
+  return {"pads", pads};
 }
 
 bool PadsByOpenSizes(const Call& c, const Dims& image) {
-  return c.Text("padding_algorithm") == "SAME" && c.Integers("strides") != Ints{1, 1} &&
+  return c.Text("padding_algorithm") == "SAME" && c.Integers("strides") != Ints(SideCount(c), 1) &&
          !Product(image, 2).fixed();
 }
 
 // What both kinds of convolution have. With SAME, Paddle ignores the dilations.
 Onnx::Attributes ConvAttributes(const Call& c) {
   RequireChannelsFirst(c);
-  const Ints kernel = Declared(Part(c.In("Filter", 4), 2));
+  const Ints kernel = Declared(Part(c.In("Filter", 2 + SideCount(c)), 2));
   Onnx::Attributes attributes = {
-      {"dilations", c.Text("padding_algorithm") == "SAME" ? Ints{1, 1} : c.Integers("dilations")},
+      {"dilations",
+       c.Text("padding_algorithm") == "SAME" ? Ints(SideCount(c), 1) : c.Integers("dilations")},
       {"group", c.Int("groups")},
       {"strides", c.Integers("strides")}};
   if (ElementCount(kernel)) attributes.emplace_back("kernel_shape", kernel);
@@ -125,31 +128,34 @@ const Operand* NearestBySizes(const Call& c, const Arg& sizes, Onnx& o) {
 
 const Operand* ConvToOnnx(Call& c, Onnx& o) {
   Onnx::Attributes attributes = ConvAttributes(c);
-  attributes.push_back(PadsByOpenSizes(c, c.In("Input", 4))
+  attributes.push_back(PadsByOpenSizes(c, c.In("Input", 2 + SideCount(c)))
                            ? Onnx::Attributes::value_type("auto_pad", "SAME_UPPER")
-                           : Pads(FourPaddings(c)));
+                           : Pads(AllPaddings(c)));
   return o.Node("Conv", {c.Tensor("Input"), c.Tensor("Filter")}, attributes);
 }
 
 const Operand* ConvTransposeToOnnx(Call& c, Onnx& o) {
   Onnx::Attributes attributes = ConvAttributes(c);
-  Ints paddings = FourPaddings(c);
-  Ints extra = c.Values("output_padding").empty() ? Ints(2) : c.Integers("output_padding");
+  Ints paddings = AllPaddings(c);
+  const size_t sides = SideCount(c);
+  Ints extra = c.Values("output_padding").empty() ? Ints(sides) : c.Integers("output_padding");
   if (!c.Values("output_size").empty()) {
     const Ints wanted = c.Integers("output_size");
     c["output_padding"] = c["output_size"] = Ints();
     c.Infer();
-    const Ints plain = Declared(Part(c.facts[0][0].dims.value_or(UnknownSizes(4)), 2));
-    if (!ElementCount(plain) || wanted.size() != 2) Refuse("the size of its input is not fixed");
-    extra = {wanted[0] - plain[0], wanted[1] - plain[1]};
+    const Ints plain = Declared(Part(c.facts[0][0].dims.value_or(UnknownSizes(2 + sides)), 2));
+    if (!ElementCount(plain) || wanted.size() != sides)
+      Refuse("the size of its input is not fixed");
+    extra = wanted;
+    std::ranges::transform(wanted, plain, extra.begin(), std::minus());
   }
-  for (size_t i = 0; i < 2; ++i) {
-    if (extra.size() != 2 || extra[i] < 0 ||
-        extra[i] >= c.Values("strides", 2)[i].whole().declared())
+  for (size_t i = 0; i < sides; ++i) {
+    if (extra.size() != sides || extra[i] < 0 ||
+        extra[i] >= c.Values("strides", sides)[i].whole().declared())
       Refuse("it adds a stride or more to its result");
   }
   attributes.push_back(Pads(paddings));
-  if (extra != Ints(2)) attributes.emplace_back("output_padding", extra);
+  if (extra != Ints(sides)) attributes.emplace_back("output_padding", extra);
   return o.Node("ConvTranspose", {c.Tensor("Input"), c.Tensor("Filter")}, attributes);
 }
 
@@ -176,7 +182,7 @@ const Operand* PoolToOnnx(Call& c, Onnx& o) {
     return o.Node(is_max ? "MaxPool" : "AveragePool", {c.Tensor()}, attributes);
   }
   // Runtimes differ on ceil_mode, so the last window gets its room from more padding.
-  Ints paddings = FourPaddings(c);
+  Ints paddings = AllPaddings(c);
   const Ints windows = ResultShape(c);
   for (size_t i = 0; i < 2; ++i) {
     int64_t& far = paddings[2 * i + 1];
@@ -208,6 +214,7 @@ const Operand* ResizeToOnnx(Call& c, Onnx& o) {
   // Some runtimes lack the cubic mode, and ONNX Runtime fails on it beside a Transpose.
   if (c.def().name.starts_with("bicubic")) Refuse("it is cubic");
   if (!is_nearest && IsIntegral(c.Type())) Refuse("it rounds to integers");
+  if (!is_nearest && c.In().size() != 4) Refuse("it is not of an image");
   const std::optional<Numbers> whole = WholeScales(c);
   const Arg sizes = c.Has("SizeTensor") ? c["SizeTensor"]
                     : c.Has("OutSize")  ? c["OutSize"]

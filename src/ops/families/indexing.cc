@@ -99,13 +99,27 @@ void FinishGather(Call& c, Emit& emit) {
   if (MayIndexFromTheEnd(c)) IndexFromTheFront(c, emit);
 }
 
-// Paddle 2.6 trusts a flag of 1 to mean that the bounds are in the attributes.
-void FinishSlice(Call& c, Emit& emit) {
-  CountFromFront(c, "Input", {"axes", "decrease_axis"});
-  if (PaddleOf(c) >= kPaddle30) ReverseByFlipping(c, emit);
+// Paddle trusts a flag of 1 to mean that the bounds are constants.
+void SetInferFlags(Call& c) {
   const bool at_run_time = c["starts"].is_run_time() || c["ends"].is_run_time() ||
                            (c.Takes("strides") && c["strides"].is_run_time());
   c["infer_flags"] = Ints(c.Integers("axes").size(), at_run_time ? -1 : 1);
+}
+
+void FinishSlice(Call& c, Emit& emit) {
+  CountFromFront(c, "Input", {"axes", "decrease_axis"});
+  if (PaddleOf(c) >= kPaddle30) ReverseByFlipping(c, emit);
+  SetInferFlags(c);
+}
+
+void SliceForPir(Call& c, Emit& emit) {
+  if (!c.Takes("strides")) {
+    if (c.Integers("infer_flags").size() != c.Integers("axes").size()) SetInferFlags(c);
+    return;
+  }
+  const Ints dropped = c.Integers("decrease_axis");
+  c["infer_flags"] = c["decrease_axis"] = {};
+  if (!dropped.empty()) c.Become("squeeze2", {{"X", emit.Afresh(c)}, {"axes", dropped}});
 }
 
 void FinishSetValue(Call& c, Emit& emit) {
@@ -278,9 +292,16 @@ const Operand* GatherNdToOnnx(Call& c, Onnx& o) {
   return o.Node("GatherND", {c.Tensor(), o.Cast(c.Tensor("Index"), VarType::INT64)});
 }
 
-const Operand* OneHotToOnnx(Call& c, Onnx& o) {
-  return o.Binary("equal", o.Unsqueeze(c.Tensor(), {-1}),
-                  o.Cast(o.Iota(o.ScalarOf(c, "depth", VarType::INT64)), c.Tensor()->fact.type));
+Term DefineOneHot(Defining& d) {
+  const Term classes = d.Scalar("depth", VarType::INT32).Count().Cast(d().type());
+  return Same(d().Unsqueeze({-1}), classes).Cast(d.Type());
+}
+
+void SetValueForPir(Call& c, Emit& emit) {
+  if (!c.Has("ValueTensor"))
+    c["ValueTensor"] = emit.Constant(c.Type(), c.Integers("shape"), AssignedValues(c));
+  emit.CastAll(c["ValueTensor"], c.Type());
+  c["values"] = c["shape"] = c["dtype"] = {};
 }
 
 OpDef Slicing(std::string_view name, const std::vector<Param>& more, Spelling pir) {
@@ -296,7 +317,8 @@ OpDef Slicing(std::string_view name, const std::vector<Param>& more, Spelling pi
           .infer = InferSlice,
           .finish = FinishSlice,
           .fold = [](const Call& c) { return SlicedArray(c, ArrayOf(c.Tensor("Input"))); },
-          .onnx = [](Call& c, Onnx& o) { return Sliced(c, c.Tensor("Input"), o); }};
+          .onnx = [](Call& c, Onnx& o) { return Sliced(c, c.Tensor("Input"), o); },
+          .for_pir = SliceForPir};
 }
 
 }  // namespace
@@ -343,7 +365,7 @@ std::vector<OpDef> IndexingOps() {
        .types = kInts,
        .infer = [](Call& c) { c.Out(Joined(c.In(), {AsSize(c.Value("depth"))})); },
        .type = FromDtype,
-       .onnx = OneHotToOnnx},
+       .define = DefineOneHot},
       {.name = "set_value",
        .params =
            {Data("Input"),
@@ -365,7 +387,8 @@ std::vector<OpDef> IndexingOps() {
        .infer = InferSetValue,
        .finish = FinishSetValue,
        .fold = FoldSetValue,
-       .onnx = SetValueToOnnx},
+       .onnx = SetValueToOnnx,
+       .for_pir = SetValueForPir},
   };
 }
 

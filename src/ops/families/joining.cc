@@ -211,7 +211,11 @@ std::vector<OpDef> JoiningOps() {
        .types = kAllTypes,
        .infer = InferSplit,
        .finish = FinishSplit,
-       .onnx = SplitToOnnx},
+       .onnx = SplitToOnnx,
+       .for_pir =
+           [](Call& c, Emit&) {
+             if (c.Int("num") > 0) c["sections"] = {};
+           }},
       {.name = "unstack",
        .params = {Data(), Int("axis", 0), Int("num", 0)},
        .results = {{"Y", Result::kList}},
@@ -219,7 +223,8 @@ std::vector<OpDef> JoiningOps() {
        .types = kWide | kComplex,
        .infer = InferUnstack,
        .finish = [](Call& c, Emit&) { c["num"] = c.outputs[0].size(); },
-       .onnx = UnstackToOnnx},
+       .onnx = UnstackToOnnx,
+       .for_pir = [](Call& c, Emit&) { c["num"] = c.outputs[0].size(); }},
   };
 }
 

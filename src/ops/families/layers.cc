@@ -105,30 +105,32 @@ const Operand* Turned(const Operand* x, bool turns, Onnx& o) {
 }
 
 const Operand* ProductToOnnx(Call& c, Onnx& o) {
-  const bool is_old = c.Takes("alpha");
-  if (is_old && c.Int("head_number") != 1) Refuse("it has several heads");
-  const Operand* x = Turned(c.Tensor(), c.Flag(is_old ? "transpose_X" : "trans_x"), o);
-  const Operand* y = Turned(c.Tensor("Y"), c.Flag(is_old ? "transpose_Y" : "trans_y"), o);
+  const Operand* x = Turned(c.Tensor(), c.Flag("trans_x"), o);
+  const Operand* y = Turned(c.Tensor("Y"), c.Flag("trans_y"), o);
   // ONNX Runtime gives a wrong product of a transposed matrix and a vector.
   const bool is_vector = y->fact.dims && y->fact.dims->size() == 1;
   const Operand* product = o.Node("MatMul", {x, is_vector ? o.Unsqueeze(y, {1}) : y});
-  if (is_vector) product = o.Along("Squeeze", product, -1);
-  return is_old ? o.Scale(product, c.Real("alpha")) : product;
+  return is_vector ? o.Along("Squeeze", product, -1) : product;
 }
 
-const Operand* MulToOnnx(Call& c, Onnx& o) {
-  const auto x_cut = static_cast<int64_t>(Axis(c.Int("x_num_col_dims"), c.In().size()));
-  const size_t y_cut = Axis(c.Int("y_num_col_dims"), c.In("Y").size());
-  const Ints columns = Declared(Part(c.In("Y"), y_cut));
-  const Operand* y =
-      o.Flatten(c.Tensor("Y"), static_cast<int64_t>(y_cut), std::ssize(c.In("Y")) - 1);
-  const Operand* product =
-      o.Binary("matmul_v2", o.Flatten(c.Tensor(), x_cut, std::ssize(c.In()) - 1),
-               o.Flatten(y, 0, static_cast<int64_t>(y_cut) - 1));
-  if (columns.size() == 1) return product;
-  Ints shape(x_cut);
-  shape.insert(shape.end(), columns.begin(), columns.end());
-  return o.ToShape(product, shape);
+Term DefineFirstProduct(Defining& d) {
+  if (d.Int("head_number") != 1) Refuse("it has several heads");
+  if (d().rank() > 2 && d().rank() < d("Y").rank())
+    Refuse("Paddle gives it the lower of its operands' ranks");
+  return d().Apply("matmul_v2", {{"Y", d("Y")},
+                                 {"trans_x", d.Flag("transpose_X")},
+                                 {"trans_y", d.Flag("transpose_Y")}}) *
+         d.Value("alpha");
+}
+
+Term DefineMul(Defining& d) {
+  const Term x = d();
+  const Term y = d("Y");
+  const int64_t x_cut = x.Axis(d.Int("x_num_col_dims"));
+  const int64_t y_cut = y.Axis(d.Int("y_num_col_dims"));
+  const Term matrix = y.Flatten(y_cut, y.rank() - 1).Flatten(0, y_cut - 1);
+  const Term product = x.Flatten(x_cut, x.rank() - 1).With("matmul_v2", matrix);
+  return y_cut + 1 == y.rank() ? product : product.ToSizes(x.Sizes(0, x_cut) + y.Sizes(y_cut));
 }
 
 // The scale or the bias of a norm, which ONNX does not let be left out.
@@ -169,7 +171,7 @@ const Operand* InstanceNormToOnnx(Call& c, Onnx& o) {
 
 const Operand* EmbeddingToOnnx(Call& c, Onnx& o) {
   const Operand* ids = c.Tensor("Ids");
-  if (c.def().name == "lookup_table") ids = o.Along("Squeeze", ids, -1);
+
   const Operand* rows =
       IsConstant(ids) ? o.Reshape(o.Gather(c.Tensor("W"), 0, o.Reshape(ids, {-1})), ResultShape(c))
                       : o.Node("Gather", {c.Tensor("W"), ids});
@@ -190,12 +192,13 @@ OpDef BatchNorm(std::string_view name, const std::vector<Spelling>& pir) {
                       {"SavedMean"},
                       {"SavedVariance"},
                       // It is for training, and Paddle-Lite refuses it.
-                      {"ReserveSpace", Result::kOptional, VarType::UINT8}},
+                      {"ReserveSpace", Result::kOptional | Result::kScratch, VarType::UINT8}},
           .pir = pir,
           .infer = InferBatchNorm,
           .finish = FinishBatchNorm,
           .is_hidden = pir.empty(),
-          .onnx = BatchNormToOnnx};
+          .onnx = BatchNormToOnnx,
+          .for_pir = [](Call& c, Emit&) { c["MomentumTensor"] = {}; }};
 }
 
 }  // namespace
@@ -219,7 +222,7 @@ std::vector<OpDef> LayerOps() {
                   Float("alpha", 1), Int("head_number", 1)},
        .types = kFloats | kBytes,
        .infer = [](Call& c) { Multiplied(c, c.Flag("transpose_X"), c.Flag("transpose_Y")); },
-       .onnx = ProductToOnnx},
+       .define = DefineFirstProduct},
       {.name = "bmm",
        .params = {Data(), Data("Y")},
        .pir = {{"bmm", {"X", "Y"}}},
@@ -237,11 +240,12 @@ std::vector<OpDef> LayerOps() {
        .params = {Data(), Data("Y"), Int("x_num_col_dims", 1), Int("y_num_col_dims", 1)},
        .types = kFloats | kBytes,
        .infer = InferMul,
-       .onnx = MulToOnnx},
+       .define = DefineMul},
       BatchNorm("batch_norm", {{"batch_norm",
                                 {"X", "Mean", "Variance", "Scale", "Bias"},
                                 {{"data_layout", "data_format"}}}}),
-      BatchNorm("sync_batch_norm", {}),
+      WithDefinition(BatchNorm("sync_batch_norm", {}),
+                     [](Defining& d) { return d.As("batch_norm"); }),
       {.name = "layer_norm",
        .params = normalised + std::vector{Float("epsilon", 1e-5), Int("begin_norm_axis", 1)},
        .results = {{"Y"}, {"Mean"}, {"Variance"}},
@@ -277,7 +281,10 @@ std::vector<OpDef> LayerOps() {
                   LongList("height_sections", Ints())},
        .types = kFloats | kInt8 | kInt16,
        .infer = InferEmbedding<1>,
-       .onnx = EmbeddingToOnnx},
+       .define =
+           [](Defining& d) {
+             return d.As("lookup_table_v2", {{"Ids", d("Ids").Squeeze({-1})}});
+           }},
   };
 }
 

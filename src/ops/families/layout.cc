@@ -299,6 +299,14 @@ const Operand* TriangleToOnnx(Call& c, Onnx& o) {
                 {{"upper", !c.Flag("lower")}});
 }
 
+Term DefineFlatten2(Defining& d) {
+  const auto axis = static_cast<int64_t>(Axis(d.Int("axis"), d.In().size() + 1));
+  if (axis == 0 || axis == d().rank()) return d().Reshape(axis == 0 ? Ints{1, -1} : Ints{-1, 1});
+  return d().Flatten(axis, d().rank() - 1).Flatten(0, axis - 1);
+}
+
+Term AsSecondVersion(Defining& d) { return d.As(Cat(d.def().name, "2")); }
+
 // The second version of each of these ops also gives the shape of its input, for the gradient.
 OpDef Second(OpDef first, std::string_view name, std::vector<Spelling> pir,
              unsigned types = kAllTypes) {
@@ -345,10 +353,12 @@ std::vector<OpDef> LayoutOps() {
                          .infer = InferFlatten2,
                          .is_hidden = true,
                          .fold = SameOrder,
-                         .onnx = [](Call& c, Onnx& o) {
-                           if (c.In().empty()) Refuse("its input has rank 0");
-                           return o.Node("Flatten", {c.Tensor()}, {{"axis", c.Int("axis")}});
-                         }};
+                         .onnx =
+                             [](Call& c, Onnx& o) {
+                               if (c.In().empty()) Refuse("its input has rank 0");
+                               return o.Node("Flatten", {c.Tensor()}, {{"axis", c.Int("axis")}});
+                             },
+                         .define = DefineFlatten2};
   const OpDef squeeze = {.name = "squeeze",
                          .params = {Data(), IntList("axes", Ints())},
                          .infer = InferSqueeze,
@@ -364,11 +374,11 @@ std::vector<OpDef> LayoutOps() {
                            .fold = SameOrder,
                            .onnx = UnsqueezeToOnnx};
   return {
-      reshape,
-      transpose,
+      WithDefinition(reshape, AsSecondVersion),
+      WithDefinition(transpose, AsSecondVersion),
       flatten,
-      squeeze,
-      unsqueeze,
+      WithDefinition(squeeze, AsSecondVersion),
+      WithDefinition(unsqueeze, AsSecondVersion),
       Second(reshape, "reshape2", {{"reshape", {"X", "shape"}}}),
       Second(transpose, "transpose2", {{.name = "transpose", .renamed = {{"axis", "perm"}}}}),
       Second(flatten, "flatten2", {}, kWide | kBytes),
@@ -393,7 +403,10 @@ std::vector<OpDef> LayoutOps() {
        .types = kBool | kWide,
        .infer = InferTile,
        .fold = FoldTile,
-       .onnx = TileToOnnx},
+       .define =
+           [](Defining& d) {
+             return d.As("tile", {{"repeat_times", std::as_const(d)["expand_times"]}});
+           }},
       {.name = "expand_v2",
        .params = {Data(), IntList("shape", Ints()).OrFrom("Shape", "expand_shapes_tensor")},
        .pir = {{"expand", {"X", "shape"}}},
@@ -414,7 +427,11 @@ std::vector<OpDef> LayoutOps() {
        .pir = {{"roll", {"X", "shifts"}}},
        .types = kWide | kComplex,
        .infer = InferAlongAxes,
-       .onnx = RollToOnnx},
+       .onnx = RollToOnnx,
+       .for_pir =
+           [](Call& c, Emit&) {
+             if (c.Has("ShiftsTensor")) c["shifts"] = std::exchange(c["ShiftsTensor"], {});
+           }},
       {.name = "tril_triu",
        .params = {Data(), Int("diagonal", 0), Flag("lower", false)},
        .pir = {{.name = "tril", .implied = {{"lower", true}}},

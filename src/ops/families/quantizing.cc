@@ -1,6 +1,7 @@
 // The ops that quantisation-aware training and PaddleSlim leave in a model.
 
 #include "ops/families/family.h"
+#include "ops/families/versions.h"
 #include "pdesc/desc/op_desc.h"
 
 namespace pdesc::ops {
@@ -27,7 +28,7 @@ double Extra(const Call& c, std::string_view name, double otherwise) {
 // How a tensor's values stand for whole numbers.
 struct Grid {
   // With an axis for each of the tensor's from the quantised one on, so that it broadcasts.
-  const Operand* Spread(const Operand* per_channel, Onnx& o) const {
+  const Operand* Spread(const Operand* per_channel, Emit& o) const {
     Ints shape(axis ? rank - *axis : 0, 1);
     if (axis) shape[0] = -1;
     return o.Reshape(per_channel, shape);
@@ -67,22 +68,28 @@ void ForEachInChannel(const Array& x, const Grid& grid,
   for (const float value : x.Floats()) visit(static_cast<size_t>(i++ / run % channels), value);
 }
 
+Term LargestMagnitudesOf(const Term& x, const Grid& grid) {
+  Ints others = AxesFrom(0, grid.rank);
+  if (grid.axis) std::erase(others, *grid.axis);
+  return x.Abs().Reduce("reduce_max", others, true).Flat();
+}
+
 const Operand* LargestMagnitudes(const Operand* x, const Grid& grid, Onnx& o) {
-  if (!IsConstant(x)) {
-    Ints others = AxesFrom(0, grid.rank);
-    if (grid.axis) std::erase(others, *grid.axis);
-    const Dim count = grid.axis ? Call::DimsOf(x)[*grid.axis] : 1;
-    return o.Shaped(o.ToShape(o.Along("ReduceMax", o.Unary("abs", x), others), {-1}), {count});
-  }
+  if (!IsConstant(x)) return LargestMagnitudesOf({x, o}, grid).get();
   std::vector<float> tops(grid.axis ? ArrayOf(x).dims[*grid.axis] : 1);
   ForEachInChannel(ArrayOf(x), grid,
                    [&](size_t i, float value) { tops[i] = std::max(tops[i], std::abs(value)); });
   return o.Stored(Array::OfFloats({std::ssize(tops)}, tops));
 }
 
-// As int8. With a round_type of 1, a half goes away from zero and the lowest level is not used.
+// Otherwise a half goes away from zero, and the lowest level is not used.
+bool RoundsToEven(const Call& c) {
+  return (c.Takes("round_type") ? c.Real("round_type") : Extra(c, "round_type", 1)) == 0;
+}
+
+// As int8.
 const Operand* Quantised(const Call& c, const Grid& grid, bool may_exceed, Onnx& o) {
-  const bool is_even = Extra(c, "round_type", c.Takes("round_type") ? 0 : 1) == 0;
+  const bool is_even = RoundsToEven(c);
   const auto levels = static_cast<float>(grid.levels);
   const Operand* x = c.Tensor();
   if (IsConstant(x) && IsConstant(grid.top)) {
@@ -106,34 +113,73 @@ const Operand* Quantised(const Call& c, const Grid& grid, bool may_exceed, Onnx&
   return grid.Apply("QuantizeLinear", x, o);
 }
 
-const Operand* FakeQuantizeToOnnx(Call& c, Onnx& o) {
-  const bool is_stored = c.Takes("InScale");
-  if (is_stored && !c.Flag("is_test")) Refuse("it is in training mode");
-  if (!c.Takes("bit_length")) return c.Tensor();  // It only observes.
+// Nothing if the op only observes.
+std::optional<Grid> FakeGrid(const Call& c) {
+  if (c.Takes("InScale") && !c.Flag("is_test")) Refuse("it is in training mode");
+  if (!c.Takes("bit_length")) return std::nullopt;
   if (c.Type() != VarType::FP32) Refuse("it is not of float32");
-  Grid grid = GridOf(c, nullptr);
   if (c.Takes("quant_axis") && c.Takes("is_test") && c.Flag("is_test"))
     Refuse("it takes its scales from its own result");
-  grid.top = is_stored ? c.Tensor("InScale") : LargestMagnitudes(c.Tensor(), grid, o);
-  for (const Operand* scale : c.Outputs("OutScale")) {
-    if (!is_stored || scale->var == grid.top->var) o.Give(scale, grid.top);
-  }
-  const Operand* whole = Quantised(c, grid, is_stored, o);
-  if (c.def().name.find("dequantize") == std::string::npos) grid = {o.Filled(1), 1};
-  return grid.Apply("DequantizeLinear", whole, o);
+  return GridOf(c, c.Takes("InScale") ? c.Tensor("InScale") : nullptr);
 }
 
-const Operand* ChannelDequantizeToOnnx(Call& c, Onnx& o) {
-  const Operands& scales = c["Scales"].tensors;
-  const Ints bits = c.Integers("quant_bits");
+// A stored scale is left as it is.
+bool GivesItsScale(const Call& c) {
+  return !c.Takes("InScale") ||
+         std::ranges::all_of(c.Outputs("OutScale"), [&](const Operand* scale) {
+           return scale->var == c.Tensor("InScale")->var;
+         });
+}
+
+bool Dequantises(const Call& c) { return c.def().name.find("dequantize") != std::string::npos; }
+
+const Operand* FakeQuantizeToOnnx(Call& c, Onnx& o) {
+  std::optional<Grid> grid = FakeGrid(c);
+  if (!grid) return c.Tensor();
+  if (!grid->top) grid->top = LargestMagnitudes(c.Tensor(), *grid, o);
+  if (GivesItsScale(c)) GiveIfWanted(c, "OutScale", grid->top, o);
+  const Operand* whole = Quantised(c, *grid, c.Takes("InScale"), o);
+  return (Dequantises(c) ? *grid : Grid{o.Filled(1), 1}).Apply("DequantizeLinear", whole, o);
+}
+
+Term DefineFakeQuantize(Defining& d) {
+  const std::optional<Grid> grid = FakeGrid(d);
+  if (!grid) return d();
+  const Term top = grid->top ? d("InScale") : LargestMagnitudesOf(d(), *grid);
+  if (GivesItsScale(d)) d.Give("OutScale", {top});
+  // Some runtimes use the lowest level whichever way they round.
+  const Term x = grid->top && !RoundsToEven(d) ? Max(d(), -top) : d();
+  const Args linear = {{"Scale", Max(top, 1e-30)},
+                       {"ZeroPoint", top.Like(0)},
+                       {"quant_axis", grid->axis ? static_cast<int64_t>(*grid->axis) : -1},
+                       {"bit_length", d.Int("bit_length")},
+                       {"round_type", RoundsToEven(d) ? 0 : 1}};
+  const Term whole = x.Apply("quantize_linear", linear);
+  return Dequantises(d) ? whole.Apply("dequantize_linear", linear) : whole;
+}
+
+Term DefineChannelDequantize(Defining& d) {
+  const Terms scales = d.List("Scales");
+  const Ints bits = d.Integers("quant_bits");
   Require(scales.size() <= std::min<size_t>(bits.size(), 2), "its scales do not fit its bits");
-  const int64_t axis = scales.size() == 1            ? c.Int("quant_axis")
-                       : c.Int("x_num_col_dims") > 1 ? 2
+  const int64_t axis = scales.size() == 1            ? d.Int("quant_axis")
+                       : d.Int("x_num_col_dims") > 1 ? 2
                                                      : 1;
-  const Grid grid = {scales[0], Levels(bits[0]), Axis(axis, c.In().size()), c.In().size()};
-  const Operand* step = o.Scale(grid.Spread(scales[0], o), 1 / grid.levels);
-  if (scales.size() == 2) step = o.Times(step, o.Scale(scales[1], 1 / Levels(bits[1])));
-  return o.Times(c.Tensor(), step);
+  Term step = scales[0].Flat().Along(d().Axis(axis), d().rank()) * (1 / Levels(bits[0]));
+  if (scales.size() == 2) step = step * (scales[1] * (1 / Levels(bits[1])));
+  return d.Data() * step;
+}
+
+Term DefineLinear(Defining& d) {
+  if (d.Flag("only_observer")) return d();
+  const Grid grid = GridOf(d, d.Tensor("Scale"));
+  const Term top(grid.Spread(grid.top, d.emit()), d.emit());
+  if (Dequantises(d)) return d.Data() * (top * (1 / grid.levels));
+  if (!d.Flag("is_test")) Refuse("it is in training mode");
+  const Term exact = d() * (1 / Max(top, 1e-30) * grid.levels);
+  const Term bounded =
+      exact.Apply("clip", {{"min", -grid.levels - RoundsToEven(d)}, {"max", grid.levels}});
+  return d.Op("elementwise_mul", RoundedMagnitudeAndSign(bounded.get(), RoundsToEven(d), d.emit()));
 }
 
 const Operand* LinearToOnnx(Call& c, Onnx& o) {
@@ -156,7 +202,7 @@ const Operand* LinearToOnnx(Call& c, Onnx& o) {
     }
   }
   if (x->fact.type == VarType::INT8) return grid.Apply("DequantizeLinear", x, o);
-  return o.Times(c.Tensor(), o.Scale(grid.Spread(grid.top, o), 1 / grid.levels));
+  return ByDefinition(c, o);
 }
 
 OpDef Quantize(std::string_view name, const std::vector<Param>& params, const Words& state = {}) {
@@ -165,7 +211,8 @@ OpDef Quantize(std::string_view name, const std::vector<Param>& params, const Wo
                .results = {{"Out"}, {"OutScale"}},
                .types = kFloat32,
                .infer = InferQuantize,
-               .onnx = FakeQuantizeToOnnx};
+               .onnx = FakeQuantizeToOnnx,
+               .define = DefineFakeQuantize};
   for (const std::string_view result : state) def.results.push_back({result, Result::kOptional});
   return def;
 }
@@ -185,7 +232,8 @@ OpDef Linear(std::string_view name, unsigned types) {
               [](const Call& c) {
                 return c.Tensor(c.Flag("only_observer") ? "X" : "Scale")->fact.type;
               },
-          .onnx = LinearToOnnx};
+          .onnx = LinearToOnnx,
+          .define = DefineLinear};
 }
 
 }  // namespace
@@ -212,16 +260,13 @@ std::vector<OpDef> QuantizingOps() {
       {.name = "fake_dequantize_max_abs",
        .params = {Data(), Input("Scale"), Float("max_range")},
        .infer = SameShape,
-       .onnx =
-           [](Call& c, Onnx& o) {
-             return o.Times(c.Tensor(),
-                            o.Scale(o.WithRank(c.Tensor("Scale"), 0), 1 / c.Real("max_range")));
-           }},
+       .define =
+           [](Defining& d) { return d.Data() * (d("Scale").Flat() * (1 / d.Real("max_range"))); }},
       {.name = "fake_channel_wise_dequantize_max_abs",
        .params = {Data(), Input("Scales").With(Param::kList), IntList("quant_bits", 8), axis,
                   Int("x_num_col_dims", 1)},
        .infer = SameShape,
-       .onnx = ChannelDequantizeToOnnx},
+       .define = DefineChannelDequantize},
       Linear("quantize_linear", kFloat32),
       Linear("dequantize_linear", kFloats | kInt8),
   };

@@ -69,6 +69,13 @@ void FinishReduce(Call& c, Emit& emit) {
   if (!c["dim"].is_run_time()) c["reduce_all"] = c.Values("dim").empty() || c.Flag("reduce_all");
 }
 
+void ReduceForPir(Call& c, Emit& emit) {
+  CastData(c, emit);
+  if (c.Flag("reduce_all")) c["dim"] = Ints();
+  if (c.Takes("dtype")) c["dtype"] = c.Type();
+  c["reduce_all"] = c["in_dtype"] = c["out_dtype"] = {};
+}
+
 // Sums in float64, and so only while that is exact for integers.
 Array FoldSum(const Call& c) {
   const Array x = ArrayOf(c.Tensor());
@@ -95,17 +102,17 @@ const Operand* ReduceToOnnx(Call& c, Onnx& o) {
   const std::string_view name = c.def().name;
   const std::string_view type = name == "reduce_sum"                           ? "ReduceSum"
                                 : name == "reduce_prod"                        ? "ReduceProd"
-                                : name.ends_with("mean")                       ? "ReduceMean"
+                                : name == "reduce_mean"                        ? "ReduceMean"
                                 : name == "reduce_max" || name == "reduce_any" ? "ReduceMax"
                                                                                : "ReduceMin";
   const Operand* x = o.Cast(c.Tensor(), c.Type());
   if (c.In().empty()) return x;
   Arg axes = AxesFrom(0, c.In().size());
-  if (c.Takes("dim") && !c.Flag("reduce_all") && !c.Values("dim").empty()) {
+  if (!c.Flag("reduce_all") && !c.Values("dim").empty()) {
     const bool is_known = std::ranges::all_of(c.Values("dim"), &Number::is_known);
     axes = is_known ? Arg(c.Integers("dim")) : c["dim"];
   }
-  return o.Along(type, x, axes, c.Takes("keep_dim") && c.Flag("keep_dim"));
+  return o.Along(type, x, axes, c.Flag("keep_dim"));
 }
 
 const Operand* ExtremeToOnnx(Call& c, Onnx& o) {
@@ -118,11 +125,8 @@ const Operand* ExtremeToOnnx(Call& c, Onnx& o) {
 const Operand* TopKToOnnx(Call& c, Onnx& o) {
   Operands results = {c.Tensor(), o.Scalar(0, VarType::INT64)};
   if (!c.In().empty()) {
-    const bool is_second = c.Takes("axis");
-    results = o.Nodes(
-        "TopK", {c.Tensor(), o.WithRank(o.ScalarOf(c, "k", VarType::INT64), 1)},
-        {{"axis", is_second ? c.Int("axis") : -1}, {"largest", !is_second || c.Flag("largest")}},
-        2);
+    results = o.Nodes("TopK", {c.Tensor(), o.WithRank(o.ScalarOf(c, "k", VarType::INT64), 1)},
+                      {{"axis", c.Int("axis")}, {"largest", c.Flag("largest")}}, 2);
   }
   return GiveIfWanted(c, "Indices", results[1], o), results[0];
 }
@@ -130,6 +134,8 @@ const Operand* TopKToOnnx(Call& c, Onnx& o) {
 const Operand* CumsumToOnnx(Call& c, Onnx& o) {
   const Operand* x = o.Cast(c.Tensor(), c.Type());
   if (c.In().empty()) return o.WithRank(x, ResultShape(c).size());
+  // Paddle copies one element, whatever the options.
+  if (Product(c.In()) == 1) return o.Reshape(x, ResultShape(c));
   const bool is_flat = c.Flag("flatten");
   return o.Node("CumSum",
                 {is_flat ? o.Reshape(x, {-1}) : x,
@@ -150,7 +156,8 @@ OpDef Reduce(std::string_view name, std::string_view pir, unsigned types) {
           .infer = InferReduce,
           .type = ReducedType,
           .finish = FinishReduce,
-          .onnx = ReduceToOnnx};
+          .onnx = ReduceToOnnx,
+          .for_pir = ReduceForPir};
 }
 
 OpDef Extreme(std::string_view name, std::string_view pir) {
@@ -161,7 +168,8 @@ OpDef Extreme(std::string_view name, std::string_view pir) {
           .types = kReals & ~kInt8,
           .infer = InferArg,
           .type = [](const Call& c) { return TypeIn(c, "dtype", VarType::INT64); },
-          .onnx = ExtremeToOnnx};
+          .onnx = ExtremeToOnnx,
+          .for_pir = [](Call& c, Emit&) { c["dtype"] = c.Type(); }};
 }
 
 }  // namespace
@@ -187,14 +195,15 @@ std::vector<OpDef> ReductionOps() {
       Extreme("arg_min", "argmin"),
       {.name = "mean",
        .params = {Data()},
+       .pir = {{"mean_all"}},
        .types = kFloats | kComplex,
        .infer = [](Call& c) { c.Out({}); },
-       .onnx = ReduceToOnnx},
+       .define = [](Defining& d) { return d().Reduce("reduce_mean", AxesFrom(0, d.In().size())); }},
       {.name = "top_k",
        .params = {Data(), Int("k", 1).OrFrom("K")},
        .results = ranked,
        .infer = InferTopK,
-       .onnx = TopKToOnnx},
+       .define = [](Defining& d) { return d.As("top_k_v2"); }},
       {.name = "top_k_v2",
        .params = {Data(), Int("k", 1).OrFrom("K"), Int("axis", -1), Flag("largest", true),
                   Flag("sorted", true)},

@@ -117,70 +117,63 @@ const Operand* RnnToOnnx(Call& c, Onnx& o) {
 
 // The best score of each sequence, and its path, which is `steps` long and 0 past its end.
 // `emission` is [batch, time, tags], and each of `start` and `stop` is a row.
-Operands BestPaths(const Operand* emission, const Operand* transition, const Operand* start,
-                   const Operand* stop, const Operand* lengths, const Operand* steps, Onnx& o) {
-  const Dims scores = {Call::DimsOf(emission)[0], Call::DimsOf(emission)[2]};
-  const auto at = [&](const Operand* all, const Operand* step, int64_t axis) {
-    return o.Shaped(o.Node("Gather", {all, step}, {{"axis", axis}}), scores);
+Terms BestPaths(const Defining& d, const Term& emission, const Term& transition, const Term& start,
+                const Term& stop, const Term& steps) {
+  Require(emission.rank() == 3, "its scores must have rank 3");
+  const auto at = [](const Term& all, int64_t axis, const Term& step) {
+    return all.Gather(axis, step).Squeeze({axis});
   };
-  const auto whole = [&](int64_t value) { return o.Scalar(value, VarType::INT64); };
-  const auto is_below = [&](const Operand* a, const Operand* b) {
-    return o.Binary("less_than", a, b);
+  const auto best_of = [](const Term& x, bool keep) {
+    return x.Apply("arg_max", {{"axis", 1}, {"keepdims", keep}}).Cast(VarType::INT32);
   };
-  lengths = o.Reshape(o.Cast(lengths, VarType::INT64), {-1, 1});
-  const Operand* first = o.Plus(at(emission, whole(0), 1), start);
+  const Term lengths = d("Length").Cast(VarType::INT32).Flat().Unsqueeze({1});
+  const Term first = at(emission, 1, d.Whole(0)) + start;
   // Past the end of a sequence, each tag comes from itself.
-  const Operand* selves =
-      o.Shaped(o.Node("Expand", {o.Iota(o.Size(emission, 2)), o.Node("Shape", {first})}), scores);
-  const Operands forward =
-      o.Loop({is_below(whole(1), steps), whole(1), first, o.Unsqueeze(selves, {0})}, true,
-             [&](const Operands& now) {
-               const Operand* all = o.Plus(o.Unsqueeze(now[2], {2}), transition);
-               const Operand* is_live = is_below(now[1], lengths);
-               const Operand* best = o.Plus(o.Along("ReduceMax", all, 1), at(emission, now[1], 1));
-               const Operand* from = o.Where(
-                   is_live, o.Node("ArgMax", {all}, {{"axis", 1}, {"keepdims", 0}}), selves);
-               const Operand* next = o.Scale(now[1], 1, 1);
-               return Operands{is_below(next, steps), next, o.Where(is_live, best, now[2]),
-                               o.Concat({now[3], o.Unsqueeze(from, {0})}, 0)};
-             });
-  const Operand* totals = o.Plus(forward[2], stop);
-  const Operand* last = o.Shaped(o.Node("ArgMax", {totals}, {{"axis", 1}}), {scores[0], 1});
-  const Operands backward =
-      o.Loop({is_below(whole(1), steps), o.Scale(steps, 1, -1), last, o.Transpose(last, {1, 0})},
-             true, [&](const Operands& now) {
-               const Operand* tags =
-                   o.Node("GatherElements", {at(forward[3], now[1], 0), now[2]}, {{"axis", 1}});
-               return Operands{is_below(whole(1), now[1]), o.Scale(now[1], 1, -1), tags,
-                               o.Concat({o.Transpose(tags, {1, 0}), now[3]}, 0)};
-             });
-  return {o.Along("ReduceMax", totals, 1),
-          o.Where(is_below(o.Iota(steps), lengths), o.Transpose(backward[3], {1, 0}), whole(0))};
+  const Term selves = first.Like(0).Cast(VarType::INT32) + emission.Places(2);
+  const Terms forward =
+      Repeat({steps > 1, d.Whole(1), first, selves.Unsqueeze({0})}, true, [&](const Terms& now) {
+        const Term all = now[2].Unsqueeze({2}) + transition;
+        const Term is_live = lengths > now[1];
+        const Term best = all.Reduce("reduce_max", {1}) + at(emission, 1, now[1]);
+        const Term from = Choose(is_live, best_of(all, false), selves);
+        const Term next = now[1] + 1;
+        return Terms{next < steps, next, Choose(is_live, best, now[2]),
+                     Join({now[3], from.Unsqueeze({0})}, 0)};
+      });
+  const Term totals = forward[2] + stop;
+  const Term last = best_of(totals, true);
+  const Terms backward =
+      Repeat({steps > 1, steps - 1, last, last.Transpose({1, 0})}, true, [&](const Terms& now) {
+        const Term tags =
+            d.Op("take_along_axis",
+                 {{"Input", at(forward[3], 0, now[1])}, {"Index", now[2]}, {"Axis", 1}});
+        return Terms{now[1] > 1, now[1] - 1, tags, Join({tags.Transpose({1, 0}), now[3]}, 0)};
+      });
+  const Term path = backward[3].Transpose({1, 0}) * (lengths > steps.Count()).Cast(VarType::INT32);
+  return {totals.Reduce("reduce_max", {1}), path.Cast(VarType::INT64)};
 }
 
-const Operand* ViterbiToOnnx(Call& c, Onnx& o) {
-  c.In("Input", 3);
-  const Operand* transition = c.Tensor("Transition");
+Term DefineViterbi(Defining& d) {
+  const Term transition = d("Transition");
   const auto row = [&](int64_t index) {
-    return c.Flag("include_bos_eos_tag")
-               ? o.Slice(transition, 0, index, index == -1 ? INT32_MAX : index + 1)
-               : o.Scalar(0, c.Type());
+    return d.Flag("include_bos_eos_tag") ? transition.At(0, index) : transition.Beside(0);
   };
-  const Operand* lengths = o.Cast(c.Tensor("Length"), VarType::INT64);
-  const Operand* longest = o.Shaped(o.Along("ReduceMax", o.Reshape(lengths, {-1}), 0), {});
-  const Operands best =
-      BestPaths(c.Tensor("Input"), transition, row(-1), row(-2), lengths, longest, o);
-  return GiveIfWanted(c, "Path", best[1], o), best[0];
+  const Term longest = d("Length").Cast(VarType::INT32).Flat().Reduce("reduce_max", {0}, true);
+  const Terms best = BestPaths(d, d("Input"), transition, row(-1), row(-2), longest);
+  return d.Give("Path", {best[1]}), best[0];
 }
 
-const Operand* CrfToOnnx(Call& c, Onnx& o) {
-  if (!c.Has("Length")) NeedsLoD(c, o);
-  if (c.Has("Label")) Refuse("it compares with labels");
-  c.In("Emission", 3);
-  const Operand* all = c.Tensor("Transition");
-  return BestPaths(c.Tensor("Emission"), o.Slice(all, 0, 2, INT32_MAX), o.Slice(all, 0, 0, 1),
-                   o.Slice(all, 0, 1, 2), c.Tensor("Length"),
-                   o.WithRank(o.Size(c.Tensor("Emission"), 1), 0), o)[1];
+Term DefineCrf(Defining& d) {
+  if (!d.Has("Length")) Refuse("it needs LoD");
+  if (d.Has("Label")) Refuse("it compares with labels");
+  const Term all = d("Transition");
+  return BestPaths(d, d("Emission"), all.Slice(0, 2, INT32_MAX), all.At(0, 0), all.At(0, 1),
+                   d("Emission").Size(1))[1];
+}
+
+void RnnForPir(Call& c, Emit& emit) {
+  emit.CastAll(c["SequenceLength"], VarType::INT32);
+  c["DropoutStateIn"] = emit.Filled(0, VarType::UINT8);
 }
 
 Param Gate(std::string_view name, const char* fallback) {
@@ -206,7 +199,8 @@ std::vector<OpDef> SequenceOps() {
        .pir = {{"rnn", {"Input", "PreState", "WeightList", "SequenceLength", "DropoutStateIn"}}},
        .infer = InferRnn,
        .finish = [](Call& c, Emit& emit) { emit.CastAll(c["SequenceLength"], VarType::INT32); },
-       .onnx = RnnToOnnx},
+       .onnx = RnnToOnnx,
+       .for_pir = RnnForPir},
       {.name = "lstm",
        .params = {Data("Input"), Data("Weight"), Input("Bias"), Maybe("H0"), Maybe("C0"),
                   Flag("use_peepholes", true), Flag("is_reverse", false), Flag("is_test", false),
@@ -234,13 +228,14 @@ std::vector<OpDef> SequenceOps() {
        .params = {Data("Emission"), Input("Transition"), Maybe("Label"), Maybe("Length")},
        .results = {{"ViterbiPath", 0, VarType::INT64}},
        .infer = InferCrfDecoding,
-       .onnx = CrfToOnnx},
+       .define = DefineCrf},
       {.name = "viterbi_decode",
        .params = {Data("Input"), Input("Transition"), Input("Length"),
                   Flag("include_bos_eos_tag", true)},
        .results = {{"Scores"}, {"Path", 0, VarType::INT64}},
+       .pir = {{"viterbi_decode", {"Input", "Transition", "Length"}}},
        .infer = InferViterbi,
-       .onnx = ViterbiToOnnx},
+       .define = DefineViterbi},
   };
 }
 

@@ -63,14 +63,13 @@ void CompareByOrder(Call& c, Emit& emit) {
   c.Become(c.def().name == "equal" ? "assign" : "logical_not", {{"X", same}});
 }
 
-void RoundByFlooring(Call& c, Emit& emit) {
-  const Operand* x = c.Tensor();
+Args RoundedMagnitudeAndSign(const Operand* x, bool to_even, Emit& emit) {
   const Operand* size = emit.Unary("abs", x);
   const Operand* whole = emit.Unary("floor", size);
   const Operand* fraction = emit.Minus(size, whole);
   const Operand* half = emit.FilledLike(x, 0.5);
   const Operand* up = emit.Binary("greater_equal", fraction, half);
-  if (PaddleOf(c) >= kPaddle31) {
+  if (to_even) {
     const Operand* halved = emit.Scale(whole, 0.5);
     const Operand* is_odd = emit.Binary("greater_than", halved, emit.Unary("floor", halved));
     up =
@@ -79,7 +78,11 @@ void RoundByFlooring(Call& c, Emit& emit) {
   }
   const Operand* rounded = emit.Plus(whole, AsNumber(up, x, emit));
   const Operand* sign = emit.Scale(AsNumber(emit.Binary("less_than", x, size), x, emit), -2, 1);
-  c.Become("elementwise_mul", {{"X", rounded}, {"Y", sign}});
+  return {{"X", rounded}, {"Y", sign}};
+}
+
+void RoundByFlooring(Call& c, Emit& emit) {
+  c.Become("elementwise_mul", RoundedMagnitudeAndSign(c.Tensor(), PaddleOf(c) >= kPaddle31, emit));
 }
 
 bool MayIndexFromTheEnd(const Call& c) {

@@ -25,6 +25,8 @@ const Operand* ExactlyEqual(const Operand* x, const Operand* y, Emit& emit);
 
 // Before 3.1 a half rounds away from zero, and from then on to the even number.
 void RoundByFlooring(Call& round, Emit& emit);
+// As the operands of the elementwise_mul that gives the rounded number.
+Args RoundedMagnitudeAndSign(const Operand* x, bool to_even, Emit& emit);
 
 // From 3.0 on, a negative index counts from the end.
 bool MayIndexFromTheEnd(const Call& gather);

@@ -58,7 +58,7 @@ void Adaptation::LacksOp(Place place, const OpDesc& op) {
   const auto says_so = [&](const Quirk& quirk) {
     return quirk.certain && quirk.applies_always() && quirk.op_type == op.Type();
   };
-  if (std::ranges::any_of(target.quirks, says_so)) return;
+  if (std::ranges::any_of(target.quirks, says_so) || undefinable.contains(op.Type())) return;
   Stuck("target-op", std::move(place), Cat("has no op ", Quote(op.Type())),
         "cut it off, or register it there as a custom op");
 }

@@ -15,9 +15,13 @@ struct Adaptation {
   ProgramDesc program;
   Findings findings = {};
   bool needs_stamp = false;
+  std::set<std::string> undefinable = {};  // The types of ops whose lack has been recorded.
   // Where each op came from, once some have been replaced.
   absl::flat_hash_map<const OpDesc*, Place> origins = {};
 
+  const std::vector<Quirk>& lacked() const {
+    return program.IsPir() ? target.pir_lacked : target.lacked;
+  }
   // In the program as it first was.
   Place PlaceOf(const OpDesc& op, int position) const;
   void ForEachOp(absl::FunctionRef<void(OpDesc&, const Place&)> visit);
@@ -35,8 +39,9 @@ struct Adaptation {
 };
 
 // The steps, in their order. Each takes the program that the last one leaves, so what a mend adds
-// is looked at too. `graph` is of an equal program, if there is one; the first two say whether they
-// have left it so.
+// is looked at too. `graph` is of an equal program, if there is one; the first three say whether
+// they have left it so.
+bool DefineWhatIsLacking(Adaptation& adaptation, Graph* graph);
 bool WidenBoolWeights(Adaptation& adaptation);
 bool AvoidRank0(Adaptation& adaptation, Graph* graph);
 void MendQuirks(const std::vector<Quirk>& quirks, Adaptation& adaptation, Graph* graph);

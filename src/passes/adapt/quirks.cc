@@ -22,12 +22,15 @@ struct Obstacle {
 void Record(const Obstacle& obstacle, bool mended, Adaptation& adaptation) {
   const Quirk& quirk = obstacle.quirk;
   const Place place = adaptation.PlaceOf(*obstacle.node.op, obstacle.node.position);
-  const bool names_op = absl::StrContains(quirk.problem, absl::StripSuffix(quirk.op_type, "_v2"));
+  const std::string code(quirk.code);
+  const bool names_op = code == "target-op" ||
+                        absl::StrContains(quirk.problem, absl::StripSuffix(quirk.op_type, "_v2"));
   const std::string problem =
       Cat(quirk.problem, names_op ? "" : " (" + Printable(quirk.op_type) + ")");
-  if (!obstacle.is_certain) return adaptation.Unsure("target-form", place, problem, mended);
-  if (mended) return adaptation.Mended("target-form", place, problem);
-  adaptation.Stuck("target-form", place, Cat(problem, ", and ", obstacle.why_stuck),
+  if (!obstacle.is_certain) return adaptation.Unsure(code, place, problem, mended);
+  if (mended) return adaptation.Mended(code, place, problem);
+  if (code == "target-op") adaptation.undefinable.insert(obstacle.node.op->Type());
+  adaptation.Stuck(code, place, Cat(problem, ", and ", obstacle.why_stuck),
                    "export the model without this form");
 }
 
@@ -48,9 +51,10 @@ std::vector<Obstacle> FindObstacles(Graph& graph, const std::vector<Quirk>& all)
   return obstacles;
 }
 
-// Mends one obstacle of each node, and says whether it mended any. If not, it records those left.
-bool MendOnce(Graph& graph, const std::vector<Quirk>& quirks, Adaptation& adaptation,
-              bool is_last) {
+// Mends one obstacle of each node, and says whether it mended any. If not, it may record those
+// left.
+bool MendOnce(Graph& graph, const std::vector<Quirk>& quirks, Adaptation& adaptation, bool is_last,
+              bool records) {
   std::vector<Obstacle> obstacles = FindObstacles(graph, quirks);
   std::optional<Editor> editor;
   const Node* mended = nullptr;
@@ -67,22 +71,37 @@ bool MendOnce(Graph& graph, const std::vector<Quirk>& quirks, Adaptation& adapta
     }
   }
   if (!editor || !mended) {
-    for (const Obstacle& obstacle : obstacles) Record(obstacle, false, adaptation);
+    for (const Obstacle& obstacle : obstacles) {
+      if (records) Record(obstacle, false, adaptation);
+    }
     return false;
   }
   adaptation.Adopt(*editor, graph);
   return true;
 }
 
-}  // namespace
-
-void MendQuirks(const std::vector<Quirk>& quirks, Adaptation& adaptation, Graph* graph) {
-  if (quirks.empty()) return;
+// Says whether it left the program as it was.
+bool MendAll(const std::vector<Quirk>& quirks, Adaptation& adaptation, Graph* graph, bool records) {
+  if (quirks.empty()) return true;
   std::optional<Graph> own;
   for (int round = 0;; ++round) {
     if (!graph || round > 0) graph = &own.emplace(adaptation.program);
-    if (!MendOnce(*graph, quirks, adaptation, round == kMostRounds)) return;
+    if (!MendOnce(*graph, quirks, adaptation, round == kMostRounds, records)) return round == 0;
   }
+}
+
+}  // namespace
+
+// Before the other steps, since a definition may need any of them. MendQuirks records what is left.
+bool DefineWhatIsLacking(Adaptation& adaptation, Graph* graph) {
+  std::vector<Quirk> quirks = adaptation.lacked();
+  std::ranges::copy_if(adaptation.target.quirks, std::back_inserter(quirks),
+                       [](const Quirk& quirk) { return quirk.mend == rewrites::AsDefined; });
+  return MendAll(quirks, adaptation, graph, false);
+}
+
+void MendQuirks(const std::vector<Quirk>& quirks, Adaptation& adaptation, Graph* graph) {
+  MendAll(quirks, adaptation, graph, true);
 }
 
 }  // namespace pdesc

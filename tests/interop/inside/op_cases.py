@@ -12,6 +12,7 @@ with contextlib.suppress(ImportError):
     import paddle
     from paddle import _C_ops as C
     from paddle.nn import functional as F
+    from paddle.vision import ops as V
 
 RANDOM = np.random.default_rng(7)
 
@@ -374,13 +375,213 @@ CASES = {
 }
 
 
+def listing(x, count):
+    """A list that grows in a loop, and is then read in each way."""
+    parts = paddle.tensor.create_array("float32")
+    paddle.tensor.array_write(x, paddle.tensor.array_length(parts), parts)
+
+    def body(i):
+        paddle.tensor.array_write(x * i.astype("float32"), paddle.tensor.array_length(parts), parts)
+        return [i + 1]
+
+    paddle.static.nn.while_loop(lambda i: i < count, body, [paddle.full([], 0, "int64")])
+    first = paddle.tensor.array_read(parts, paddle.full([1], 0, "int64"))
+    joined = paddle.tensor.manipulation.tensor_array_to_tensor(parts, 0)[0]
+    return joined, first * 2, C.slice_array_dense(parts, [1]) * 2
+
+
+def unpooled(x, sides):
+    pool, unpool = (getattr(F, f"max_{name}{sides}d") for name in ("pool", "unpool"))
+    return unpool(*pool(x, 2, return_mask=True), 2, output_size=x.shape[2:])
+
+
+def proposals(scores, deltas, near):
+    anchors, size = paddle.concat([near, near + 20], -1), paddle.full([1, 2], 50.0)
+    options = {"pre_nms_top_n": 9, "post_nms_top_n": 4, "return_rois_num": True}
+    return V.generate_proposals(scores, deltas, size, anchors, anchors * 0 + 1, **options)
+
+
+def distributed(regions, counts):
+    levels, order, numbers = V.distribute_fpn_proposals(regions, 2, 3, 3, 8, rois_num=counts)
+    return [*levels, order, *numbers]
+
+
+VOLUME, MATRIX, WHOLE = real(2, 3, 4, 5, 6), real(4, 4), ints([[1, 0, 3], [2, 2, 0]])
+REGIONS = np.array([[1, 1, 5, 4], [0, 2, 12, 9], [3, 0, 6, 6]], "float32"), ints([1, 2], "int32")
+PLACES = ints([[0, 3, 1, 1], [2, 0, 0, 3]])
+
+CASES |= {
+    **dict.fromkeys(
+        ["create_array", "array_write", "array_read", "array_length", "array_to_tensor"],
+        (listing, MATRIX, ints(2)),
+    ),
+    "slice_array_dense": (listing, MATRIX, ints(1)),
+    # Functions and tests.
+    "acosh": (lambda x: paddle.acosh(x + 1), positive(9)),
+    "logit": (lambda x: paddle.logit(x / 2, 0.3), positive(9)),
+    "logsigmoid": (lambda x: F.log_sigmoid(x), CUBE),
+    "softsign": (lambda x: F.softsign(x), CUBE),
+    "tanh_shrink": (lambda x: F.tanhshrink(x), CUBE),
+    "softshrink": (lambda x: F.softshrink(x, 1.5), CUBE),
+    "hardshrink": (lambda x: F.hardshrink(x.round(), 1.0), CUBE),
+    "celu": (lambda x: F.celu(x, 0.5), CUBE),
+    "selu": (lambda x: F.selu(x, 1.5, 0.5), CUBE),
+    "stanh": (lambda x: paddle.stanh(x, 0.5, 2.0), CUBE),
+    "conj": (lambda x: paddle.conj(x), CUBE),
+    "rrelu": (lambda x: F.rrelu(x, 0.1, 0.3, training=False), CUBE),
+    "label_smooth": (lambda x: F.label_smooth(x, epsilon=0.2), CUBE),
+    "swiglu": (lambda x: [C.swiglu(x, None), C.swiglu(x, x + 1)], MATRIX),
+    "lerp": (lambda x, y: paddle.lerp(x, y, 0.3), CUBE, ROW),
+    "isnan": (lambda x: paddle.isnan(x.sqrt()), CUBE),
+    "isinf": (lambda x: paddle.isinf(1 / x.floor()), CUBE),
+    "isfinite": (lambda x: paddle.isfinite(x.floor().log()), CUBE),
+    "is_empty": (lambda x: paddle.is_empty(x), Dynamic(CUBE)),
+    "isclose": (lambda x: paddle.isclose(x, x.round(), 0.1, 0.05), CUBE),
+    "allclose": (lambda x: [paddle.allclose(x, x + 1e-3, atol=gap) for gap in (0.0, 0.1)], CUBE),
+    "equal_all": (lambda x: [paddle.equal_all(x, x * one) for one in (1, 2)], WHOLE),
+    # Making and picking.
+    "eye": (lambda x: x @ paddle.eye(4, 6), MATRIX),
+    "linspace": (
+        lambda x: x + paddle.linspace(-1, 2, paddle.shape(x)[0].astype("int32")),
+        Dynamic(ROW),
+    ),
+    "numel": (lambda x: x.numel(), Dynamic(CUBE)),
+    "sequence_mask": (lambda x: [F.sequence_mask(x), F.sequence_mask(x, 5, "float32")], WHOLE),
+    "empty": (lambda x: x + paddle.zeros_like(paddle.empty(paddle.shape(x))), Dynamic(CUBE)),
+    "full_batch_size_like": (
+        lambda x: C.full_batch_size_like(x, [-1, 2], paddle.float32, 1.5, 0, 0, paddle.CPUPlace()),
+        Dynamic(CUBE),
+    ),
+    "take_along_axis": (lambda x, i: paddle.take_along_axis(x, i, 0), MATRIX, PLACES),
+    "put_along_axis": (lambda x, i: paddle.put_along_axis(x, i, 2.5, 0, "add"), MATRIX, PLACES),
+    "index_sample": (lambda x, i: paddle.index_sample(x[:2], i), MATRIX, PLACES),
+    "index_put": (lambda x, i: paddle.index_put(x, (i[0], i[1]), x[0], True), MATRIX, PLACES),
+    "index_put/mask": (lambda x: paddle.index_put(x, (x > 0,), x[0, :1]), MATRIX),
+    "index_add": (lambda x, i: paddle.index_add(x, i[0], 1, x * 2), MATRIX, PLACES),
+    "scatter": (lambda x, i: paddle.scatter(x, i[0], x * 2), MATRIX, PLACES),
+    "scatter/adding": (lambda x, i: paddle.scatter(x, i[0], x * 2, False), MATRIX, PLACES),
+    "scatter_nd_add": (lambda x, i: paddle.scatter_nd_add(x, i.T, x[0]), MATRIX, PLACES),
+    "nonzero": (lambda x: paddle.nonzero(x > 0), CUBE),
+    "masked_select": (lambda x: paddle.masked_select(x, x > 0), CUBE),
+    "masked_fill": (lambda x: paddle.masked_fill(x, x[0] > 0, -1e9), CUBE),
+    "repeat_interleave": (lambda x: paddle.repeat_interleave(x, 2, 1), Dynamic(CUBE)),
+    "repeat_interleave_with_tensor_index": (
+        lambda x, i: x.repeat_interleave(i[0], 1),
+        MATRIX,
+        PLACES,
+    ),
+    # Ordering and arranging.
+    "argsort": (lambda x: [x.argsort(1, descending=True), x.sort()], Dynamic(CUBE)),
+    "kthvalue": (lambda x: paddle.kthvalue(x, 2, 1), CUBE),
+    "searchsorted": (lambda x, y: paddle.searchsorted(x.cumsum(), y), positive(5), CUBE),
+    "cumprod": (lambda x: paddle.cumprod(x, 2), Dynamic(CUBE)),
+    "logcumsumexp": (lambda x: paddle.logcumsumexp(x, 1), CUBE),
+    "cummax": (lambda x: paddle.cummax(x, 1), CUBE),
+    "cummin": (lambda x: paddle.cummin(x, -1), CUBE),
+    "unique": (lambda x: [paddle.unique(x), *paddle.unique(x, return_counts=True)], WHOLE),
+    "meshgrid": (lambda x, y: paddle.meshgrid(x, y), Dynamic(ROW), real(2)),
+    "broadcast_tensors": (lambda x, y: paddle.broadcast_tensors([x, y]), real(4, 1), ROW),
+    "expand_as": (lambda x, y: x.expand_as(y), ROW, Dynamic(CUBE, 0)),
+    "unbind": (lambda x: paddle.unbind(x, 1), CUBE),
+    "reverse": (lambda x: C.reverse(x, [0, 2]), CUBE),
+    "pad": (lambda x: F.pad(x, [1, 0, 2, 1], value=1.5), MATRIX),
+    "crop": (lambda x: paddle.crop(x, [2, -1, 3], [1, 1, 2]), CUBE),
+    "diagonal": (lambda x: paddle.diagonal(x, -1, 2, 0), CUBE),
+    "trace": (lambda x: paddle.trace(x, 1, 1, 2), CUBE),
+    "diag": (lambda x, y: [paddle.diag(x, -1, 2.0), paddle.diag(y, 1)], ROW, MATRIX),
+    "diag_embed": (lambda x: paddle.diag_embed(x, 1, 0, 2), MATRIX),
+    "pixel_unshuffle": (lambda x: F.pixel_unshuffle(x, 2), real(2, 3, 4, 6)),
+    "temporal_shift": (lambda x: F.temporal_shift(x, 2), IMAGE),
+    "partial_concat": (lambda x: C.partial_concat([x, x * 2], 1, 2), MATRIX),
+    "partial_sum": (lambda x: C.partial_sum([x, x * 2], 1, 2), MATRIX),
+    # Algebra and norms.
+    "einsum": (
+        lambda x, y: paddle.einsum("bqc,bchw->bqhw", x, y),
+        real(2, 3, 4),
+        Dynamic(IMAGE, 2),
+    ),
+    "inverse": (lambda x: paddle.inverse(x + 9 * paddle.eye(4).flip(0)), MATRIX),
+    "dot": (lambda x: paddle.dot(x, x + 1), MATRIX),
+    "mv": (lambda x: paddle.mv(x, x[0]), MATRIX),
+    "addmm": (lambda x: paddle.addmm(x, x, x + 1, 0.5, 2.0), MATRIX),
+    "baddbmm": (lambda x: paddle.baddbmm(x, x, x + 1, 0.5, 2.0), real(2, 3, 3)),
+    "kron": (lambda x, y: paddle.kron(x, y), MATRIX, ROW),
+    "cross": (lambda x: paddle.cross(x, x * x), CUBE),
+    "bilinear": (lambda x: F.bilinear(x, x * 2, weight(3, 4, 4), weight(1, 3)), MATRIX),
+    "affine_grid": (lambda x: F.affine_grid(x, [2, 1, 3, 4], False), real(2, 2, 3)),
+    "amax": (lambda x: [x.amax([0, 2]), x.amax()], CUBE),
+    "amin": (lambda x: x.amin(1, keepdim=True), CUBE),
+    "mean_all": (lambda x: C.mean_all(x), CUBE),
+    "logsumexp": (lambda x: [x.logsumexp(1), x.logsumexp()], CUBE),
+    "p_norm": (lambda x: [F.normalize(x), paddle.linalg.vector_norm(x, float("inf"), 2)], CUBE),
+    "dist": (lambda x, y: paddle.dist(x, y, 3), CUBE, ROW),
+    "norm": (lambda x: C.norm(x, 1, 1e-6, True)[0], CUBE),
+    "maxout": (lambda x: F.maxout(x, 2), IMAGE),
+    # Windows and regions.
+    "conv3d": (lambda x: F.conv3d(x, weight(2, 3, 2, 3, 1), None, [2, 1, 2], 1), VOLUME),
+    "conv3d_transpose": (lambda x: F.conv3d_transpose(x, weight(3, 2, 2, 3, 1), stride=2), VOLUME),
+    "pool3d": (lambda x: [F.max_pool3d(x, 2), F.adaptive_avg_pool3d(x, [2, 2, 3])], VOLUME),
+    "max_pool2d_with_index": (
+        lambda x: F.max_pool2d(x, 3, 2, 1, return_mask=True),
+        Dynamic(IMAGE, 2),
+    ),
+    "max_pool2d_with_index/adaptive": (
+        lambda x: F.adaptive_max_pool2d(x, [3, 1]),
+        Dynamic(IMAGE, 2),
+    ),
+    "max_pool3d_with_index": (lambda x: F.adaptive_max_pool3d(x, 2, True), VOLUME),
+    "unpool": (lambda x: unpooled(x, 2), IMAGE),
+    "unpool3d": (lambda x: unpooled(x, 3), VOLUME),
+    "lp_pool2d": (lambda x: F.lp_pool2d(x, 2, 3, 2), IMAGE),
+    "unfold": (lambda x: F.unfold(x, [3, 2], 2, [1, 0], [1, 2]), Dynamic(IMAGE, 2)),
+    "fold": (lambda x: F.fold(x, [4, 5], 2), real(2, 8, 12)),
+    "linear_interp": (lambda x: F.interpolate(x, [9], mode="linear", data_format="NCW"), CUBE),
+    "trilinear_interp": (lambda x: F.interpolate(x, scale_factor=2, mode="trilinear"), VOLUME),
+    "deformable_conv": (
+        lambda x, offset, mask: V.deform_conv2d(
+            x, offset, weight(2, 4, 3, 3), padding=1, mask=mask
+        ),
+        IMAGE,
+        real(2, 18, 7, 9),
+        positive(2, 9, 7, 9),
+    ),
+    "roi_align": (lambda x, boxes, counts: V.roi_align(x, boxes, counts, 2, 0.5), IMAGE, *REGIONS),
+    "distribute_fpn_proposals": (distributed, *REGIONS),
+    "generate_proposals": (
+        proposals,
+        positive(1, 2, 2, 3),
+        real(1, 8, 2, 3) / 9,
+        positive(2, 3, 2, 2) * 15,
+    ),
+    "nms": (lambda x: V.nms(x, 0.05), REGIONS[0]),
+    "matrix_nms": (
+        lambda x, s: V.matrix_nms(paddle.concat([x, x + 1.5], 2), s, 0.3, 0.2, 9, 6),
+        real(2, 20, 2),
+        positive(2, 3, 20) / 2,
+    ),
+    "viterbi_decode": (
+        lambda x, n: paddle.text.viterbi_decode(x, weight(5, 5), n),
+        CUBE,
+        ints([4, 2, 3]),
+    ),
+}
+
+
 def calling(name):
     return lambda *inputs: getattr(paddle, name)(*inputs)
 
 
 for op in ("abs", "ceil", "cos", "erf", "exp", "floor", "sign", "sin", "square", "tanh"):
     CASES[op] = (calling(op), CUBE)
-for op in ("log", "reciprocal", "rsqrt", "sqrt"):
+for op in ("tan", "atan", "sinh", "cosh", "asinh", "expm1", "trunc"):
+    CASES[op] = (calling(op), ROW)
+for op in ("asin", "acos", "atanh"):
+    CASES[op] = (calling(op), positive(9) - 1.25)
+for op in ("atan2", "fmax", "fmin", "heaviside", "copysign"):
+    CASES[op] = (calling(op), real(5), ROW)
+for op in ("bitwise_and", "bitwise_or", "bitwise_xor"):
+    CASES[op] = (calling(op), np.array([[True], [False]]), np.array([True, False]))
+for op in ("log1p", "log2", "log10", "log", "reciprocal", "rsqrt", "sqrt"):
     CASES[op] = (calling(op), positive(9))
 for op in ("add", "subtract", "multiply", "divide", "maximum", "minimum"):
     CASES[op] = (calling(op), real(4, 1), CUBE)

@@ -1,0 +1,142 @@
+#include "graph/arrays.h"
+
+#include "graph/dialect.h"
+#include "graph/spelling.h"
+
+namespace pdesc {
+namespace {
+
+using proto::VarType;
+
+// By its legacy slot, or by its position in PIR.
+const Value* FindIn(absl::Span<const Use> uses, std::string_view slot, std::string_view position) {
+  for (const Use& use : uses) {
+    if (use.value && (use.slot == slot || use.slot == position)) return use.value;
+  }
+  return nullptr;
+}
+
+const Value* ArrayReadBy(const Node& node) {
+  return FindIn(node.operands, node.def ? "Input" : "X", "0");
+}
+
+using Job = ArrayUse::Job;
+
+Job JobOf(const Node& node) {
+  if (node.def) {
+    const Value* array = node.def->name == "slice" ? ArrayReadBy(node) : nullptr;
+    const Value* result = FindIn(node.results, "Out", "0");
+    return array && IsArray(*array) && result && !IsArray(*result) ? Job::kRead : Job::kNone;
+  }
+  constexpr auto kJobs =
+      std::to_array<std::pair<std::string_view, Job>>({{"create_array", Job::kCreate},
+                                                       {"array_write_", Job::kWrite},
+                                                       {"write_to_array", Job::kWrite},
+                                                       {"array_read", Job::kRead},
+                                                       {"read_from_array", Job::kRead},
+                                                       {"slice_array_dense", Job::kRead},
+                                                       {"array_length", Job::kLength},
+                                                       {"lod_array_length", Job::kLength},
+                                                       {"array_to_tensor", Job::kJoin},
+                                                       {"tensor_array_to_tensor", Job::kJoin}});
+  for (const auto& [type, job] : kJobs) {
+    if (ShortType(*node.op) == type) return job;
+  }
+  return Job::kNone;
+}
+
+int64_t IntegerIn(const Node& node, std::string_view attribute) {
+  const proto::OpDesc::Attr* attr = node.op->FindAttr(attribute);
+  const Numbers numbers = (attr ? NumbersOf(*attr) : std::nullopt).value_or(Numbers());
+  return numbers.empty() ? 0 : numbers[0].exact().value_or(0);
+}
+
+}  // namespace
+
+ArrayUse ArrayUse::Of(const Node& node) {
+  ArrayUse use = {JobOf(node)};
+  if (use.job == kNone) return use;
+  const auto given = [](const Value* value) {
+    if (!value) ops::Refuse("it lacks an operand or its result");
+    return value;
+  };
+  use.result = given(FindIn(node.results, "Out", "0"));
+  use.is_slice = node.def || ShortType(*node.op) == "slice_array_dense";
+  use.axis = IntegerIn(node, "axis");
+  use.stacks = IntegerIn(node, "use_stack") != 0;
+  if (use.job == kWrite) {
+    // A legacy op does not name the array that it adds to.
+    const Value* named = FindIn(node.operands, "array", "0");
+    use.array = given(named || use.result->sources.empty() ? named : use.result->sources[0]);
+    use.element = given(FindIn(node.operands, "X", "1"));
+    use.index = given(FindIn(node.operands, "I", "2"));
+  } else if (use.job != kCreate) {
+    use.array = given(ArrayReadBy(node));
+  }
+  if (use.job == kRead)
+    use.index =
+        node.def ? CallOf(node)["starts"] : ops::Arg(given(FindIn(node.operands, "I", "1")));
+  return use;
+}
+
+const ops::Operand* IndexIn(const ArrayUse& use, absl::FunctionRef<const ops::Operand*()> length,
+                            ops::Emit& emit) {
+  ops::Require(use.index.is_run_time() || !use.index.numbers.empty(), "it has no index");
+  const ops::Operand* index =
+      use.index.is_run_time() ? emit.Reshape(emit.Cast(use.index.tensors[0], VarType::INT64), {1})
+                              : emit.Filled(use.index.numbers[0], VarType::INT64);
+  if (!use.is_slice || ops::ElementsOf(index)[0].whole().IsAtLeast(0)) return index;
+  return emit.Binary("elementwise_mod", index, length());
+}
+
+bool IsArray(const Value& value) { return value.declared->type() == VarType::LOD_TENSOR_ARRAY; }
+
+TensorArrays::TensorArrays(const Graph& graph) {
+  const auto join = [&](const Value* a, const Value* b) {
+    if (!b || !IsArray(*b)) return;
+    const Value* root = Root(b);
+    if (const Value* other = Root(a); other != root) parents_[other] = root;
+  };
+  for (const Value& value : graph.values()) {
+    if (!IsArray(value)) continue;
+    for (const Value* source : value.sources) join(&value, source);
+    if (!value.producer || !value.producer->regions.empty()) continue;
+    for (const Use& use : value.producer->operands) join(&value, use.value);
+  }
+  for (const Node* node : parents_.empty() ? absl::Span<Node* const>() : graph.nodes()) {
+    const Value* array = FindIn(node->results, "Out", "0");
+    if (array && JobOf(*node) == Job::kWrite)
+      first_written_.try_emplace(Root(array), FindIn(node->operands, "X", "1"));
+  }
+}
+
+const Value* TensorArrays::Root(const Value* array) {
+  const Value* root = array;
+  while (parents_.contains(root)) root = parents_.at(root);
+  while (array != root) array = std::exchange(parents_.at(array), root);
+  return root;
+}
+
+bool TensorArrays::InferRead(const Node& node) {
+  const Job job = parents_.empty() ? Job::kNone : JobOf(node);
+  if (job != Job::kRead && job != Job::kJoin) return false;
+  const Value* written = first_written_[Root(ArrayReadBy(node))];
+  for (const Use& use : node.results) {
+    if (!use.value) continue;
+    use.value->fact = {};
+    if (!written || !written->fact.dims || use.value != FindIn(node.results, "Out", "0")) continue;
+    Dims& dims = use.value->fact.dims.emplace();
+    while (dims.size() < written->fact.dims->size() + (IntegerIn(node, "use_stack") != 0))
+      dims.push_back(Dim::SizeOf(use.value, dims.size()));
+  }
+  return true;
+}
+
+void TensorArrays::RequireOneRank(const ArrayUse& write) {
+  const Value* first = first_written_[Root(write.result)];
+  const std::optional<Dims>& dims = write.element->fact.dims;
+  if (!first || !dims || !first->fact.dims || dims->size() != first->fact.dims->size())
+    ops::Refuse("the elements of its array may differ in rank");
+}
+
+}  // namespace pdesc

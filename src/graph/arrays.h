@@ -1,0 +1,51 @@
+#pragma once
+
+// Tensor arrays, which have no entries: they are state, and not values.
+
+#include "graph/graph.h"
+#include "ops/emit.h"
+
+namespace pdesc {
+
+bool IsArray(const Value& value);
+
+// What an op does with an array, in either dialect.
+struct ArrayUse {
+  enum Job { kNone, kCreate, kWrite, kRead, kLength, kJoin };
+
+  // Declines if an op that has a job lacks an operand or its result.
+  static ArrayUse Of(const Node& node);
+
+  Job job = kNone;
+  const Value* array = nullptr;  // As it was before. Null for kCreate.
+  const Value* result = nullptr;
+  const Value* element = nullptr;  // That is written.
+  ops::Arg index = {};             // Only a slice's may count from the end.
+  bool is_slice = false;
+  int64_t axis = 0;  // These two are for kJoin.
+  bool stacks = false;
+};
+
+// The index of a read or a write, counted from the front, as int64 of shape [1].
+const ops::Operand* IndexIn(const ArrayUse& use, absl::FunctionRef<const ops::Operand*()> length,
+                            ops::Emit& emit);
+
+// The elements of a program's arrays.
+class TensorArrays {
+ public:
+  explicit TensorArrays(const Graph& graph);
+
+  // For Infer. What is read from an array has the rank of what is written, whatever is declared.
+  bool InferRead(const Node& node);
+  // Declines unless what the op writes has the rank of the array's first element.
+  void RequireOneRank(const ArrayUse& write);
+
+ private:
+  // The same for all values of one array.
+  const Value* Root(const Value* array);
+
+  absl::flat_hash_map<const Value*, const Value*> parents_;
+  absl::flat_hash_map<const Value*, const Value*> first_written_;  // By the root.
+};
+
+}  // namespace pdesc

@@ -1,0 +1,126 @@
+// Tests of elements, and ops on their bits.
+
+#include <cfloat>
+
+#include <absl/strings/numbers.h>
+
+#include "ops/families/family.h"
+
+namespace pdesc::ops {
+namespace {
+
+Term Never(const Term& x) { return x.Like(0) > 0; }
+
+Term IsNan(const Term& x) { return IsIntegral(x.type()) ? Never(x) : !(x >= x); }
+
+// What is left of a finite number is 0, and of any other NaN.
+Term IsFinite(const Term& x) {
+  if (IsIntegral(x.type())) return !Never(x);
+  return x.type() == VarType::FP32 ? x.Abs() <= FLT_MAX : !IsNan(x - x);
+}
+
+Term Tolerance(const Defining& d, std::string_view input, std::string_view attribute) {
+  const Term x = d("Input");
+  if (d.Has(input)) {
+    const Number known = d.Values(input, 1)[0];
+    return known.is_known() ? x.Beside(known)
+                            : d(input).Cast(x.type()).Reshape(Ints(x.rank() > 0, 1));
+  }
+  double value = 0;
+  Require(absl::SimpleAtod(d.Text(attribute), &value), "its ", attribute, " is not a number");
+  return x.Beside(value);
+}
+
+Term IsClose(Defining& d) {
+  const Term x = d("Input");
+  const Term y = d("Other");
+  const Term margin = Tolerance(d, "Atol", "atol") + Tolerance(d, "Rtol", "rtol") * y.Abs();
+  const Term is_close = Same(x, y) | ((x - y).Abs() <= margin);
+  return d.Flag("equal_nan") ? is_close | (IsNan(x) & IsNan(y)) : is_close;
+}
+
+Term Everywhere(const Term& truth) {
+  return truth.Reduce("reduce_all", AxesFrom(0, truth.dims().size()));
+}
+
+Term EqualAll(Defining& d) {
+  if (d.In() != d.In("Y")) Refuse("its operands may differ in shape");
+  return Everywhere(d().type() == VarType::BOOL ? !d().With("logical_xor", d("Y"))
+                                                : Same(d(), d("Y")));
+}
+
+const Operand* BitwiseToOnnx(Call& c, Onnx& o) {
+  if (c.Type() == VarType::BOOL) return ByDefinition(c, o);
+  const std::string_view name = c.def().name;
+  return o.Node(name.ends_with("and")   ? "BitwiseAnd"
+                : name.ends_with("xor") ? "BitwiseXor"
+                                        : "BitwiseOr",
+                {c.Tensor(), c.Tensor("Y")});
+}
+
+Term BitwiseOnTruths(Defining& d) {
+  if (d.Type() != VarType::BOOL) Refuse("no other ops work on the bits of integers");
+  return d().With(Cat("logical", d.def().name.substr(d.def().name.find('_'))), d("Y"));
+}
+
+OpDef Test(std::string_view name, std::string_view pir, Definition define,
+           void (*infer)(Call&) = SameShape) {
+  return {.name = name,
+          .params = {Data()},
+          .results = {{"Out", 0, VarType::BOOL}},
+          .pir = {{pir}},
+          .types = kWide,
+          .infer = infer,
+          .define = define};
+}
+
+OpDef Closeness(std::string_view name, Definition define) {
+  return {.name = name,
+          .params = {Data("Input"), Data("Other"), Maybe("Rtol"), Maybe("Atol"),
+                     Text("rtol", "1e-5").LegacyOnly(), Text("atol", "1e-8").LegacyOnly(),
+                     Flag("equal_nan", false)},
+          .results = {{"Out", 0, VarType::BOOL}},
+          .pir = {{name, {"Input", "Other", "Rtol", "Atol"}}},
+          .finish = DefineIfFromPir,
+          .define = define,
+          .for_pir = Define};
+}
+
+OpDef Bitwise(std::string_view name) {
+  return {.name = name,
+          .params = {Data(), Data("Y")},
+          .pir = {{name, {"X", "Y"}}},
+          .types = kBool | kBytes | kInt16 | kInts,
+          .infer = [](Call& c) { c.Out(Broadcast(c.In(), c.In("Y"))); },
+          .onnx = BitwiseToOnnx,
+          .define = BitwiseOnTruths};
+}
+
+void OneTruth(Call& c) { c.Out({}); }
+
+}  // namespace
+
+std::vector<OpDef> LogicOps() {
+  OpDef equal_all = Test("equal_all", "equal_all", EqualAll, OneTruth);
+  equal_all.params.push_back(Data("Y"));
+  equal_all.pir[0].operands.emplace_back("Y");
+  return {
+      Test("isnan_v2", "isnan", [](Defining& d) { return IsNan(d()); }),
+      Test("isfinite_v2", "isfinite", [](Defining& d) { return IsFinite(d()); }),
+      Test("isinf_v2", "isinf", [](Defining& d) { return !(IsFinite(d()) | IsNan(d())); }),
+      Test(
+          "is_empty", "is_empty",
+          [](Defining& d) {
+            return d.Op("size", {{"Input", d()}}) < 1;
+          },
+          OneTruth),
+      equal_all,
+      Closeness("isclose", IsClose),
+      Closeness("allclose", [](Defining& d) { return Everywhere(IsClose(d)); }),
+      Bitwise("bitwise_and"),
+      Bitwise("bitwise_or"),
+      Bitwise("bitwise_xor"),
+  };
+}
+
+}  // namespace pdesc::ops

@@ -1,0 +1,201 @@
+// Ops that sort, search, or run along an axis.
+
+#include "ops/families/family.h"
+
+namespace pdesc::ops {
+namespace {
+
+// The first `count` in order, and where they were.
+Terms Ranked(const Defining& d, int64_t axis, const Arg& count, bool falling) {
+  const std::vector<Terms> top =
+      d.Results("top_k_v2", {{"X", d()}, {"k", count}, {"axis", axis}, {"largest", falling}});
+  return {top[0][0], top[1][0]};
+}
+
+Term Argsort(Defining& d) {
+  if (d.In().empty()) return d.Give("Indices", {d().Like(0).Cast(VarType::INT64)}), d();
+  const int64_t axis = d().Axis(d.Int("axis"));
+  const Terms sorted = Ranked(d, axis, d().Size(axis).AsArg(), d.Flag("descending"));
+  return d.Give("Indices", {sorted[1]}), sorted[0];
+}
+
+Term KthValue(Defining& d) {
+  const int64_t axis = d().Axis(d.Int("axis"));
+  Terms sorted = Ranked(d, axis, d.Several("k", 1)[0], false);
+  for (Term& part : sorted)
+    part = part.At(axis, d.Int("k") - 1).Squeeze(d.Flag("keepdim") ? Ints() : Ints{axis});
+  return d.Give("Indices", {sorted[1]}), sorted[0];
+}
+
+// It counts the smaller ones, so its work is the product of the two lengths.
+Term SearchSorted(Defining& d) {
+  const Term sorted = d("SortedSequence");
+  const Term rows = sorted.rank() == 1 ? sorted : sorted.Unsqueeze({-2});
+  const Term values = d("Values").Cast(sorted.type()).Unsqueeze({-1});
+  return (d.Flag("right") ? rows <= values : rows < values)
+      .Cast(VarType::INT32)
+      .Reduce("reduce_sum", {-1})
+      .Cast(d.Type());
+}
+
+// Each element, combined with all before it. The reach doubles with each step.
+Term Scan(const Term& x, int64_t axis, absl::FunctionRef<Term(const Term&, const Term&)> combine) {
+  axis = x.Axis(axis);
+  const Term size = x.Size(axis);
+  const auto step = [&](const Term& sofar, const Term& reach) {
+    const Term earlier = size.Count() - reach;
+    return Choose((earlier >= 0).Along(axis, x.rank()),
+                  combine(sofar, sofar.Gather(axis, Max(earlier, 0))), sofar);
+  };
+  const Term one = size.Beside(1);
+  if (!x.dims()[axis].fixed()) {
+    return Repeat({one < size, one, x}, false, [&](const Terms& now) {
+      const Term reach = now[1] * 2;
+      return Terms{reach < size, reach, step(now[2], now[1])};
+    })[2];
+  }
+  Term sofar = x;
+  for (int64_t reach = 1; reach < x.Fixed(axis); reach *= 2)
+    sofar = step(sofar, size.Beside(reach));
+  return sofar;
+}
+
+// With the options that running totals have. `start` is the total of nothing.
+Term Running(const Defining& d, const Term& input, int64_t axis, const Number& start,
+             absl::FunctionRef<Term(const Term&, const Term&)> combine) {
+  if (input.rank() == 0) return input;
+  axis = input.Axis(axis);
+  const auto turned = [&](const Term& x) {
+    return d.Flag("reverse") ? x.Apply("flip", {{"axis", axis}}) : x;
+  };
+  Term x = Scan(turned(input), axis, combine);
+  if (d.Flag("exclusive")) x = Join({x.At(axis, 0).Like(start), x}, axis).Slice(axis, 0, -1);
+  return turned(x);
+}
+
+Term Cumprod(Defining& d) {
+  return Running(d, d(), d.Int("dim"), 1, [](const Term& a, const Term& b) { return a * b; });
+}
+
+Term LogCumSumExp(Defining& d) {
+  if (d.Flag("exclusive")) Refuse("it is exclusive");
+  return Running(
+      d, d.Flag("flatten") ? d().Flat() : d(), d.Flag("flatten") ? 0 : d.Int("axis"), 0,
+      [](const Term& a, const Term& b) { return Max(a, b) + (-(a - b).Abs()).Apply("softplus"); });
+}
+
+// Of equal elements, the index is that of the last.
+Term RunningExtreme(Defining& d) {
+  const bool is_max = d.def().name == "cummax";
+  const auto larger = [](const Term& a, const Term& b) { return Max(a, b); };
+  const Term x = d("x");
+  const Term best = Scan(x, d.Int("axis"), [&](const Term& a, const Term& b) {
+    return is_max ? Max(a, b) : Min(a, b);
+  });
+  if (d.Wants("indices"))
+    d.Give("indices", {Scan(Same(x, best).Cast(VarType::INT32) * x.Places(d.Int("axis")),
+                            d.Int("axis"), larger)});
+  return best;
+}
+
+OpDef Extremes(std::string_view name) {
+  return {
+      .name = name,
+      .params = {Data("x"), Int("axis", -1), Dtype("dtype", VarType::INT64).With(Param::kFixed)},
+      .results = {{"out"}, {"indices", 0, VarType::INT64}},
+      .pir = {{name, {"x"}}},
+      .types = kWide,
+      .infer = [](Call& c) { c.Out(c.In("x")), c.Set("indices", c.In("x")); },
+      .define = RunningExtreme};
+}
+
+void InferUnique(Call& c) {
+  const Ints axes = c.Integers("axis");
+  Dims dims = axes.empty() ? Dims{Product(c.In())} : c.In();
+  Dim& along = dims[Axis(axes.empty() ? 0 : axes[0], dims.size())];
+  c.Set("Index", {std::exchange(along, Dim::Size())});
+  for (const char* result : {"Indices", "Counts"}) c.Set(result, {along});
+  c.Out(dims);
+}
+
+const Operand* UniqueToOnnx(Call& c, Onnx& o) {
+  Onnx::Attributes attributes = {{"sorted", c.spelling || c.Flag("is_sorted")}};
+  if (!c.Integers("axis").empty()) attributes.emplace_back("axis", c.Integers("axis")[0]);
+  const Operands results =
+      o.Nodes("Unique", {c.In().empty() ? o.WithRank(c.Tensor(), 1) : c.Tensor()}, attributes, 4);
+  for (size_t i = 1; i < 4; ++i) GiveIfWanted(c, c.def().results[i].name, results[i], o);
+  return results[0];
+}
+
+}  // namespace
+
+std::vector<OpDef> OrderingOps() {
+  const std::vector<Result> ranked = {{"Out"}, {"Indices", 0, VarType::INT64}};
+  return {
+      {.name = "argsort",
+       .params = {Data(), Int("axis", -1), Flag("descending", false),
+                  Flag("stable", false).With(Param::kPirOnly)},
+       .results = ranked,
+       .pir = {{"argsort"}},
+       .types = kWide,
+       .infer = [](Call& c) { c.Out(c.In()), c.Set("Indices", c.In()); },
+       .finish =
+           [](Call& c, Emit&) {
+             if (c.Flag("stable")) Refuse("Paddle 2 has no stable sort");
+           },
+       .define = Argsort},
+      {.name = "kthvalue",
+       .params = {Data(), Int("k", 1).WideInPir(4), Int("axis", -1), Flag("keepdim", false)},
+       .results = ranked,
+       .pir = {{"kthvalue"}},
+       .types = kWide,
+       .define = KthValue},
+      {.name = "searchsorted",
+       .params = {Data("SortedSequence"), Data("Values"), Flag("out_int32", false),
+                  Flag("right", false)},
+       .pir = {{"searchsorted", {"SortedSequence", "Values"}}},
+       .types = kWide,
+       .infer = [](Call& c) { c.Out(c.In("Values")); },
+       .type = [](const Call& c) { return c.Flag("out_int32") ? VarType::INT32 : VarType::INT64; },
+       .define = SearchSorted},
+      {.name = "cumprod",
+       .params = {Data(), Int("dim"), Flag("exclusive", false).With(Param::kPirOnly),
+                  Flag("reverse", false).With(Param::kPirOnly)},
+       .pir = {{"cumprod"}},
+       .types = kWide,
+       .infer = SameShape,
+       .finish = [](Call& c,
+                    Emit&) { c.needs_definition = c.Flag("exclusive") || c.Flag("reverse"); },
+       .define = Cumprod},
+      {.name = "logcumsumexp",
+       .params = {Data(), Int("axis", -1), Flag("flatten", false), Flag("exclusive", false),
+                  Flag("reverse", false)},
+       .pir = {{"logcumsumexp"}},
+       .infer = [](Call& c) { c.Out(c.Flag("flatten") ? Dims{Product(c.In())} : c.In()); },
+       .define = LogCumSumExp},
+      Extremes("cummax"),
+      Extremes("cummin"),
+      {.name = "unique",
+       .params = {Data(), Flag("return_index", false), Flag("return_inverse", false),
+                  Flag("return_counts", false), IntList("axis", Ints()),
+                  Dtype("dtype", VarType::INT64), Flag("is_sorted", false)},
+       .results = {{"Out"},
+                   {"Indices", 0, VarType::INT64},
+                   {"Index", 0, VarType::INT64},
+                   {"Counts", 0, VarType::INT64}},
+       .pir = {{"unique"}},
+       .types = kWide,
+       .infer = InferUnique,
+       .finish =
+           [](Call& c, Emit&) {
+             if (c.spelling) c["is_sorted"] = true;
+           },
+       .onnx = UniqueToOnnx,
+       .for_pir =
+           [](Call& c, Emit&) {
+             if (!c.Flag("is_sorted")) Refuse("PIR's gives its elements sorted");
+           }},
+  };
+}
+
+}  // namespace pdesc::ops
