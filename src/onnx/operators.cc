@@ -48,7 +48,7 @@ std::vector<Operator> AllOperators() {
   add({"ScatterElements"}, {{}, kAllTypes, 0b101});
   add({"ScatterND"}, {{}, kBool | kWide, 0b101});
   add({"BitwiseAnd", "BitwiseOr", "BitwiseXor"}, {{}, ops::kReals & ~kFloats, kEach, {}, 18});
-  add({"Unique"}, {{}, kFloats});
+  add({"Unique"}, {{}, kWide});
   add({"Acos", "Acosh", "Asin", "Asinh", "Atan", "Atanh", "Cosh", "RandomNormalLike",
        "RandomUniformLike", "Sinh", "Tan"},
       {{}, kFloat32});

@@ -56,6 +56,8 @@ void Exercise(std::string_view bytes, Format format) {
   Summarize(program);
   if (const auto lowered = LowerPir(*model); lowered.ok() && program.IsPir())
     CHECK(SerializeProgram(lowered->program()).ok());
+  if (const auto raised = RaiseToPir(*model); raised.ok() && !program.IsPir())
+    SerializeProgram(raised->program(), Format::kPir).IgnoreError();
   CountCosts(program);
   ToDot(program).IgnoreError();
   CHECK(Diff(*model, *model).value().empty());

@@ -27,11 +27,13 @@ from helpers import (
 from interop import corpus_models, models
 from interop.inside.flows import FLOWS
 from interop.runtimes import ONNXRUNTIME, PADDLE3, RAPIDOCR, assert_agree, published_ocr
-from interop.test_sweep import NOT_LOWERED, sound_trials
+from interop.test_sweep import sound_trials
 from sweep import cases, judge
 
 ZOO = [name for name in cases.real_names() if name.startswith("zoo/")]
 USUAL_DOUBTS = re.compile("only a few pixels wide|an axis that it names is not 1")
+# They count their own proposals or masks.
+SIZED_BY_DATA = {"det-faster-rcnn", "det-solov2", "det-ppyolo-dcn"}
 # The fewest that any other exporter has, after onnxslim where that runs.
 PEERS_NODES = {
     "ppocr-v2.0-cls": 126,
@@ -83,7 +85,7 @@ def test_a_published_model(name):
 @needs_corpus
 @pytest.mark.parametrize("name", ZOO)
 def test_a_zoo_model(name):
-    assert outcome(name) == ("refused" if name.split("/")[1] in NOT_LOWERED else "right")
+    assert outcome(name) == "right"
 
 
 @pytest.mark.parametrize("version", "23")
@@ -141,7 +143,7 @@ def test_a_quantised_model_stays_quantised():
 
 
 @needs_corpus
-@pytest.mark.parametrize("name", [n[4:] for n in ZOO if n[4:] not in NOT_LOWERED])
+@pytest.mark.parametrize("name", [n[4:] for n in ZOO if n[4:] not in SIZED_BY_DATA])
 def test_fixed_inputs_leave_no_shape_arithmetic(name):
     source, feed = CORPUS.parent / "zoo" / name / "model.json", cases.zoo_feed(name)
     shapes = [f"{key}={list(array.shape)}" for key, array in feed.items()]

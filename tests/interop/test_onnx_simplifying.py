@@ -52,7 +52,7 @@ def test_forms_whose_operands_are_constants(shard):
         notes = with_weights_for_inputs(case).save(folder / "m.onnx").notes
         folded += notes[0].startswith("folded")
         case.feeds, case.wanted = [{"unread": np.zeros(1)}], case.wanted[:1]
-        if why := judge.failure_in("onnx", folder / "m.onnx", case):
+        if why := judge.run_in("onnx", folder / "m.onnx", case)[0]:
             failures.append((name, case.label, why))
     assert failures == [] and folded > 20
 

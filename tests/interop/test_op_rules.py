@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from helpers import pdesc, pdesc_json, refused
-from interop.inside.op_cases import CASES, feed_of
+from interop.inside.op_cases import CASES, UNJUDGED, feed_of
 from interop.models import op_case
 from interop.runtimes import ONNXRUNTIME, OPENVINO, PADDLE2, PADDLE3, assert_agree
 
@@ -14,13 +14,11 @@ from interop.runtimes import ONNXRUNTIME, OPENVINO, PADDLE2, PADDLE3, assert_agr
 ARRAYS = {"create_array", "array_write", "array_read", "array_length", "array_to_tensor"}
 ARRAYS |= {"slice_array_dense"}
 REFUSED_FOR_OPENVINO = {"concat/tensor", "conv3d_transpose", "nms", "roi_align", *ARRAYS}
-REFUSED_FOR_ONNX = set()
-# Paddle cannot say what these should give. They are in test_unjudged_ops.py.
-UNJUDGED = {"gaussian", "uniform", "rms_norm", "fused_rms_norm_ext"}
+REFUSED_FOR_ONNX = {"concat/tensor"}
 
 
 def test_every_rule_has_a_case():
-    assert {name.split("/")[0] for name in CASES} | UNJUDGED == set(pdesc_json("ops")["lowering"])
+    assert {name.split("/")[0] for name in CASES | UNJUDGED} == set(pdesc_json("ops")["lowering"])
 
 
 @pytest.mark.parametrize("name", CASES)

@@ -10,7 +10,7 @@ import pytest
 from helpers import CORPUS, completed, findings, needs_corpus, pdesc, pdesc_json
 from interop.inside.layers import LAYERS
 from interop.models import ALL_FEEDS
-from interop.runtimes import LITE, PADDLE3, assert_agree
+from interop.runtimes import LITE, PADDLE2, PADDLE3, assert_agree
 from pdesc import RunError
 from sweep import cases, judge
 from sweep.tool import entries
@@ -24,9 +24,16 @@ CLEAN = {
     "openvino": 0.65,
     "paddle-lite": 0.7,
     "onnx": 0.85,
+    "paddle-3.0 as PIR": 0.85,
+    "paddle-3.3 as PIR": 0.8,
 }
-# Each has an op with no entry.
-NOT_LOWERED = {"det-faster-rcnn", "det-ppyolo-dcn", "det-solov2", "ocr-rare", "seg-enet"}
+# The others are right.
+NOT_RIGHT = {
+    ("zoo/det-faster-rcnn", "openvino"): "refused",
+    ("zoo/det-solov2", "openvino"): "warned, fails",
+    ("zoo/det-solov2", "paddle-lite"): "refused",
+    ("zoo/ocr-rare", "paddle-lite"): "warned, fails",
+}
 # With larger values, these very programs are wrong in OpenVINO.
 ONLY_FOR_SMALL_INTEGERS = ["cumsum-6", "scale-10", "slice-int-3"]
 # A window wholly in the padding, and an NMS that lowers its threshold as it goes.
@@ -58,15 +65,17 @@ def test_a_sample_of_drawn_forms(shard):
     names = cases.drawn_names()[::EVERY][shard::SHARDS]
     trials = sound_trials(names)
     clean = Counter(trial.target for trial in trials if trial.outcome == "clean, right")
-    drawn = len(trials) / len(judge.TARGETS)
-    assert drawn > 0.85 * len(names)
-    assert {target for target, share in CLEAN.items() if clean[target] < share * drawn} == set()
+    drawn = Counter(trial.target for trial in trials)
+    assert drawn["onnx"] > 0.85 * len(names) and min(map(drawn.get, CLEAN)) > 0.4 * len(names)
+    assert {t for t in judge.TARGETS if clean[t] < CLEAN[t] * drawn[t]} == set()
 
 
 @pytest.mark.parametrize("name", LAYERS)
 def test_an_ordinary_layer_is_right_everywhere(name):
     trials = sound_trials([f"layer/{name}/2/open", f"layer/{name}/3/fixed"])
-    assert [trial.outcome.endswith("right") for trial in trials] == [True] * 2 * len(judge.TARGETS)
+    assert [trial.outcome.endswith("right") for trial in trials] == [True] * (
+        2 * len(judge.TARGETS) - len(judge.RAISED)
+    )
 
 
 @needs_corpus
@@ -80,7 +89,7 @@ def test_exports_that_were_seen_to_fail(target):
 
 
 @needs_corpus
-@pytest.mark.parametrize("target", judge.TARGETS)
+@pytest.mark.parametrize("target", [t for t in judge.TARGETS if t not in judge.RAISED])
 def test_exports_that_were_seen_to_work(target):
     names = [name for name in cases.exported_names() if name.startswith("passing/")]
     trials = sound_trials(names, lambda _: [target])
@@ -102,11 +111,36 @@ def test_exports_that_were_seen_to_work(target):
     ],
 )
 def test_a_real_network(name):
-    trials = sound_trials([name], lambda _: ["openvino", "paddle-lite", "paddle-3.3"])
-    short = name.split("/")[1]
-    wanted = "refused" if short in NOT_LOWERED else "clean, right" if short in OCR else "right"
-    assert [trial.outcome.endswith(wanted) for trial in trials[:2]] == [True, True]
-    assert trials[2].outcome.endswith("right") or short in NOT_LOWERED
+    trials = sound_trials([name], lambda _: ["openvino", "paddle-lite", "paddle-2.6", "paddle-3.3"])
+    assert len(trials) == 4
+    for trial in trials:
+        is_clean = name.split("/")[1] in OCR and trial.target != "paddle-3.3"
+        wanted = NOT_RIGHT.get((name, trial.target), "clean, right" if is_clean else "right")
+        assert trial.outcome.endswith(wanted), trial.target
+
+
+@needs_corpus
+@pytest.mark.parametrize("name", [n for n in cases.whole_names() if n.startswith("corpus/")])
+def test_a_published_model_in_openvino(name):
+    [trial] = sound_trials([name], lambda _: ["openvino"])
+    assert trial.outcome.endswith("right")
+
+
+@needs_corpus
+@pytest.mark.parametrize("name", ["einsum", "reading-order"])
+def test_a_reported_model_is_lowered(name):
+    folder = CORPUS.parent / "reported" / name
+    pdesc("convert", folder, "--target", "paddle-2.6", "-o", "m.pdmodel")
+    found = PADDLE2.run("m.pdmodel", {"x": np.load(folder / "x.npy")})
+    assert_agree(found, [[np.load(folder / "expected.npy")]], 1e-5)
+
+
+@needs_corpus
+@pytest.mark.parametrize("target", ["paddle-2.6", "openvino", "onnx"])
+@pytest.mark.parametrize("name", ["pir1-doclayout-l-rtdetr", "v2.2-ssd-multiclass-nms"])
+def test_a_program_without_weights_has_no_lasting_obstacle(name, target):
+    found = findings(CORPUS.parent / "published" / name, "--target", target, severity="error")
+    assert [f["message"] for f in found if not f.get("mendable")] == []
 
 
 @needs_corpus

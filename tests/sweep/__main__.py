@@ -6,16 +6,11 @@ import os
 import pickle
 import re
 import sys
-from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 
-from helpers import ROOT
-from sweep import cases, defaults, judge, learn
+from sweep import cases, defaults, judge, learn, tables
 from sweep.tool import entries
-
-OUTCOMES = ["clean, right", "warned, right", "warned, fails", "refused", "clean, fails"]
-MANUAL = ROOT / "docs/targets.md"
 
 
 def own_target(trial):
@@ -25,29 +20,6 @@ def own_target(trial):
         or trial.target == "onnx"
         or trial.case.startswith(f"failing/{trial.target}--")
     )
-
-
-def table(trials):
-    counts = Counter((trial.target, trial.outcome) for trial in trials)
-    rows = [["Target", "Forms", *(outcome.capitalize() for outcome in OUTCOMES)], ["---"] * 7]
-    for target in judge.TARGETS:
-        numbers = [counts[target, outcome] for outcome in OUTCOMES]
-        if sum(numbers):
-            rows.append([f"`{target}`", *(f"{number:,}" for number in (sum(numbers), *numbers))])
-    return "".join(f"| {' | '.join(row)} |\n" for row in rows)
-
-
-def write_table(name, text):
-    """The rows of the targets that were not run stay."""
-
-    def merged(old):
-        lines = (old[2] + text).strip().splitlines()
-        rows = {line.split("|")[1]: line for line in lines if line}
-        return "\n".join([old[1], "", *rows.values(), "", ""])
-
-    page, count = re.subn(rf"(<!-- {name} -->)([^<]*)", merged, MANUAL.read_text())
-    assert count == 1, f"{MANUAL} has no place for the table {name}"
-    MANUAL.write_text(page)
 
 
 def main():
@@ -84,10 +56,16 @@ def main():
                 print(f"{done:,} of {len(names):,}", file=sys.stderr, flush=True)
     (cases.store() / "trials.pickle").write_bytes(pickle.dumps(trials))
     for group in dict.fromkeys(trial.case.split("/")[0] for trial in trials):
-        text = table([t for t in trials if t.case.startswith(f"{group}/") and own_target(t)])
+        text = tables.outcomes(
+            [t for t in trials if t.case.startswith(f"{group}/") and own_target(t)]
+        )
         print(f"{group}\n{text}")
         if group == "form" and options.table:
-            write_table(options.table, text)
+            tables.write(options.table, text)
+    if any(trial.case.startswith("zoo/") for trial in trials):
+        print(text := tables.families(trials))
+        if options.table:
+            tables.write("families", text)
     if not options.learn:
         faults = [trial for trial in trials if trial.is_fault]
         for trial in faults:

@@ -22,7 +22,7 @@ def _fails_without(attribute, op_type, path, case, target):
             if op.type == op_type and attribute in op.attrs:
                 del op.attrs[attribute]
     model.save(path.parent / "without/model.pdmodel", overwrite=True)
-    return judge.failure_in(target, path.parent / "without/model.pdmodel", case)
+    return judge.run_in(target, path.parent / "without/model.pdmodel", case)[0]
 
 
 def needed(op_type, target):
@@ -50,7 +50,7 @@ def needed(op_type, target):
                     name in found
                     or tries[name] == TRIES
                     or not is_usual
-                    or judge.failure_in(target, path, case)
+                    or judge.run_in(target, path, case)[0]
                 ):
                     continue
                 tries[name] += 1

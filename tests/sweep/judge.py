@@ -45,6 +45,7 @@ class Trial:
     target: str
     refusal: str = ""
     failure: str = ""  # Empty if it ran rightly.
+    error: float = 0  # The largest, if it did.
     doubts: list = field(default_factory=list)  # The code and message of each finding.
     warnings: tuple = ()  # Of the conversion.
     nodes: list = field(default_factory=list)  # The type, traits and context of each op.
@@ -111,7 +112,8 @@ def outputs(environment, path, feeds, options, is_doubtful):
     return found
 
 
-def failure_in(target, path, case):
+def run_in(target, path, case):
+    """Why it fails, or nothing; and the largest error."""
     environment, settings = TARGETS[target]
     tolerance = (target == "onnx" and case.onnx_tolerance) or case.tolerance
     if target == "onnx" and b"QuantizeLinear" in path.read_bytes():
@@ -120,10 +122,13 @@ def failure_in(target, path, case):
     def failure(found):
         return _failure(found, case.wanted, tolerance)
 
+    error = 0
     for options in settings:
-        if why := failure(outputs(environment, path, case.feeds, options, failure)):
-            return why + " (with its default settings)" * ("defaults" in options)
-    return ""
+        found = outputs(environment, path, case.feeds, options, failure)
+        if why := failure(found):
+            return why + " (with its default settings)" * ("defaults" in options), 0
+        error = max(error, worst_error(found, case.wanted))
+    return "", error
 
 
 def converted(case, target, folder):
@@ -157,7 +162,7 @@ def _trial(name, case, target, folder, opset):
         (f.code, f.message) for f in found if f.code.startswith("target-") or f.severity == "error"
     ]
     trial.nodes = ask("traits", path=str(judged))
-    trial.failure = failure_in(target, path, case)
+    trial.failure, trial.error = run_in(target, path, case)
     return trial
 
 

@@ -169,9 +169,9 @@ Term OfColumns(Defining& d) {
 OpDef Partial(std::string_view name) {
   return {.name = name,
           .params = {Data().With(Param::kList), Int("start_index", 0), Int("length", -1)},
-          .pir = {{name}},
           .types = kWide,
-          .define = OfColumns};
+          .define = OfColumns,
+          .for_pir = Define};
 }
 
 }  // namespace

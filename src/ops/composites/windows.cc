@@ -203,11 +203,16 @@ OpDef MaxPooling(std::string_view name, size_t sides) {
 
 OpDef Unpooling(Spelling pir, size_t sides) {
   const char* layout = sides == 2 ? "NCHW" : "NCDHW";
+  std::vector<Param> params = {Data(),
+                               Indices("Indices"),
+                               IntList("ksize"),
+                               IntList("strides", Ints(sides, 1)),
+                               IntList("paddings", Ints(sides)),
+                               IntList("output_size", Ints(sides)),
+                               Text("data_format", layout).OneOf({layout})};
+  if (sides == 2) params.push_back(Text("unpooling_type", "max").LegacyOnly());
   return {.name = pir.name,
-          .params = {Data(), Indices("Indices"), IntList("ksize"),
-                     Text("unpooling_type", "max").LegacyOnly(), IntList("strides", Ints(sides, 1)),
-                     IntList("paddings", Ints(sides)), IntList("output_size", Ints(sides)),
-                     Text("data_format", layout).OneOf({layout})},
+          .params = std::move(params),
           .pir = {std::move(pir)},
           .finish = DefineIfFromPir,
           .define = Unpool};

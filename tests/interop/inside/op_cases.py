@@ -492,8 +492,6 @@ CASES |= {
     "diag_embed": (lambda x: paddle.diag_embed(x, 1, 0, 2), MATRIX),
     "pixel_unshuffle": (lambda x: F.pixel_unshuffle(x, 2), real(2, 3, 4, 6)),
     "temporal_shift": (lambda x: F.temporal_shift(x, 2), IMAGE),
-    "partial_concat": (lambda x: C.partial_concat([x, x * 2], 1, 2), MATRIX),
-    "partial_sum": (lambda x: C.partial_sum([x, x * 2], 1, 2), MATRIX),
     # Algebra and norms.
     "einsum": (
         lambda x, y: paddle.einsum("bqc,bchw->bqhw", x, y),
@@ -555,7 +553,7 @@ CASES |= {
     ),
     "nms": (lambda x: V.nms(x, 0.05), REGIONS[0]),
     "matrix_nms": (
-        lambda x, s: V.matrix_nms(paddle.concat([x, x + 1.5], 2), s, 0.3, 0.2, 9, 6),
+        lambda x, s: V.matrix_nms(paddle.concat([x, x + 1.5], 2), s, 0.3, 0.2, 9, 6)[:2],
         real(2, 20, 2),
         positive(2, 3, 20) / 2,
     ),
@@ -591,14 +589,24 @@ for op in ("logical_and", "logical_or", "logical_xor"):
     CASES[op] = (calling(op), np.array([[True], [False]]), np.array([True, False]))
 
 
+# Paddle cannot say what these should give: they are random, or have no kernel for a CPU.
+UNJUDGED = {
+    "gaussian": (lambda x: paddle.normal(3.0, 2.0, paddle.shape(x)), Dynamic(real(100, 200))),
+    "uniform": (lambda x: paddle.uniform(paddle.shape(x), min=2, max=5), Dynamic(real(100, 200))),
+    "rms_norm": (lambda x, scale: C.rms_norm(x, scale, [4, 5], 0.5)[0], CUBE, real(4, 5)),
+    "fused_rms_norm_ext": (lambda x, scale: C.fused_rms_norm_ext(x, scale, 0.5)[0], CUBE, ROW),
+}
+
+
 def feed_of(name):
-    return {f"x{i}": getattr(given, "array", given) for i, given in enumerate(CASES[name][1:])}
+    inputs = (CASES | UNJUDGED)[name][1:]
+    return {f"x{i}": getattr(given, "array", given) for i, given in enumerate(inputs)}
 
 
 def export(name, prefix):
     paddle.enable_static()
     paddle.seed(0)
-    function, *inputs = CASES[name]
+    function, *inputs = (CASES | UNJUDGED)[name]
     values = [
         paddle.static.data(n, list(given.shape), str(array.dtype))
         for (n, array), given in zip(feed_of(name).items(), inputs, strict=True)

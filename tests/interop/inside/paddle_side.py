@@ -16,5 +16,21 @@ def run_in_executor(prefix, feed):
         return inputs, executor.run(program, feed=feed, fetch_list=outputs)
 
 
+def run_pir(loader, prefix, feed):
+    """In one of Paddle 3's loaders for Python. Each stays in its own mode, so it is set here."""
+    if loader == "jit":
+        paddle.disable_static()
+        layer = paddle.jit.load(prefix)
+        layer.eval()
+        outputs = layer(*map(paddle.to_tensor, feed.values()))
+        return [output.numpy() for output in paddle.utils.flatten(outputs)]
+    paddle.enable_static()
+    with paddle.static.scope_guard(paddle.static.Scope()):
+        executor = paddle.static.Executor(paddle.CPUPlace())
+        program, inputs, outputs = paddle.static.load_inference_model(prefix, executor)
+        assert inputs == list(feed)
+        return executor.run(program, feed=feed, fetch_list=outputs)
+
+
 def delegate(module, function, *arguments):
     return getattr(importlib.import_module(f"interop.inside.{module}"), function)(*arguments)

@@ -3,10 +3,13 @@
 Arguments are guessed from their names, so some calls cannot be built. Those are reported too.
 """
 
+import collections
 import inspect
 import itertools
+import json
 import os
 import pickle
+import sys
 import warnings
 
 import paddle
@@ -113,3 +116,21 @@ def survey():
         and not name.endswith("_")
         and not any(word in name.lower() for word in ("loss", "entropy", "save", "load"))
     }
+
+
+def report(known):
+    found, users = survey(), collections.defaultdict(list)
+    for name, ops in found.items():
+        for op in sorted(op.removeprefix("pd_op.") for op in ops or () if op.startswith("pd_op.")):
+            if not {op, op.removesuffix("_")} & known:
+                users[op].append(name)
+    for op, names in sorted(users.items()):
+        print(f"{op}: {', '.join(names)}")
+    print("\nnot built:", ", ".join(name for name, ops in found.items() if ops is None))
+    emitting = sum(bool(ops) for ops in found.values())
+    left = len({name for names in users.values() for name in names})
+    print(f"\n{emitting - left} of the {emitting} that emit ops have an entry for each")
+
+
+if __name__ == "__main__":
+    report(set(json.load(sys.stdin)["lowering"]))
