@@ -179,7 +179,10 @@ class Inferrer {
       const auto* tensor = TensorOf(*output->declared);
       if (tensor) AsValue(output).fact.type = tensor->data_type();
     }
+    const bool is_misdeclared = node.def->is_misdeclared;
     try {
+      if (is_misdeclared && !call.outputs[0].empty())
+        AsValue(call.outputs[0][0]).fact.type = call.KernelType();
       call.Infer();
     } catch (const ops::Mismatch& mismatch) {
       if (node.mismatch.empty()) node.mismatch = mismatch.why;
@@ -199,7 +202,10 @@ class Inferrer {
       call.facts[i].resize(call.outputs[i].size());
       for (size_t k = 0; k < call.outputs[i].size(); ++k) {
         call.facts[i][k].is_guess = is_guess;
-        Write(AsValue(call.outputs[i][k]), std::move(call.facts[i][k]));
+        const DataType type = call.facts[i][k].type;
+        Value& value = AsValue(call.outputs[i][k]);
+        Write(value, std::move(call.facts[i][k]));
+        if (is_misdeclared && !AreAlike(type, value.fact.type)) value.fact.type = type;
       }
     }
     return true;

@@ -108,11 +108,31 @@ class Raiser final : RegionReplay {
   void CreateArrays(const Region& region) {
     for (const VarDesc& var : region.block->Vars()) {
       if (var.GetType() != VarType::LOD_TENSOR_ARRAY) continue;
-      const Operand* array = handles_[&var] = NewArray(var);
-      OpDesc create("pd_op.create_array", {}, {{"0", {array->var->Name()}}});
-      SetPirDataType(create, "dtype", array->fact.type);
-      editor_.block().AppendOp(create);
+      handles_[&var] = Create(NewArray(var));
     }
+  }
+
+  const Operand* Create(const Operand* array) {
+    OpDesc create("pd_op.create_array", {}, {{"0", {array->var->Name()}}});
+    SetPirDataType(create, "dtype", array->fact.type);
+    return editor_.block().AppendOp(create), array;
+  }
+
+  // Paddle 3 drops a branch whose results nothing reads, even if it writes to an array. It never
+  // drops a write, so such a branch gets one more result, which is written to a spare array.
+  ops::Operands AddBranch(const Node& node, const Operand* truth,
+                          absl::FunctionRef<ops::Operands(bool)> branch, ops::Emit& emit) override {
+    if (std::ranges::none_of(node.results,
+                             [](const Use& use) { return use.value && IsArray(*use.value); }))
+      return emit.If(truth, branch);
+    ops::Operands values = emit.If(truth, [&](bool is_true) {
+      ops::Operands own = branch(is_true);
+      return own.push_back(emit.Filled(0, VarType::INT64)), own;
+    });
+    const Operand* zero = values.back();
+    AppendArrayOp("array_write_", {Create(NewArray(*zero->var)), zero, zero},
+                  {NewArray(*zero->var)});
+    return values.pop_back(), values;
   }
 
   const Operand* NewArray(const VarDesc& like) {

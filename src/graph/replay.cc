@@ -18,10 +18,9 @@ absl::Span<Value* const> EitherOf(const Value& value) {
 
 // A legacy op gives what its kernel does, and PIR declares some counts as floats.
 void CorrectTypes(const Node& node) {
-  ops::Call call = CallOf(node);
+  const ops::Call call = CallOf(node);
   if (ops::MarksUndefined(call)) return;
-  const std::vector<Operands> outputs = call.outputs;
-  call.outputs[0].clear();
+  const std::vector<Operands>& outputs = call.outputs;
   for (size_t i = 0; i < outputs.size(); ++i) {
     const std::optional<DataType> own = node.def->results[i].type;
     for (const Operand* output : node.spelling && !own ? Operands() : outputs[i]) {
@@ -31,7 +30,7 @@ void CorrectTypes(const Node& node) {
         continue;
       Fact& fact = const_cast<Operand*>(output)->fact;
       try {
-        const DataType type = own ? *own : call.Type();
+        const DataType type = own ? *own : call.KernelType();
         if (!AreAlike(type, fact.type)) fact = {type, fact.dims};
       } catch (const ops::Decline&) {
         continue;  // Its rule will say so.
@@ -93,8 +92,8 @@ void RegionReplay::ReplayRegions(const Node& node, ops::Emit& emit) {
     return values;
   };
   const Operand* truth = Held(condition->value, *condition->value);
-  const Operands values =
-      node.role == Role::kLoop ? ReplayLoop(node, truth, results, emit) : emit.If(truth, branch);
+  const Operands values = node.role == Role::kLoop ? ReplayLoop(node, truth, results, emit)
+                                                   : AddBranch(node, truth, branch, emit);
   for (size_t i = 0; i < results.size(); ++i) Bind(results[i], values[i]);
 }
 

@@ -20,6 +20,10 @@ class RegionReplay {
 
   void ReplayRegions(const Node& node, ops::Emit& emit);
 
+  virtual ops::Operands AddBranch(const Node&, const ops::Operand* truth,
+                                  absl::FunctionRef<ops::Operands(bool)> branch, ops::Emit& emit) {
+    return emit.If(truth, branch);
+  }
   virtual void ReplayNodes(const Region& region) = 0;
   // What a value now is. Where nothing has written it, it is a blank like `like`.
   virtual const ops::Operand* Held(const Value* value, const Value& like) = 0;

@@ -109,7 +109,10 @@ const std::string& Call::Text(std::string_view name) const {
 }
 
 DataType Call::Type() const {
-  if (!outputs[0].empty() && !def_->results[0].type) return outputs[0][0]->fact.type;
+  return outputs[0].empty() || def_->results[0].type ? KernelType() : outputs[0][0]->fact.type;
+}
+
+DataType Call::KernelType() const {
   if (def_->type) return def_->type(*this);
   for (size_t i = 0; i < args.size(); ++i) {
     if (def_->params[i].kind == Param::kData && !args[i].tensors.empty())

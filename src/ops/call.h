@@ -52,6 +52,8 @@ class Call {
 
   // That of the first result if it is declared, and otherwise as the entry says.
   DataType Type() const;
+  // The same, whatever its result is declared as.
+  DataType KernelType() const;
   // The tensors of a result, if the op is in a program already.
   const Operands& Outputs(std::string_view result) const { return outputs[ResultIndex(result)]; }
   size_t ResultIndex(std::string_view name) const;

@@ -157,6 +157,8 @@ struct OpDef {
   Term (*define)(Defining&) = nullptr;
   // As `finish`, for writing a PIR op from a Call that was not read from one.
   void (*for_pir)(Call&, Emit&) = nullptr;
+  // Paddle may declare its results with other types than its kernel gives.
+  bool is_misdeclared = false;
 };
 
 const std::vector<OpDef>& AllOps();

@@ -74,6 +74,18 @@ bool IsLikeALayerWithoutAWeight(const Node&, const Call& c) {
          ReadBy(c, "elementwise_add");
 }
 
+// As in the head of a detector. A 0 in the shape keeps the reshape apart.
+bool IsReshapedAndJoined(const Node&, const Call& c) {
+  const std::optional<Call> reshape = ReadBy(c, "reshape2");
+  return reshape && (*reshape)["shape"].is_constant &&
+         std::ranges::count((*reshape)["shape"].numbers, 0) == 0 &&
+         (ReadBy(*reshape, "concat") || ReadBy(*reshape, "stack") || ReadBy(*reshape, "sum"));
+}
+
+bool SpreadsItsFirstAndIsScaled(const Node&, const Call& c) {
+  return ReadBy(c, "scale") && c.In() != Call::DimsOf(c.outputs[0][0]);
+}
+
 // Then one convolution with the product of the two filters does no more work than both.
 bool IsBeforeAWideningPointwise(const Node&, const Call& c) {
   const std::optional<Call> next = ReadPastNormBy(c, "conv2d");
@@ -122,6 +134,10 @@ Group Neighbours() {
                 {"is-before-a-widening-pointwise", {"conv2d"}, IsBeforeAWideningPointwise},
                 {"is-like-a-layer-without-a-weight", {"matmul_v2"}, IsLikeALayerWithoutAWeight},
                 {"is-merged-and-added", {"matmul_v2"}, IsMergedAndAdded},
+                {"is-reshaped-and-joined", {"transpose2"}, IsReshapedAndJoined},
+                {"spreads-its-first-and-is-scaled",
+                 {"elementwise_div", "elementwise_sub"},
+                 SpreadsItsFirstAndIsScaled},
                 {"shares-its-operand", unary,
                  [](const Node& node, const Call& c) {
                    return static_cast<const Value*>(c.Tensor())->users.size() > 1 &&

@@ -6,9 +6,10 @@ from pathlib import Path
 import pytest
 
 from helpers import pdesc, pdesc_json, refused
-from interop.inside.op_cases import CASES, UNJUDGED, feed_of
+from interop.inside.op_cases import CASES, RANDOM_CASES, feed_of
 from interop.models import op_case
 from interop.runtimes import ONNXRUNTIME, OPENVINO, PADDLE2, PADDLE3, assert_agree
+from interop.test_unjudged_ops import ONLY_ON_GPUS
 
 # Forms that OpenVINO cannot run rightly, and that have no other spelling.
 ARRAYS = {"create_array", "array_write", "array_read", "array_length", "array_to_tensor"}
@@ -18,7 +19,9 @@ REFUSED_FOR_ONNX = {"concat/tensor"}
 
 
 def test_every_rule_has_a_case():
-    assert {name.split("/")[0] for name in CASES | UNJUDGED} == set(pdesc_json("ops")["lowering"])
+    assert {name.split("/")[0] for name in CASES | RANDOM_CASES | ONLY_ON_GPUS} == set(
+        pdesc_json("ops")["lowering"]
+    )
 
 
 @pytest.mark.parametrize("name", CASES)

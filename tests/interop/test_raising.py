@@ -69,10 +69,10 @@ def test_control_flow(name):
 @pytest.mark.parametrize("build", [from_cpp, from_python])
 def test_a_built_model(build, paddle):
     cnn, loop = build()
-    cnn.save("cnn.json")
-    loop.to_pir().save("loop.json")
+    cnn.save("a.json")
+    loop.to_pir().save("b.json")
     image, x, steps = numbers(3, 3, 8, 8), numbers(2, 4), np.array([3])
-    assert_each_loader_gives([cnn_in_numpy(image)], paddle, "cnn.json", cnn.signature.bind(image))
+    assert_each_loader_gives([cnn_in_numpy(image)], paddle, "a.json", cnn.signature.bind(image))
     assert_each_loader_gives(
-        [loop_in_numpy(x, steps)], paddle, "loop.json", loop.signature.bind((x, steps))
+        [loop_in_numpy(x, steps)], paddle, "b.json", loop.signature.bind((x, steps))
     )

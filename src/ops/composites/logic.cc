@@ -104,6 +104,7 @@ std::vector<OpDef> LogicOps() {
   OpDef equal_all = Test("equal_all", "equal_all", EqualAll, OneTruth);
   equal_all.params.push_back(Data("Y"));
   equal_all.pir[0].operands.emplace_back("Y");
+  equal_all.is_misdeclared = true;
   return {
       Test("isnan_v2", "isnan", [](Defining& d) { return IsNan(d()); }),
       Test("isfinite_v2", "isfinite", [](Defining& d) { return IsFinite(d()); }),

@@ -194,7 +194,8 @@ std::vector<OpDef> OrderingOps() {
        .for_pir =
            [](Call& c, Emit&) {
              if (!c.Flag("is_sorted")) Refuse("PIR's gives its elements sorted");
-           }},
+           },
+       .is_misdeclared = true},
   };
 }
 

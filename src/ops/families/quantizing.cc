@@ -176,7 +176,7 @@ Term DefineLinear(Defining& d) {
   const Term top(grid.Spread(grid.top, d.emit()), d.emit());
   if (Dequantises(d)) return d.Data() * (top * (1 / grid.levels));
   if (!d.Flag("is_test")) Refuse("it is in training mode");
-  const Term exact = d() * (1 / Max(top, 1e-30) * grid.levels);
+  const Term exact = d() * (Max(top, 1e-30).Apply("reciprocal") * grid.levels);
   const Term bounded =
       exact.Apply("clip", {{"min", -grid.levels - RoundsToEven(d)}, {"max", grid.levels}});
   return d.Op("elementwise_mul", RoundedMagnitudeAndSign(bounded.get(), RoundsToEven(d), d.emit()));

@@ -235,7 +235,8 @@ std::vector<OpDef> SequenceOps() {
        .results = {{"Scores"}, {"Path", 0, VarType::INT64}},
        .pir = {{"viterbi_decode", {"Input", "Transition", "Length"}}},
        .infer = InferViterbi,
-       .define = DefineViterbi},
+       .define = DefineViterbi,
+       .is_misdeclared = true},
   };
 }
 

@@ -589,24 +589,22 @@ for op in ("logical_and", "logical_or", "logical_xor"):
     CASES[op] = (calling(op), np.array([[True], [False]]), np.array([True, False]))
 
 
-# Paddle cannot say what these should give: they are random, or have no kernel for a CPU.
-UNJUDGED = {
+# Paddle cannot say what these should give.
+RANDOM_CASES = {
     "gaussian": (lambda x: paddle.normal(3.0, 2.0, paddle.shape(x)), Dynamic(real(100, 200))),
     "uniform": (lambda x: paddle.uniform(paddle.shape(x), min=2, max=5), Dynamic(real(100, 200))),
-    "rms_norm": (lambda x, scale: C.rms_norm(x, scale, [4, 5], 0.5)[0], CUBE, real(4, 5)),
-    "fused_rms_norm_ext": (lambda x, scale: C.fused_rms_norm_ext(x, scale, 0.5)[0], CUBE, ROW),
 }
 
 
 def feed_of(name):
-    inputs = (CASES | UNJUDGED)[name][1:]
+    inputs = (CASES | RANDOM_CASES)[name][1:]
     return {f"x{i}": getattr(given, "array", given) for i, given in enumerate(inputs)}
 
 
 def export(name, prefix):
     paddle.enable_static()
     paddle.seed(0)
-    function, *inputs = (CASES | UNJUDGED)[name]
+    function, *inputs = (CASES | RANDOM_CASES)[name]
     values = [
         paddle.static.data(n, list(given.shape), str(array.dtype))
         for (n, array), given in zip(feed_of(name).items(), inputs, strict=True)
