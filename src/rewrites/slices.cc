@@ -72,6 +72,20 @@ bool MayEndAsOnlyInPaddle2(const Node&, const Call& c) {
   return false;
 }
 
+// Paddle 2 takes that end for the front. With kAtRunTime, only the run tells whether it does.
+template <bool kAtRunTime>
+bool AssignsBackToMinus1(const Node&, const Call& c) {
+  const size_t count = c.Integers("axes").size();
+  for (size_t i = 0; i < count && ops::PaddleOf(c) < ops::kPaddle30; ++i) {
+    const Number step = c.Values("steps", count)[i];
+    const Number end = c.Values("ends", count)[i];
+    const bool may =
+        !(step.real() > 0) && (end.is_known() ? end == Number(-1) : !end.whole().IsAtLeast(0));
+    if (may && (step.is_known() && end.is_known()) != kAtRunTime) return true;
+  }
+  return false;
+}
+
 bool IsMoreThanStrides(const Node&, const Call& c) {
   if (c["strides"].is_run_time()) return false;
   if (c["starts"].is_run_time() || c["ends"].is_run_time()) return true;
@@ -228,6 +242,8 @@ Group Slices() {
                 {"has-last-index",
                  {"slice"},
                  [](const Node&, const Call& c) { return LastIndexAt(c).has_value(); }},
+                {"assigns-back-to-minus-1", {"set_value"}, AssignsBackToMinus1<false>},
+                {"may-assign-back-to-minus-1", {"set_value"}, AssignsBackToMinus1<true>},
                 {"is-more-than-strides", {"strided_slice"}, IsMoreThanStrides},
                 {"starts-past-its-end",
                  {"slice"},

@@ -76,3 +76,25 @@ def test_a_built_model(build, paddle):
     assert_each_loader_gives(
         [loop_in_numpy(x, steps)], paddle, "b.json", loop.signature.bind((x, steps))
     )
+
+
+@pytest.mark.parametrize("paddle", [PADDLE30, PADDLE3], ids=repr)
+@pytest.mark.parametrize(
+    ("stamp", "rounded", "is_zero", "shrunk"), [("2.6.2", 1, True, 0), ("3.3.1", 0, False, 0.5)]
+)
+def test_ops_keep_the_meaning_of_the_sources_version(stamp, rounded, is_zero, shrunk, paddle):
+    b = library.Builder()
+    x = b.input("x", [1])
+    results = [b.op("round", x), b.op("equal", x * 1e-9, x * 0), b.op("hard_shrink", x)]
+    model = b.finish(results)
+    with model.edit() as program:
+        program.version = stamp
+    model.save("m.json")
+    [found] = paddle.run("m.json", {"x": np.float32([0.5])})
+    assert [array.item() for array in found] == [rounded, is_zero, shrunk]
+
+
+@pytest.mark.parametrize(("turn", "outcome"), [(11, "clean, right"), (166, "warned, fails")])
+def test_an_assignment_that_goes_back_to_minus_1(turn, outcome):
+    trials = sound_trials([f"form/set_value/{turn}/0"], lambda _: judge.RAISED)
+    assert "steps=[" in trials[0].label and [trial.outcome for trial in trials] == [outcome] * 2

@@ -31,8 +31,8 @@ def main():
     parser.add_argument("--opset", type=int, default=17, help="for the target onnx")
     parser.add_argument("--defaults", action="store_true", help="find the attributes to fill in")
     parser.add_argument("--learn", action="store_true", help="rewrite data/evidence")
-    parser.add_argument("--keep", action="store_true", help="keep what failed on other processors")
-    parser.add_argument("--table", help="rewrite the manual's table of this name")
+    parser.add_argument("--keep", action="store_true", help="add to the evidence that is there")
+    parser.add_argument("--table", action="store_true", help="rewrite the manual's tables")
     options = parser.parse_args()
     targets = options.targets.split(",")
     names = cases.drawn_names(options.seed)
@@ -60,8 +60,8 @@ def main():
             [t for t in trials if t.case.startswith(f"{group}/") and own_target(t)]
         )
         print(f"{group}\n{text}")
-        if group == "form" and options.table:
-            tables.write(options.table, text)
+        if group == "form" and options.table and options.seed:
+            tables.write("unseen", text)
     if any(trial.case.startswith("zoo/") for trial in trials):
         print(text := tables.families(trials))
         if options.table:

@@ -161,6 +161,9 @@ def _trial(name, case, target, folder, opset):
     trial.doubts = [
         (f.code, f.message) for f in found if f.code.startswith("target-") or f.severity == "error"
     ]
+    if target in RAISED:  # What differs from the legacy op no longer shows in the new file.
+        kept = tuple(message for _, message in trial.doubts)
+        trial.doubts += [("target-form", w) for w in trial.warnings if not w.startswith(kept)]
     trial.nodes = ask("traits", path=str(judged))
     trial.failure, trial.error = run_in(target, path, case)
     return trial

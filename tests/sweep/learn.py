@@ -72,10 +72,13 @@ def _is_explained(trial, passes, failed):
 
 
 def learn(trials, earlier):
-    """Gives the evidence, and the failures that no trait tells from a pass. The sets that failed
-    in the evidence `earlier` are kept."""
+    """Gives the evidence, and the failures that no trait tells from a pass. They add to what the
+    evidence `earlier` holds."""
     failed = defaultdict(list, {op: facts.get("failed", []) for op, facts in earlier.items()})
     passes = defaultdict(Passes)
+    for op, facts in earlier.items():
+        for subject, values in facts["seen"].items():
+            passes[op].own.update(f"{subject}: {value}" for value in values.split(" | "))
     ran = [trial for trial in trials if not trial.refusal]
     for trial in ran:
         for op, own, context in [] if trial.failure else trial.nodes:
