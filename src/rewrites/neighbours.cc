@@ -77,9 +77,10 @@ bool IsLikeALayerWithoutAWeight(const Node&, const Call& c) {
 // As in the head of a detector. A 0 in the shape keeps the reshape apart.
 bool IsReshapedAndJoined(const Node&, const Call& c) {
   const std::optional<Call> reshape = ReadBy(c, "reshape2");
-  return reshape && (*reshape)["shape"].is_constant &&
-         std::ranges::count((*reshape)["shape"].numbers, 0) == 0 &&
-         (ReadBy(*reshape, "concat") || ReadBy(*reshape, "stack") || ReadBy(*reshape, "sum"));
+  if (!reshape || reshape->outputs[0].empty() || !(*reshape)["shape"].is_constant) return false;
+  return std::ranges::count((*reshape)["shape"].numbers, 0) == 0 &&
+         std::ranges::count(static_cast<const Value*>(reshape->outputs[0][0])->users, Role::kPack,
+                            &Node::role) > 0;
 }
 
 bool SpreadsItsFirstAndIsScaled(const Node&, const Call& c) {

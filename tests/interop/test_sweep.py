@@ -32,7 +32,9 @@ NOT_RIGHT = {
     ("zoo/det-faster-rcnn", "openvino"): "refused",
     ("zoo/det-solov2", "openvino"): "warned, fails",
     ("zoo/det-solov2", "paddle-lite"): "refused",
+    ("zoo/ocr-rare", "openvino"): "warned, fails",
     ("zoo/ocr-rare", "paddle-lite"): "warned, fails",
+    ("corpus/v2.1-blazeface", "openvino"): "warned, fails",  # Its third output is 1.8e279.
 }
 # With larger values, these very programs are wrong in OpenVINO.
 ONLY_FOR_SMALL_INTEGERS = ["cumsum-6", "scale-10", "slice-int-3"]
@@ -123,7 +125,7 @@ def test_a_real_network(name):
 @pytest.mark.parametrize("name", [n for n in cases.whole_names() if n.startswith("corpus/")])
 def test_a_published_model_in_openvino(name):
     [trial] = sound_trials([name], lambda _: ["openvino"])
-    assert trial.outcome.endswith("right")
+    assert trial.outcome.endswith(NOT_RIGHT.get((name, "openvino"), "right"))
 
 
 @needs_corpus

@@ -300,6 +300,7 @@ const Operand* TriangleToOnnx(Call& c, Onnx& o) {
 }
 
 Term DefineFlatten2(Defining& d) {
+  if (d.In().empty()) Refuse("its input has rank 0");
   const auto axis = static_cast<int64_t>(Axis(d.Int("axis"), d.In().size() + 1));
   if (axis == 0 || axis == d().rank()) return d().Reshape(axis == 0 ? Ints{1, -1} : Ints{-1, 1});
   return d().Flatten(axis, d().rank() - 1).Flatten(0, axis - 1);
