@@ -130,7 +130,7 @@ def test_feeds_and_fetches_are_not_counted_as_kept():
 
 def test_nothing_alike_is_not_suggested():
     assert refused("check", TWO_LAYERS, "--target", "rknn").startswith(
-        "pdesc: error: unknown target 'rknn'; the targets are 'openvino', "
+        "pdesc: error: unknown target 'rknn'; the targets are 'onnx', 'openvino', "
     )
     assert refused("quantize").endswith("unknown command 'quantize'; see `pdesc --help`\n")
     assert refused("reshape", chain(), "q=1", "-o", OUT).endswith("'q'; the inputs are 'x'\n")

@@ -144,7 +144,11 @@ def test_one_value_can_be_several_outputs():
     ]
 
 
-def test_the_other_direction_is_paddles():
-    message = refused("convert", CASES / "two-layers", "-o", "m.json")
-    assert "predictor loads a .pdmodel" in message and "export the model again" in message
-    assert "paddle.jit.load and paddle.static.load_inference_model by default do not" in message
+def test_the_other_direction_keeps_the_interface_and_the_weights():
+    source = CASES / "two-layers"
+    assert "raised 4 legacy ops to 4 PIR ops" in pdesc("convert", source, "-o", "m.json").stdout
+    before, after = pdesc_json("inspect", source), pdesc_json("inspect", "m.json")
+    assert (after["format"], after["version"]) == ("pir", 1)
+    assert [after[key] for key in ("inputs", "outputs")] == [before["inputs"], before["outputs"]]
+    assert Path("m.pdiparams").read_bytes() == (source / "model.pdiparams").read_bytes()
+    assert findings("m.json") == []

@@ -147,6 +147,7 @@ def test_each_quirk_belongs_to_a_target():
     targets = [json.loads(file.read_text()) for file in files]
     keys = ("quirks", "pir_quirks", "rewrites")
     named = {name for target in targets for key in keys for name in target.get(key, [])}
+    named |= set(json.loads((ROOT / "data/raising.json").read_text()))
     assert named == set(json.loads((ROOT / "data/quirks.json").read_text()))
 
 

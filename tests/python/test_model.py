@@ -113,7 +113,9 @@ def test_weights_follow_their_variables_through_an_edit():
 
 def test_each_failure_has_its_class():
     shutil.copytree(CASES / "two-layers", "m")
-    model = pdesc.load("m")
+    model, odd = pdesc.load("m"), pdesc.load("m")
+    with odd.edit() as program:
+        program.block().ops[1].type = "odd"
     for call, ours, builtin, words in [
         (lambda: pdesc.load("nowhere"), pdesc.MissingFileError, FileNotFoundError, "nowhere"),
         (lambda: pdesc.load(CASES / "program-cut-short"), pdesc.DamagedError, ValueError, "trunc"),
@@ -124,7 +126,7 @@ def test_each_failure_has_its_class():
             FileExistsError,
             "overwrite=True",
         ),
-        (lambda: model.save("m.json"), pdesc.UnsupportedError, NotImplementedError, "PIR"),
+        (lambda: odd.save("m.json"), pdesc.UnsupportedError, NotImplementedError, "PIR:\n  odd"),
         (lambda: model.extract(outputs=["w"]), pdesc.NotFoundError, LookupError, "did you mean"),
         (lambda: model.convert("openvin"), pdesc.NotFoundError, LookupError, "'openvino'"),
         (lambda: model.to_bytes("xml"), pdesc.InvalidError, ValueError, "binary"),

@@ -46,6 +46,14 @@ TEST_F(PassesTest, ReshapeWorksOutTheRest) {
   EXPECT_FAILS(Reshape(model, {{"x", {2, 3}}}), "pool2d");
 }
 
+TEST_F(PassesTest, RaisingKeepsTheInterfaceAndLoweringUndoesIt) {
+  const absl::StatusOr<Model> raised = RaiseToPir(model);
+  EXPECT_THAT(OpsOf(raised), ElementsAre("pd_op.data", "pd_op.full_int_array", "pd_op.pool2d",
+                                         "pd_op.square", "pd_op.fetch"));
+  EXPECT_EQ(OutputOf(raised), OutputOf(model));
+  EXPECT_THAT(OpsOf(LowerPir(*raised)), ElementsAre("feed", "pool2d", "square", "fetch"));
+}
+
 TEST_F(PassesTest, RenameReachesTheInterface) {
   EXPECT_THAT(Rename(model, {{"x", "image"}})->program().GetFeedTargetNames(),
               ElementsAre("image"));

@@ -47,7 +47,8 @@ Dim ChannelsOf(const Call& c) {
 
 void InferBatchNorm(Call& c) {
   c.Out(c.In());
-  const Dim channels = ChannelsOf(c);
+  const Dim channels =
+      Agree(ChannelsOf(c), Product(c.In("Mean")), "the channels do not match the mean");
   for (const char* result : {"MeanOut", "VarianceOut", "SavedMean", "SavedVariance"})
     c.Set(result, {channels});
 }
