@@ -142,6 +142,7 @@ const Operand* ResizeAsGather(Call& c, Emit& emit) {
     changes = changes ? emit.Larger(changes, gain) : gain;
   }
   const Operand* x = c.Tensor();
+  if (ops::PaddleOf(c) >= ops::kPaddle31) ops::RequireAgreedSamples(c);
   int64_t axis = 2;
   for (const Side& side : sides) {
     const Operand* last = emit.Scale(side.from, 1, -1);

@@ -1,6 +1,7 @@
 // Ops that repeat, pad or rearrange, in terms of simpler ones.
 
 #include "ops/families/family.h"
+#include "ops/families/versions.h"
 
 namespace pdesc::ops {
 namespace {
@@ -91,6 +92,14 @@ Term Diagonal(const Term& x, int64_t offset, int64_t first, int64_t second) {
 
 Term DiagonalOf(Defining& d) {
   return Diagonal(d("Input"), d.Int("offset"), d.Int("axis1"), d.Int("axis2"));
+}
+
+// Before 3.1, Paddle takes the two axes in rising order.
+Term Trace(Defining& d) {
+  const Term x = d("Input");
+  Ints axes = {x.Axis(d.Int("axis1")), x.Axis(d.Int("axis2"))};
+  if (PaddleOf(d) < kPaddle31) std::ranges::sort(axes);
+  return Diagonal(x, d.Int("offset"), axes[0], axes[1]).Reduce("reduce_sum", {-1});
 }
 
 // Makes the last axis a diagonal of the last two.
@@ -242,7 +251,9 @@ std::vector<OpDef> ArrangingOps() {
        .params = of_diagonal,
        .pir = {{"trace", {"Input"}}},
        .types = kWide,
-       .define = [](Defining& d) { return DiagonalOf(d).Reduce("reduce_sum", {-1}); }},
+       .finish = DefineIfFromPir,
+       .define = Trace,
+       .for_pir = Define},
       {.name = "diag_v2",
        .params = {Data(), Int("offset", 0), Float("padding_value", 0)},
        .pir = {{"diag"}},

@@ -108,6 +108,18 @@ OpDef Pairing(std::string_view name, std::string_view pir, Definition define,
 
 OpDef OfTypes(OpDef def, unsigned types) { return def.types = types, def; }
 
+// Before 3.1, Paddle swaps the operands if the first has the lower rank.
+OpDef Heaviside() {
+  OpDef def = Pairing("elementwise_heaviside", "heaviside", [](Defining& d) {
+    const bool swaps = PaddleOf(d) < kPaddle31 && d().rank() < d("Y").rank();
+    const Term x = d(swaps ? "Y" : "X");
+    return Choose(Same(x, x.Like(0)), d(swaps ? "X" : "Y"), (x > 0).Cast(d.Type()));
+  });
+  def.for_pir = Define;
+  def.finish = [](Call& c, Emit& emit) { CastData(c, emit), DefineIfFromPir(c, emit); };
+  return OfTypes(std::move(def), kWide);
+}
+
 OpDef InLowerCase(OpDef def) { return def.results = {{"out"}}, Newer(std::move(def)); }
 
 }  // namespace
@@ -188,11 +200,7 @@ std::vector<OpDef> FunctionOps() {
                         return Choose((d() <= d("Y")) | d("Y").Apply("isnan_v2"), d(), d("Y"));
                       }),
               kWide),
-      OfTypes(Pairing("elementwise_heaviside", "heaviside",
-                      [](Defining& d) {
-                        return Choose(Same(d(), d().Like(0)), d("Y"), (d() > 0).Cast(d.Type()));
-                      }),
-              kWide),
+      Heaviside(),
       InLowerCase(Pairing("copysign", "copysign",
                           [](Defining& d) {
                             return Choose(HasSign(d("y").Cast(VarType::FP32)), -d("x").Abs(),

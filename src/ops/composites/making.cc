@@ -40,10 +40,11 @@ Term ElementTotal(Defining& d) {
 
 Term SequenceMask(Defining& d) {
   const Term lengths = d().Cast(IsIntegral(d().type()) ? VarType::INT32 : d().type());
-  const bool is_longest = d.Value("maxlen").real() < 0;
-  const Term longest = is_longest
-                           ? lengths.Flat().Reduce("reduce_max", {0}, true).Cast(VarType::INT32)
-                           : d.Scalar("maxlen", VarType::INT32);
+  Term longest = d.Scalar("maxlen", VarType::INT32);
+  if (const Number given = d.Value("maxlen"); !given.whole().IsAtLeast(0)) {
+    const Term most = lengths.Flat().Reduce("reduce_max", {0}, true).Cast(VarType::INT32);
+    longest = given.is_known() ? most : Choose(longest < 0, most, longest);
+  }
   return (longest.Count().Cast(lengths.type()) < lengths.Unsqueeze({-1})).Cast(d.Type());
 }
 
@@ -96,6 +97,9 @@ std::vector<OpDef> MakingOps() {
        .pir = {{"sequence_mask", {"X", "maxlen"}}},
        .types = kInts,
        .type = [](const Call& c) { return TypeIn(c, "out_dtype"); },
+       // Paddle 2 takes no negative length from a tensor.
+       .finish = [](Call& c,
+                    Emit&) { c.needs_definition = c.spelling && c["maxlen"].is_run_time(); },
        .define = SequenceMask},
       {.name = "fill_zeros_like",
        .params = {Data()},

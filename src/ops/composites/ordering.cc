@@ -121,10 +121,12 @@ void InferUnique(Call& c) {
 const Operand* UniqueToOnnx(Call& c, Onnx& o) {
   Onnx::Attributes attributes = {{"sorted", c.spelling || c.Flag("is_sorted")}};
   if (!c.Integers("axis").empty()) attributes.emplace_back("axis", c.Integers("axis")[0]);
+  // ONNX Runtime has no kernel for int32.
+  const Operand* x = IsIntegral(c.Type()) ? o.Cast(c.Tensor(), VarType::INT64) : c.Tensor();
   const Operands results =
-      o.Nodes("Unique", {c.In().empty() ? o.WithRank(c.Tensor(), 1) : c.Tensor()}, attributes, 4);
+      o.Nodes("Unique", {c.In().empty() ? o.WithRank(x, 1) : x}, attributes, 4);
   for (size_t i = 1; i < 4; ++i) GiveIfWanted(c, c.def().results[i].name, results[i], o);
-  return results[0];
+  return o.Cast(results[0], c.Type());
 }
 
 }  // namespace

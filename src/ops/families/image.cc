@@ -318,11 +318,30 @@ OpDef Interpolate(std::string_view name, const char* method, Param scale, unsign
                .onnx = ResizeToOnnx};
   if (pir.empty()) return def;
   def.pir = {{pir, {"X", "OutSize", "SizeTensor", "Scale"}, {{"data_layout", "data_format"}}}};
-  def.finish = def.for_pir = FinishInterpolate;
+  def.finish = [](Call& c, Emit& emit) {
+    if (PaddleOf(c) >= kPaddle31) RequireAgreedSamples(c);
+    FinishInterpolate(c, emit);
+  };
+  def.for_pir = [](Call& c, Emit& emit) { RequireAgreedSamples(c), FinishInterpolate(c, emit); };
   return def;
 }
 
 }  // namespace
+
+void RequireAgreedSamples(const Call& c) {
+  const std::string_view name = c.def().name;
+  if (!(name.starts_with("linear") || name.starts_with("trilinear")) || c.Flag("align_corners") ||
+      c.Int("align_mode") != 0)
+    return;
+  const Numbers scales = ScalesOf(c);
+  const size_t first = c.Text("data_layout").ends_with('C') ? 1 : 2;
+  for (size_t i = 0; !scales.empty() && i + 2 < c.In().size(); ++i) {
+    const Dim& side = c.In()[first + i];
+    const Number& scale = scales[i % scales.size()];
+    if (scale.real() < 1 && ScaledSize(side, scale, true) == 1)
+      Refuse("Paddle's versions sample different places when a scale shrinks a side to 1");
+  }
+}
 
 Ints AllPaddings(Call& c) {
   const bool is_pool = c.Takes("ksize");

@@ -17,6 +17,9 @@ Numbers ScalesOf(const Call& c);
 inline bool IsExactScale(const Number& scale) {
   return scale.is_known() && Number(scale.real() * 256).exact();
 }
+// Declines a linear or trilinear resize whose scale shrinks a side to 1. Paddle 3.0 and 3.3 then
+// sample different places.
+void RequireAgreedSamples(const Call& c);
 // Paddle multiplies by 1 / factor in float32, which for some factors falls just short of a pixel.
 bool RepeatsEachPixel(const Number& factor);
 
