@@ -139,6 +139,7 @@ void Exercise(const ProgramDesc& program) {
   CountCosts(program);
   Reshape(model, {}).IgnoreError();
   LowerPir(model).IgnoreError();
+  RaiseToPir(model).IgnoreError();
   for (const Model& source : {model, WithConstantInputs(program)}) {
     for (const int opset : {11, 20}) {
       const TargetReport report = CheckForTarget(source, *Target::Onnx(opset));
