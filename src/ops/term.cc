@@ -286,8 +286,8 @@ Term Defining::Item(std::string_view name, size_t index, size_t count) const {
 }
 
 Ints Defining::Several(std::string_view name, size_t count, int64_t least) const {
-  Values(name, count);
   Ints values = Integers(name);
+  Require(values.size() == count, "its ", name, " must have length ", count);
   Require(std::ranges::all_of(values, [&](int64_t value) { return value >= least; }), "its ", name,
           " must be at least ", least);
   return values;

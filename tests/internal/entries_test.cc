@@ -157,14 +157,19 @@ void Exercise(const ProgramDesc& program) {
   }
 }
 
-TEST(Entries, TakeAnything) {
+// Of every other entry, so that two cores share the work.
+class Entries : public testing::TestWithParam<size_t> {};
+INSTANTIATE_TEST_SUITE_P(Half, Entries, testing::Values(0, 1));
+
+TEST_P(Entries, TakeAnything) {
   const std::array empties = {
       ProgramDesc(), *ParseProgram(R"({"base_code":{"magic":"pir","trainable":false,"version":1},
           "program":{"regions":[{"#":"region_0","blocks":[{"#":"block_0","args":[],"ops":[]}]}]}})")};
   const char* asked = std::getenv("PDESC_ROUNDS");
   const int rounds = asked ? std::stoi(asked) : 40;
   size_t ever_inferred = 0;
-  for (const ops::OpDef& def : ops::AllOps()) {
+  for (size_t i = GetParam(); i < ops::AllOps().size(); i += 2) {
+    const ops::OpDef& def = ops::AllOps()[i];
     SCOPED_TRACE(def.name);
     std::mt19937 random(2018);
     int written = 0;
@@ -178,7 +183,7 @@ TEST(Entries, TakeAnything) {
     EXPECT_GT(written, 0);
     ever_inferred += inferred > 0;
   }
-  EXPECT_GT(ever_inferred, ops::AllOps().size() * 9 / 10);
+  EXPECT_GT(ever_inferred, ops::AllOps().size() / 2 * 9 / 10);
 }
 
 }  // namespace

@@ -11,6 +11,7 @@ from helpers import BUILD
 from interop.inside.op_cases import CASES, feed_of
 from interop.models import op_case
 from interop.runtimes import OPENVINO, PADDLE2, PADDLE3, assert_agree
+from interop.test_op_rules import ARRAYS
 
 PADDLES = [PADDLE2, PADDLE3]
 RANDOM = np.random.default_rng(0)
@@ -263,7 +264,11 @@ def rebuilt(model):
     return b.finish([known[spec.name] for spec in model.outputs])
 
 
-@pytest.mark.parametrize("name", [n for n in CASES if n.split("/")[0] not in ("if", "while")])
+# `op` makes no blocks or tensor arrays, and no result that a legacy op may go without.
+NOT_BY_OP = {"if", "while", "matrix_nms", *ARRAYS}
+
+
+@pytest.mark.parametrize("name", [n for n in CASES if n.split("/")[0] not in NOT_BY_OP])
 def test_each_op_gets_the_type_and_shape_that_paddle_gives(name):
     wanted = PADDLE3.run(op_case(name), feed_of(name))
     model = rebuilt(pdesc.load(op_case(name)).lower())

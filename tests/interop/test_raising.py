@@ -43,11 +43,12 @@ def test_a_published_model_there_and_back(name):
 
 @needs_corpus
 @pytest.mark.parametrize("name", sorted(corpus_models.CANNOT_BE_EXPORTED))
-def test_an_op_that_pir_lacks_is_named(name):
+def test_what_pir_lacks_is_named(name):
     source = corpus_program(name)
     message = refused("convert", source, "--no-params", "-o", "m.json")
     types = library.load(source, weights=False).summary().op_types
-    assert any(f"\n  {kind}" in message for kind in types)
+    causes = ["'embedding' is not a plain tensor", *(f"\n  {kind}" for kind in types)]
+    assert any(cause in message for cause in causes)
     assert not Path("m.json").exists()
 
 

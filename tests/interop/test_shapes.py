@@ -7,6 +7,7 @@ from interop.inside.op_cases import CASES, feed_of
 from interop.models import PUBLISHED, op_case
 from interop.runtimes import PADDLE3, assert_agree
 from interop.subjects import RUNNABLE, Subject, subject
+from interop.test_op_rules import ARRAYS
 
 # Ops whose result has a size that depends on the values of a tensor that is known only then.
 DEPENDS_ON_DATA = {"multiclass_nms3", "sequence_pool", "while"}
@@ -27,6 +28,14 @@ SIZED_BY_DATA = {
     "strided_slice/from",
     "tile/tensor",
     "topk/tensor",
+    *("distribute_fpn_proposals", "generate_proposals", "masked_select", "matrix_nms", "nms"),
+    *(
+        "nonzero",
+        "repeat_interleave_with_tensor_index",
+        "sequence_mask",
+        "unique",
+        "viterbi_decode",
+    ),
 }
 
 
@@ -68,7 +77,14 @@ def test_every_dimension_is_the_one_at_run_time(name, record_property):
     assert unknown <= after_data_dependence(model.path)
 
 
-@pytest.mark.parametrize("name", CASES)
+@pytest.mark.parametrize("name", sorted(ARRAYS))
+def test_shapes_after_a_tensor_array_are_said_to_be_unknown(name):
+    model = Subject(op_case(name), feed_of(name))
+    assert "no shape rule" in pdesc("reshape", model.path, *model.shapes(), "-o", "m.json").stderr
+    assert_agree(PADDLE3.run("m.json", model.feed), PADDLE3.run(model.path, model.feed), 0)
+
+
+@pytest.mark.parametrize("name", [name for name in CASES if name not in ARRAYS])
 def test_each_rule_in_both_spellings(name):
     model = Subject(op_case(name), feed_of(name))
     [wanted] = PADDLE3.run(model.path, model.feed)

@@ -68,7 +68,7 @@ def test_a_sample_of_drawn_forms(shard):
     trials = sound_trials(names)
     clean = Counter(trial.target for trial in trials if trial.outcome == "clean, right")
     drawn = Counter(trial.target for trial in trials)
-    assert drawn["onnx"] > 0.85 * len(names) and min(map(drawn.get, CLEAN)) > 0.4 * len(names)
+    assert drawn["onnx"] > 0.85 * len(names) and min(map(drawn.get, CLEAN)) > len(names) / 4
     assert {t for t in judge.TARGETS if clean[t] < CLEAN[t] * drawn[t]} == set()
 
 

@@ -19,6 +19,7 @@ const Operand* RoiAlignToOnnx(Call& c, Onnx& o) {
   const Defining d(c, o);
   if (!c.Has("RoisNum") && c.In("X", 4)[0] != 1) Refuse("it needs LoD, which ONNX does not have");
   if (c.Flag("aligned")) o.Need(16);
+  if (o.opset() >= 22) o.Warn("ONNX Runtime has no RoiAlign from opset 22 on");
   Onnx::Attributes attributes = {{"output_height", c.Int("pooled_height")},
                                  {"output_width", c.Int("pooled_width")},
                                  {"sampling_ratio", std::max<int64_t>(c.Int("sampling_ratio"), 0)},
