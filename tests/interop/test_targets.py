@@ -31,6 +31,8 @@ from pdesc import RunError
 
 X = {"x": np.array([[1, -2]], "float32")}
 RUN_IN_OPENVINO = {
+    *("fluid2018-fit-a-line", "fluid2018-resnet-cifar", "v1.6-gesture-rec", "v1.7-cinn-fc"),
+    *("v1.7-uci-housing", "ppocr-v2.0-cls-slim-quant"),
     "conv-bn",
     "conv-bn-hard-swish",
     "lite-simple-model",
