@@ -11,12 +11,12 @@ namespace {
 
 Term Never(const Term& x) { return x.Like(0) > 0; }
 
-Term IsNan(const Term& x) { return IsIntegral(x.type()) ? Never(x) : !(x >= x); }
+Term IsNan(const Term& x) { return IsIntegral(x.type()) ? Never(x) : !x.With("greater_equal", x); }
 
 // What is left of a finite number is 0, and of any other NaN.
 Term IsFinite(const Term& x) {
   if (IsIntegral(x.type())) return !Never(x);
-  return x.type() == VarType::FP32 ? x.Abs() <= FLT_MAX : !IsNan(x - x);
+  return x.type() == VarType::FP32 ? x.Abs() <= FLT_MAX : !IsNan(x.With("elementwise_sub", x));
 }
 
 Term Tolerance(const Defining& d, std::string_view input, std::string_view attribute) {

@@ -105,8 +105,8 @@ std::optional<Affine> Affine::Then(const Affine& next) const {
     both.scale.push_back(ScaleAt(i) * next.ScaleAt(i));
     both.shift.push_back(ShiftAt(i) * next.ScaleAt(i) + next.ShiftAt(i));
     // Past this, float32 might overflow where the separate steps do not.
-    if (!(std::abs(both.scale.back()) < 1e18 && std::abs(both.shift.back()) < 1e18))
-      return std::nullopt;
+    const bool fits = std::abs(both.scale.back()) < 1e18 && std::abs(both.shift.back()) < 1e18;
+    if (!fits) return std::nullopt;
   }
   return both;
 }

@@ -27,8 +27,8 @@ std::vector<const Node*> FindConstants(const Graph& graph) {
 
 size_t StoreConstants(const std::vector<const Node*>& folded, Simplification& work) {
   size_t count = 0;
-  for (auto next = folded.rbegin(); next != folded.rend(); ++next) {
-    const Node& node = **next;
+  for (const Node* next : std::vector(folded.rbegin(), folded.rend())) {
+    const Node& node = *next;
     const Value* result = nullptr;
     bool can_go = true;
     for (const Use& use : node.results) {

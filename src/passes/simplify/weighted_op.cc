@@ -70,7 +70,8 @@ Array WeightedOp::ScaledWeights(const Affine& first, const Affine& last) const {
 }
 
 std::optional<WeightedOp> AsWeightedOp(const Node* node) {
-  const std::string_view name = node && node->def ? node->def->name : "";
+  if (!node || !node->def) return std::nullopt;
+  const std::string_view name = node->def->name;
   const bool convolves = name.find("conv2d") != std::string::npos;
   if ((!convolves && !name.starts_with("matmul") && name != "mul") || !node->mismatch.empty())
     return std::nullopt;
