@@ -88,7 +88,7 @@ class ChangedSource : public Blob::Source {
 
 bool IsReal(DataType type) {
   std::string scratch;
-  return AppendElement(scratch, type, 0);
+  return AppendElement(scratch, type, 0.0);
 }
 
 Ints StepsOf(const Ints& dims) {

@@ -218,11 +218,62 @@ OpDef Move(std::string_view name) {
           .define = [](Defining& d) { return d("Input"); }};
 }
 
+// Those that keep the shape, and are no activations.
+std::vector<OpDef> PlainOps() {
+  return {
+      Move("io_copy"),
+      Move("layout"),
+      {.name = "logical_not",
+       .params = {Data()},
+       .results = {{"Out", 0, VarType::BOOL}},
+       .pir = {{"logical_not"}},
+       .types = kAllTypes & ~kUint8,
+       .infer = SameShape,
+       .fold = FoldReals<Denied>,
+       .onnx = [](Call& c, Onnx& o) { return o.Node("Not", {o.Cast(c.Tensor(), VarType::BOOL)}); }},
+      {.name = "assign",
+       .params = {Data().Optional()},  // Without it, the op does nothing.
+       .pir = {{"assign"}},
+       .types = kAllTypes,
+       .infer = SameElements,
+       .fold = SameOrder,
+       .onnx = [](Call& c, Onnx&) { return c.Tensor(); }},
+      {.name = "cast",
+       .params = {Data(), Dtype("out_dtype"), Dtype("in_dtype").LegacyOnly().Optional()},
+       .pir = {{.name = "cast", .renamed = {{"out_dtype", "dtype"}}}},
+       .types = 0,
+       .infer = SameElements,
+       .type = [](const Call& c) { return TypeIn(c, "out_dtype"); },
+       .finish = [](Call& c, Emit&) { c["in_dtype"] = c.Tensor()->fact.type; },
+       .fold = FoldCast,
+       .onnx = CastToOnnx,
+       .for_pir = [](Call& c, Emit&) { c["in_dtype"] = {}; }},
+      {.name = "clip",
+       .params = {Data(), Float("min").OrFrom("Min"), Float("max").OrFrom("Max")},
+       .pir = {{"clip", {"X", "min", "max"}}},
+       .types = kWide,
+       .infer = SameShape,
+       .finish = FinishClip,
+       .onnx = ClipToOnnx},
+      {.name = "dropout",
+       .params = {Data(), Maybe("Seed"), Float("dropout_prob", 0.5), Flag("is_test", false),
+                  Text("dropout_implementation", "downgrade_in_infer")
+                      .OneOf({"downgrade_in_infer", "upscale_in_train"}),
+                  Int("seed", 0).With(Param::kInternal),
+                  Flag("fix_seed", false).With(Param::kInternal)},
+       .results = {{"Out"}, {"Mask", 0, VarType::UINT8}},
+       .pir = {{"dropout", {"X", "Seed", "dropout_prob"}, {{"dropout_implementation", "mode"}}}},
+       .infer = InferDropout,
+       .define = DefineDropout,
+       .for_pir = Define},
+  };
+}
+
 }  // namespace
 
 std::vector<OpDef> ActivationOps() {
   constexpr unsigned kAnalytic = kFloats | kComplex;
-  return {
+  std::vector<OpDef> all = {
       WithDefinition(Function<fabs>("abs", kWide | kComplex, "Abs"),
                      [](Defining& d) { return Max(d(), -d()); }),
       WithDefinition(Function<ceil>("ceil", kFloats, "Ceil"),
@@ -358,52 +409,9 @@ std::vector<OpDef> ActivationOps() {
                      }),
       Softmax("softmax"),
       Softmax("log_softmax"),
-      Move("io_copy"),
-      Move("layout"),
-      {.name = "logical_not",
-       .params = {Data()},
-       .results = {{"Out", 0, VarType::BOOL}},
-       .pir = {{"logical_not"}},
-       .types = kAllTypes & ~kUint8,
-       .infer = SameShape,
-       .fold = FoldReals<Denied>,
-       .onnx = [](Call& c, Onnx& o) { return o.Node("Not", {o.Cast(c.Tensor(), VarType::BOOL)}); }},
-      {.name = "assign",
-       .params = {Data().Optional()},  // Without it, the op does nothing.
-       .pir = {{"assign"}},
-       .types = kAllTypes,
-       .infer = SameElements,
-       .fold = SameOrder,
-       .onnx = [](Call& c, Onnx&) { return c.Tensor(); }},
-      {.name = "cast",
-       .params = {Data(), Dtype("out_dtype"), Dtype("in_dtype").LegacyOnly().Optional()},
-       .pir = {{.name = "cast", .renamed = {{"out_dtype", "dtype"}}}},
-       .types = 0,
-       .infer = SameElements,
-       .type = [](const Call& c) { return TypeIn(c, "out_dtype"); },
-       .finish = [](Call& c, Emit&) { c["in_dtype"] = c.Tensor()->fact.type; },
-       .fold = FoldCast,
-       .onnx = CastToOnnx,
-       .for_pir = [](Call& c, Emit&) { c["in_dtype"] = {}; }},
-      {.name = "clip",
-       .params = {Data(), Float("min").OrFrom("Min"), Float("max").OrFrom("Max")},
-       .pir = {{"clip", {"X", "min", "max"}}},
-       .types = kWide,
-       .infer = SameShape,
-       .finish = FinishClip,
-       .onnx = ClipToOnnx},
-      {.name = "dropout",
-       .params = {Data(), Maybe("Seed"), Float("dropout_prob", 0.5), Flag("is_test", false),
-                  Text("dropout_implementation", "downgrade_in_infer")
-                      .OneOf({"downgrade_in_infer", "upscale_in_train"}),
-                  Int("seed", 0).With(Param::kInternal),
-                  Flag("fix_seed", false).With(Param::kInternal)},
-       .results = {{"Out"}, {"Mask", 0, VarType::UINT8}},
-       .pir = {{"dropout", {"X", "Seed", "dropout_prob"}, {{"dropout_implementation", "mode"}}}},
-       .infer = InferDropout,
-       .define = DefineDropout,
-       .for_pir = Define},
   };
+  std::ranges::move(PlainOps(), std::back_inserter(all));
+  return all;
 }
 
 }  // namespace pdesc::ops

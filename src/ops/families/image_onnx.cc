@@ -225,7 +225,7 @@ const Operand* ResizeToOnnx(Call& c, Onnx& o) {
   if (is_nearest && (c.Flag("align_corners") || (!whole && !ScalesOf(c).empty())))
     Refuse("it does not repeat each pixel");
   if (is_nearest && !whole &&
-      !(to.size() == 4 && PicksAlike(from[2], to[2]) && PicksAlike(from[3], to[3])))
+      (to.size() != 4 || !PicksAlike(from[2], to[2]) || !PicksAlike(from[3], to[3])))
     return NearestBySizes(c, sizes, o);
   const size_t count = from.size() - 2;
   const Numbers scales = whole.value_or(ScalesOf(c));

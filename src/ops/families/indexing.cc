@@ -143,7 +143,7 @@ void FinishSetValue(Call& c, Emit& emit) {
 const Operand* Sliced(const Call& c, const Operand* x, Onnx& o) {
   const bool assigns = c.Takes("steps");
   const std::string_view steps = assigns ? "steps" : c.Takes("strides") ? "strides" : "";
-  const Dims dims = c.In("Input");
+  const Dims& dims = c.In("Input");
   const Ints axes = c.Integers("axes");
   std::set<size_t> dropped;
   for (const int64_t axis : c.Integers(assigns ? "decrease_axes" : "decrease_axis"))

@@ -64,6 +64,7 @@ void ForEachInChannel(const Array& x, const Grid& grid,
                       absl::FunctionRef<void(size_t, float)> visit) {
   const int64_t run = grid.axis ? StepsOf(x.dims)[*grid.axis] : x.size();
   const int64_t channels = grid.axis ? x.dims[*grid.axis] : 1;
+  if (run == 0 || channels == 0) return;
   int64_t i = 0;
   for (const float value : x.Floats()) visit(static_cast<size_t>(i++ / run % channels), value);
 }
