@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <mutex>
+#include <set>
 
 #include <absl/strings/ascii.h>
 
@@ -32,6 +33,9 @@ absl::Status CheckOpset(int64_t opset) {
 }
 
 void ListWhatIsLacked(TargetFacts& facts) {
+  std::set<std::string_view> spellings;
+  for (const std::string_view type : facts.pir_ops)
+    spellings.insert(type.substr(type.find('.') + 1));
   for (const ops::OpDef& def : ops::AllOps()) {
     const auto covers = [&](const Quirk& quirk) {
       return quirk.applies_always() && quirk.op_type == def.name;
@@ -39,9 +43,8 @@ void ListWhatIsLacked(TargetFacts& facts) {
     if (!def.define || std::ranges::any_of(facts.quirks, covers)) continue;
     if (facts.lists_every_op && !facts.ops.contains(def.name))
       facts.lacked.push_back(LackOf(def, def.name));
-    const std::string pir = def.pir.empty() ? "" : Cat("pd_op.", def.pir[0].name);
-    if (facts.pir_version && !pir.empty() && !facts.pir_ops.contains(pir))
-      facts.pir_lacked.push_back(LackOf(def, pir));
+    if (facts.pir_version && !def.pir.empty() && !spellings.contains(def.pir[0].name))
+      facts.pir_lacked.push_back(LackOf(def, def.pir[0].name));
   }
 }
 

@@ -19,9 +19,8 @@ struct Adaptation {
   // Where each op came from, once some have been replaced.
   absl::flat_hash_map<const OpDesc*, Place> origins = {};
 
-  const std::vector<Quirk>& lacked() const {
-    return program.IsPir() ? target.pir_lacked : target.lacked;
-  }
+  // Those of the target, for the program's dialect.
+  const std::vector<Quirk>& lacked() const;
   // In the program as it first was.
   Place PlaceOf(const OpDesc& op, int position) const;
   void ForEachOp(absl::FunctionRef<void(OpDesc&, const Place&)> visit);

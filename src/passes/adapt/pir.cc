@@ -50,4 +50,8 @@ void AdaptPir(Adaptation& adaptation) {
   adaptation.program.CopyFrom(message);
 }
 
+const std::vector<Quirk>& Adaptation::lacked() const {
+  return program.IsPir() ? target.pir_lacked : target.lacked;
+}
+
 }  // namespace pdesc
