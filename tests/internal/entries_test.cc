@@ -167,6 +167,8 @@ TEST_P(Entries, TakeAnything) {
           "program":{"regions":[{"#":"region_0","blocks":[{"#":"block_0","args":[],"ops":[]}]}]}})")};
   const char* asked = std::getenv("PDESC_ROUNDS");
   const int rounds = asked ? std::stoi(asked) : 40;
+  const char* sampled = std::getenv("PDESC_EVERY");
+  const int every = sampled ? std::stoi(sampled) : 1;
   size_t ever_inferred = 0;
   for (size_t i = GetParam(); i < ops::AllOps().size(); i += 2) {
     const ops::OpDef& def = ops::AllOps()[i];
@@ -178,7 +180,7 @@ TEST_P(Entries, TakeAnything) {
       const AnyCall call(def, empties[round % 2], random);
       inferred += call.is_inferred;
       written += call.program.has_value();
-      if (call.program) Exercise(*call.program);
+      if (call.program && round % every == 0) Exercise(*call.program);
     }
     EXPECT_GT(written, 0);
     ever_inferred += inferred > 0;
