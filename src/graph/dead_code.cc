@@ -2,6 +2,7 @@
 
 #include "desc/pir_names.h"
 #include "graph/accesses.h"
+#include "graph/programs.h"
 
 namespace pdesc {
 namespace {
@@ -20,22 +21,10 @@ void RemoveIdleBlocks(ProgramDesc& program) {
   if (kept.size() == program.Size()) return;
   std::ranges::sort(kept);
   for (size_t i = 0; i < kept.size(); ++i) new_ids[kept[i]] = static_cast<int>(i);
-  const auto renumbered = [&](int id) { return id < 0 ? id : new_ids[id]; };
   proto::ProgramDesc message = *program.Proto();
   for (const int id : kept) {
     message.mutable_blocks()->SwapElements(id, new_ids[id]);
-    proto::BlockDesc& block = *message.mutable_blocks(new_ids[id]);
-    block.set_idx(new_ids[id]);
-    block.set_parent_idx(renumbered(block.parent_idx()));
-    if (block.has_forward_block_idx())
-      block.set_forward_block_idx(renumbered(block.forward_block_idx()));
-    for (proto::OpDesc& op : *block.mutable_ops()) {
-      for (auto& attr : *op.mutable_attrs()) {
-        if (attr.type() == proto::BLOCK) attr.set_block_idx(renumbered(attr.block_idx()));
-        for (int i = 0; attr.type() == proto::BLOCKS && i < attr.blocks_idx_size(); ++i)
-          attr.set_blocks_idx(i, renumbered(attr.blocks_idx(i)));
-      }
-    }
+    RenumberBlock(*message.mutable_blocks(new_ids[id]), [&](int old) { return new_ids[old]; });
   }
   const auto count = static_cast<int>(kept.size());
   message.mutable_blocks()->DeleteSubrange(count, message.blocks_size() - count);
@@ -80,6 +69,15 @@ Needed NeededFor(const Graph& graph, std::vector<const Value*> wanted,
     }
   }
   return needed;
+}
+
+Needed NeededForOutputs(const Graph& graph) {
+  std::vector<const Value*> outputs;
+  for (const Node* node : graph.root().nodes) {
+    if (node->role == Role::kOutput && !node->operands.empty() && node->operands[0].value)
+      outputs.push_back(node->operands[0].value);
+  }
+  return NeededFor(graph, outputs, [](const Value&) { return false; });
 }
 
 void RemoveDead(ProgramDesc& program, Dead what) {

@@ -15,6 +15,8 @@ struct Needed {
 // What it takes to compute `wanted`, if the values that `is_given` picks come from elsewhere.
 Needed NeededFor(const Graph& graph, std::vector<const Value*> wanted,
                  absl::FunctionRef<bool(const Value&)> is_given);
+// From its inputs.
+Needed NeededForOutputs(const Graph& graph);
 
 enum class Dead {
   kConstants,  // Constants and vectors that no op reads, and the variables that no op names.

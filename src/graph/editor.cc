@@ -53,9 +53,8 @@ const ops::Operand* Editor::Temporary(std::string_view stem, Fact fact) {
   return Declare(*block_, names_.Fresh(stem), std::move(fact));
 }
 
-const ops::Operand* Editor::AddWeight(std::string_view stem, Fact fact) {
+const ops::Operand* Editor::DeclareWeight(const std::string& name, Fact fact) {
   BlockDesc& root = *program_.MutableBlock(0);
-  const std::string name = names_.Fresh(stem);
   const Operand* weight = Declare(root, name, std::move(fact));
   root.FindVar(name)->SetPersistable(true);
   if (program_.IsPir()) weight_ops_.push_back(root.AppendOp(PirParameter(name)));
@@ -197,6 +196,19 @@ void Editor::Commit(absl::FunctionRef<void(const OpDesc&, int, int)> trace) {
     own_ops_[block.ID()] = order.size();
   }
   replacements_.clear();
+}
+
+void Editor::RenameUses(const absl::flat_hash_map<std::string, std::string>& renames) {
+  if (renames.empty()) return;
+  for (BlockDesc& block : program_.Blocks()) {
+    for (OpDesc& op : block.Ops()) {
+      const std::string own_name = PirNameOf(op);
+      op.EditVarNames([&](std::string& name) {
+        if (const auto found = renames.find(name); found != renames.end()) name = found->second;
+      });
+      if (renames.contains(own_name)) op.SetAttr(PirNameAttr(op.Type()), own_name);
+    }
+  }
 }
 
 std::string Editor::DeclareTwin(const VarDesc& var) {

@@ -51,13 +51,19 @@ class Editor final : public ops::Emit {
   const Operand* Declare(BlockDesc& block, const std::string& name, Fact fact);
   const Operand* Temporary(std::string_view stem, Fact fact) override;
   // A new weight of block 0, whose data is the caller's to keep. Not from inside a mend.
-  const Operand* AddWeight(std::string_view stem, Fact fact);
+  const Operand* AddWeight(std::string_view stem, Fact fact) {
+    return DeclareWeight(names_.Fresh(stem), std::move(fact));
+  }
+  const Operand* DeclareWeight(const std::string& name, Fact fact);
   // What is known of a variable of this program: as it was declared, unless that was done above.
   const Operand* Of(const VarDesc& var);
 
   // It writes the entry's definition if the dialect lacks the op, or this form of it.
   const Operand* Add(ops::Call call) override;
   void Give(const Operand* result, const Operand* value) override;
+  // Has `old` hold `result`: by the op that makes that, if it is the last and not before
+  // `first_op`.
+  void Redirect(const Operand* result, const Operand* old, size_t first_op);
   Operands If(const Operand* condition, absl::FunctionRef<Operands(bool)> branch) override;
   Operands While(const Operand* condition, const Operands& initial, const std::vector<Fact>& facts,
                  absl::FunctionRef<Operands(const Operands&)> turn) override;
@@ -84,6 +90,12 @@ class Editor final : public ops::Emit {
   void Commit(absl::FunctionRef<void(const OpDesc&, int block, int position)> trace =
                   [](const OpDesc&, int, int) {});
 
+  // Makes every op use these variables in the place of those. Inputs, outputs and weights keep the
+  // names that they have apart from their variables.
+  void RenameUses(const absl::flat_hash_map<std::string, std::string>& renames);
+  // Has each legacy loop and branch list the weights that its block now reads, and nothing twice.
+  void ListCaptures();
+
   // Makes these variables of block 0 the inputs and the outputs of a program that has none.
   struct End {
     std::string name;  // Only a PIR output can have another than its variable's.
@@ -95,7 +107,6 @@ class Editor final : public ops::Emit {
 
  private:
   void DeclareOutputs(ops::Call& call);
-  void Redirect(const Operand* result, const Operand* old, size_t first_op);
   bool WritesSince(size_t first_op, const Operand* tensor) const;
   BlockDesc& InNewBlock(absl::FunctionRef<void()> build);
   int PirRegion(absl::FunctionRef<Operands()> build);

@@ -48,6 +48,25 @@ std::string DeclareScopes(Editor& editor) {
 
 }  // namespace
 
+void Editor::ListCaptures() {
+  if (program_.IsPir() || program_.Size() == 1) return;
+  for (BlockDesc& block : program_.Blocks()) {
+    for (OpDesc& op : block.Ops()) {
+      const Role role = RoleOf(op);
+      if (role != Role::kLoop && role != Role::kBranch) continue;
+      const char* slot = role == Role::kLoop ? "X" : "Input";
+      const NameList& old = InputsOf(op, slot);
+      SortedVariables names(old.begin(), old.end());
+      const size_t count = names.size();
+      for (const VarDesc* var : CapturedBy(program_.Block(op.SubBlockIds()[0]), Side::kInput)) {
+        if (var->Persistable()) names.insert(var->Name());
+      }
+      if (names.size() != count || std::cmp_not_equal(count, old.size()))
+        op.SetInput(slot, {names.begin(), names.end()});
+    }
+  }
+}
+
 BlockDesc& Editor::InNewBlock(absl::FunctionRef<void()> build) {
   BlockDesc* outer = block_;
   BlockDesc& inner = *(block_ = program_.AppendBlock(*outer));

@@ -23,12 +23,9 @@ class Raiser final : RegionReplay {
   }
 
   Rewritten Run() && {
-    std::vector<const Value*> wanted;
-    for (const Port& port : Ports(graph_.program(), Side::kOutput)) {
-      for (const Use& use : graph_.root().nodes[port.op]->operands) wanted.push_back(use.value);
-    }
-    needed_ = NeededFor(graph_, wanted, [](const Value&) { return false; });
-    if (wanted.empty()) ++refusals_[{"the program", "it has no outputs"}];
+    needed_ = NeededForOutputs(graph_);
+    if (Ports(graph_.program(), Side::kOutput).empty())
+      ++refusals_[{"the program", "it has no outputs"}];
     for (const Node* writer : WritersOfWeights(graph_))
       ++refusals_[{writer->op->Type(), "it changes a weight"}];
     std::vector<Editor::End> inputs;

@@ -162,8 +162,7 @@ absl::Status Tell(std::vector<std::string> changes, const std::vector<Finding>& 
     }
   }
   if (!stuck.empty()) return Unsupported("these obstacles cannot be mended:", stuck);
-  for (std::string& change : steps.changes) Changed(report, std::move(change));
-  for (std::string& warning : steps.warnings) Warn(report, std::move(warning));
+  AddTo(report, std::move(steps));
   return absl::OkStatus();
 }
 

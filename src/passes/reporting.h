@@ -14,4 +14,9 @@ inline void Warn(Report* report, std::string warning) {
   if (report) report->warnings.push_back(std::move(warning));
 }
 
+inline void AddTo(Report* report, Report more) {
+  for (std::string& change : more.changes) Changed(report, std::move(change));
+  for (std::string& warning : more.warnings) Warn(report, std::move(warning));
+}
+
 }  // namespace pdesc

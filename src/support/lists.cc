@@ -3,6 +3,7 @@
 #include <utf8.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/numbers.h>
@@ -87,6 +88,18 @@ std::optional<std::vector<int64_t>> ParseSizes(std::string_view text) {
       return std::nullopt;
   }
   return sizes;
+}
+
+std::optional<double> ParseRatio(std::string_view text) {
+  const std::string plain = WithAsciiPunctuation(text);
+  const size_t stroke = plain.find('/');
+  double above = 0;
+  double below = 1;
+  const bool is_read =
+      absl::SimpleAtod(plain.substr(0, stroke), &above) &&
+      (stroke == std::string::npos || absl::SimpleAtod(plain.substr(stroke + 1), &below));
+  return is_read && below != 0 && std::isfinite(above / below) ? std::optional(above / below)
+                                                               : std::nullopt;
 }
 
 }  // namespace pdesc

@@ -30,4 +30,7 @@ std::vector<std::string> SplitList(std::string_view text, ListOf kind);
 // A list of sizes, in which "?" and "None" are -1.
 std::optional<std::vector<int64_t>> ParseSizes(std::string_view text);
 
+// A finite number, or one over another: "0.5", "1./255.".
+std::optional<double> ParseRatio(std::string_view text);
+
 }  // namespace pdesc

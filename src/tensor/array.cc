@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <cstring>
 
 namespace pdesc {
@@ -84,6 +85,31 @@ class ChangedSource : public Blob::Source {
   Array::Change change_;
 };
 
+// Its bytes are made when a read starts, and go when it reaches their end or another's starts.
+class PutOffSource : public Blob::Source {
+ public:
+  explicit PutOffSource(std::function<std::string()> make) : make_(std::move(make)) {}
+
+  absl::Status Read(uint64_t offset, absl::Span<char> out) const override try {
+    thread_local std::unique_ptr<const std::pair<uint64_t, std::string>> held;
+    if (!held || held->first != id_) {
+      held.reset();
+      held = std::make_unique<std::pair<uint64_t, std::string>>(id_, make_());
+    }
+    held->second.copy(out.data(), out.size(), offset);
+    if (offset + out.size() == held->second.size()) held.reset();
+    return absl::OkStatus();
+  } catch (const Unreadable& failure) {
+    return failure.status;
+  }
+
+ private:
+  static inline std::atomic<uint64_t> next_id_;
+
+  std::function<std::string()> make_;
+  uint64_t id_ = next_id_++;
+};
+
 }  // namespace
 
 bool IsReal(DataType type) {
@@ -136,19 +162,26 @@ Array Array::Strided(int64_t first, Ints new_dims, const Ints& steps) const {
     run *= new_dims[--outer];
   if (count == 0 || outer == 0)
     return {type, std::move(new_dims), data.Slice(first * width, count * width)};
-  const std::string from = Bytes();
-  std::string bytes;
-  bytes.reserve(count * width);
-  Ints place(outer);
-  for (int64_t done = 0; done < count; done += run) {
-    bytes.append(from, first * width, run * width);
-    for (size_t axis = outer; axis-- > 0;) {
-      first += steps[axis];
-      if (++place[axis] < new_dims[axis]) break;
-      first -= steps[axis] * std::exchange(place[axis], 0);
+  auto gather = [=, source = *this] {
+    const std::string from = source.Bytes();
+    std::string bytes;
+    bytes.reserve(count * width);
+    Ints place(outer);
+    for (int64_t done = 0, at = first; done < count; done += run) {
+      bytes.append(from, at * width, run * width);
+      for (size_t axis = outer; axis-- > 0;) {
+        at += steps[axis];
+        if (++place[axis] < new_dims[axis]) break;
+        at -= steps[axis] * std::exchange(place[axis], 0);
+      }
     }
-  }
-  return {type, std::move(new_dims), Blob(std::move(bytes))};
+    return bytes;
+  };
+  const bool is_put_off =
+      std::cmp_equal(count * width, data.size()) && count * width > kMostBytesMovedAtOnce;
+  return {
+      type, new_dims,
+      is_put_off ? Blob(std::make_shared<PutOffSource>(gather), count * width) : Blob(gather())};
 }
 
 Array Array::BroadcastTo(const Ints& new_dims) const {

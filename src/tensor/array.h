@@ -16,6 +16,9 @@ struct Unreadable {
   absl::Status status;
 };
 
+// The elements of a larger array are put in another order only while they are being read.
+inline constexpr int64_t kMostBytesMovedAtOnce = 256 << 10;
+
 // A tensor whose elements are all known. They stay where they are until they are asked for.
 struct Array {
   // Nothing if an element is unknown, or is not one of that type.

@@ -126,25 +126,11 @@ void InferAlongAxes(Call& c) {
   SameShape(c);
 }
 
-// A constant shape for Reshape that gives the result's sizes, with 0 for those that stay and -1 for
-// the one that is left. Null if there is none.
-const Operand* PlainShape(const Call& c, Onnx& o) {
-  const std::optional<Dims>& from = c.Tensor()->fact.dims;
-  const std::optional<Dims>& to = c.outputs[0][0]->fact.dims;
-  if (!to || std::ranges::count(*to, Dim(0)) > 0) return nullptr;
-  Ints shape = Declared(*to);
-  for (size_t i = 0; from && i < std::min(from->size(), to->size()); ++i) {
-    if (std::ranges::count(Declared(*to), -1) > 1 && shape[i] < 0 && (*from)[i] == (*to)[i])
-      shape[i] = 0;
-  }
-  return std::ranges::count(shape, -1) > 1 ? nullptr : o.List(shape);
-}
-
 const Operand* ReshapedTo(const Call& c, absl::FunctionRef<const Operand*()> shape, Onnx& o) {
   const std::optional<Dims>& dims = c.Tensor()->fact.dims;
   if (dims && dims == c.outputs[0][0]->fact.dims) return c.Tensor();
-  const Operand* plain = PlainShape(c, o);
-  return o.Node("Reshape", {c.Tensor(), plain ? plain : shape()});
+  const std::optional<Ints> plain = PlainShape(dims, c.outputs[0][0]->fact.dims);
+  return o.Node("Reshape", {c.Tensor(), plain ? o.List(*plain) : shape()});
 }
 
 const Operand* ReshapeToOnnx(Call& c, Onnx& o) {
@@ -320,6 +306,16 @@ OpDef Second(OpDef first, std::string_view name, std::vector<Spelling> pir,
 }
 
 }  // namespace
+
+std::optional<Ints> PlainShape(const std::optional<Dims>& from, const std::optional<Dims>& to) {
+  if (!to || std::ranges::count(*to, Dim(0)) > 0) return std::nullopt;
+  Ints shape = Declared(*to);
+  const bool has_many_open = std::ranges::count(shape, -1) > 1;
+  for (size_t i = 0; has_many_open && from && i < std::min(from->size(), to->size()); ++i) {
+    if (shape[i] < 0 && (*from)[i] == (*to)[i]) shape[i] = 0;
+  }
+  return std::ranges::count(shape, -1) > 1 ? std::nullopt : std::optional(shape);
+}
 
 Ints InsertedAxes(const Call& c) {
   const Ints axes = c.Integers("axes");

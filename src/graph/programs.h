@@ -1,0 +1,27 @@
+#pragma once
+
+#include <absl/functional/function_ref.h>
+
+#include "pdesc/desc/program_desc.h"
+
+// Edits of a whole program that need no graph.
+
+namespace pdesc {
+
+// Shows `edit` every name in the program, where it is declared and wherever it is used.
+void EditEveryName(ProgramDesc& program, absl::FunctionRef<void(std::string&)> edit);
+
+// Changes the block's own number, and each that it refers to.
+void RenumberBlock(proto::BlockDesc& block, absl::FunctionRef<int(int)> new_number);
+
+// The ops of `first` and then those of `second`, under the stamp of `first`. A variable of block 0
+// that both declare is that of `first`.
+ProgramDesc Concatenated(const ProgramDesc& first, const ProgramDesc& second);
+
+// Whether a binary op can line its shorter operand up at any axis, and not only at the end.
+inline bool LinesUpAtAnyAxis(const ProgramDesc& program) { return !program.IsPir(); }
+
+// Equal for programs whose ops mean the same.
+std::pair<bool, int64_t> EditionOf(const ProgramDesc& program);
+
+}  // namespace pdesc
