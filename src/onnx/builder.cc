@@ -43,14 +43,6 @@ std::string KeyOf(std::string_view type, const Tensors& inputs,
   return key;
 }
 
-std::optional<Numbers> FewElements(const Array& array) {
-  if (array.size() > kMostElements || !IsReal(array.type)) return std::nullopt;
-  const Elements elements(array);
-  Numbers numbers;
-  for (int64_t i = 0; i < array.size(); ++i) numbers.push_back(elements[i]);
-  return numbers;
-}
-
 bool IsSingle(const Fact& fact) { return fact.dims == Dims() || fact.dims == Dims{1}; }
 
 }  // namespace
@@ -86,7 +78,7 @@ const ops::Operand* Builder::Stored(Array array) {
     array.data = Blob(std::move(bytes));
   }
   if (!*tensor) {
-    fact.elements = FewElements(array);
+    fact.elements = ops::FewElements(array);
     *tensor = Given(std::move(fact));
     (*tensor)->array = std::make_shared<Array>(std::move(array));
   }
@@ -190,7 +182,7 @@ const ops::Operand* Builder::Add(Call call) {
   if (call.outputs[0].size() > 1 || (!ops::IsConstant(result) && !folder_.Fold(call)))
     Give(result, ByRuleOrFallback(call));
   if (fresh == result && result->array && !result->fact.elements)
-    fresh->fact.elements = FewElements(*result->array);
+    fresh->fact.elements = ops::FewElements(*result->array);
   return result;
 }
 

@@ -12,14 +12,23 @@ bool IsConstant(const Operand* tensor);
 // It cannot tell unless that is so.
 Array ArrayOf(const Operand* tensor);
 
+// Whether every Paddle has an assign_value of that type.
+inline bool CanBeAssigned(DataType type) {
+  return type == proto::VarType::FP32 || type == proto::VarType::INT32 ||
+         type == proto::VarType::INT64 || type == proto::VarType::BOOL;
+}
+// As many as inference follows, or none.
+std::optional<Numbers> FewElements(const Array& array);
+
 // Folds one op after another, and bounds the memory that they take between them.
 class Folder {
  public:
-  // Gives the first result its array, if the op is a constant that is worth storing.
+  // Gives the first result its array, if the op is a constant that is worth storing. An op with
+  // no rule for that goes by its definition, which may give the other results theirs.
   bool Fold(const Call& c);
 
  private:
-  int64_t bytes_left_ = 256 << 20;
+  int64_t bytes_left_ = 32 << 20;
 };
 
 // For the entries' rules.

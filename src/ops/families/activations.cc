@@ -165,6 +165,7 @@ Array FoldCast(const Call& c) {
 }
 
 double Denied(double x) { return x == 0; }
+double Logistic(double x) { return 1 / (1 + std::exp(-x)); }
 double Rectified(double x) { return x < 0 ? 0 : x; }
 
 template <double (*kFunction)(double)>
@@ -335,7 +336,7 @@ std::vector<OpDef> ActivationOps() {
           {Float("threshold", 6).With(kDropped)}),
       Unary("rsqrt", kFloats,
             [](Call& c, Onnx& o) { return o.Unary("reciprocal", o.Unary("sqrt", c.Tensor())); }),
-      Unary("sigmoid", kAnalytic, "Sigmoid"),
+      Function<Logistic>("sigmoid", kAnalytic, "Sigmoid"),
       Unary("silu", kAnalytic,
             [](Call& c, Onnx& o) { return o.Times(c.Tensor(), o.Unary("sigmoid", c.Tensor())); }),
       Function<sin>("sin", kAnalytic, "Sin"),

@@ -80,7 +80,7 @@ void ReduceForPir(Call& c, Emit& emit) {
 Array FoldSum(const Call& c) {
   const Array x = ArrayOf(c.Tensor());
   const bool runs = c.Takes("exclusive");
-  if (runs && (c.Flag("exclusive") || c.Flag("reverse") || c.Flag("flatten"))) throw CannotTell();
+  if (runs && (c.Flag("reverse") || c.Flag("flatten"))) throw CannotTell();
   const Ints axes = runs ? Ints{c.Int("axis")} : c.Flag("reduce_all") ? Ints() : c.Integers("dim");
   const Ints kept = Declared(Reduced(c.In(), axes, true));
   const std::optional<Array> places =
@@ -90,9 +90,10 @@ Array FoldSum(const Call& c) {
   const Elements terms(x);
   std::vector<double> sums(places->size());
   const auto add = [&](int64_t i) -> Number {
-    const double sum = sums[place_of[i].whole().declared()] += terms[i].As(c.Type()).real();
+    double& sum = sums[place_of[i].whole().declared()];
+    const double before = std::exchange(sum, sum + terms[i].As(c.Type()).real());
     if (!(std::abs(sum) < 0x1p52)) throw CannotTell();
-    return sum;
+    return runs && c.Flag("exclusive") ? before : sum;
   };
   for (int64_t i = 0; !runs && i < x.size(); ++i) add(i);
   return Generated(c, [&](int64_t i) { return runs ? add(i) : sums[i]; });
