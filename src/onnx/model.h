@@ -63,6 +63,7 @@ struct Model {
 // The number that ONNX has for the type. It declines if pdesc does not write that.
 int64_t ElementType(DataType type);
 
+void DropUnneeded(Model& model);
 // Drops what no output needs, joins the nodes that ONNX has one for, and gives each output of a
 // body a node of its own there.
 void Tidy(Model& model);

@@ -144,11 +144,13 @@ void DropLastCopies(Model& model) {
 
 }  // namespace
 
+void DropUnneeded(Model& model) { DropDead(model.root, FindLive(model)); }
+
 void Tidy(Model& model) {
-  DropDead(model.root, FindLive(model));
+  DropUnneeded(model);
   AbsorbBiases(model);
   DropLastCopies(model);
-  DropDead(model.root, FindLive(model));
+  DropUnneeded(model);
   OwnOutputs(model, model.root);
 }
 
