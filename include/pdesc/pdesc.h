@@ -21,4 +21,5 @@
 #include "pdesc/model/model_io.h"
 #include "pdesc/passes/convert.h"
 #include "pdesc/passes/edit.h"
+#include "pdesc/passes/surgery.h"
 #include "pdesc/support/hint.h"

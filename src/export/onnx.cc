@@ -5,12 +5,14 @@
 #include "analysis/sound.h"
 #include "export/characters.h"
 #include "export/write.h"
+#include "graph/constants.h"
 #include "io/deferred_signals.h"
 #include "io/endings.h"
 #include "io/replace_file.h"
 #include "io/replace_model_files.h"
 #include "model/files_in_use.h"
 #include "model/model_access.h"
+#include "onnx/half_precision.h"
 #include "passes/for_onnx.h"
 #include "passes/reporting.h"
 #include "passes/simplify/simplify.h"
@@ -55,6 +57,15 @@ absl::Status ReportFindings(Findings findings, Report& report) {
   return stuck.empty() ? absl::OkStatus() : Unsupported("the model cannot be exported:", stuck);
 }
 
+void ComputeInHalf(onnx::Model& model, Report& report) {
+  const onnx::Halving halving = onnx::ComputeInHalf(model);
+  Changed(&report, Cat("made ", Counted(halving.halved, "node"), " compute in float16"));
+  for (const auto& [name, why] : halving.unfit) {
+    Warn(&report, Cat(name.empty() ? "a constant" : "weight " + Quote(name), " ", why,
+                      ", so it stays float32 with the nodes that read it"));
+  }
+}
+
 // `data_file` is used only if the model is too large without it.
 absl::StatusOr<onnx::Files> Export(const Model& source, const OnnxOptions& options,
                                    std::string_view data_file, Report& report) try {
@@ -68,7 +79,11 @@ absl::StatusOr<onnx::Files> Export(const Model& source, const OnnxOptions& optio
   if (graph.cut_short()) return Refused("the model cannot be exported: ", kCutShort);
   Findings findings;
   DoubtForOnnx(graph, target, findings);
-  ASSIGN_OR_RETURN(const std::optional<Model> simple, Simplified(source, graph, &report));
+  Savings savings;
+  ASSIGN_OR_RETURN(const std::optional<Model> simple, WritersOfWeights(graph).empty()
+                                                          ? SimplifiedOnce(source, graph, savings)
+                                                          : std::optional<Model>());
+  savings.Tell(&report);
   std::optional<Graph> simple_graph;
   if (simple) simple_graph.emplace(simple->program());
   const onnx::Translation translation = TranslateFrom(
@@ -76,7 +91,8 @@ absl::StatusOr<onnx::Files> Export(const Model& source, const OnnxOptions& optio
   RecordRemarks(translation, findings);
   RETURN_IF_ERROR(ReportFindings(std::move(findings), report));
 
-  const onnx::Model& model = *translation.model;
+  onnx::Model& model = *translation.model;
+  if (options.float16) ComputeInHalf(model, report);
   ASSIGN_OR_RETURN(
       const std::optional<std::string> characters,
       CharacterLines(source, options.characters, LastSizes(model.root.outputs), &report));
@@ -92,11 +108,6 @@ absl::StatusOr<onnx::Files> Export(const Model& source, const OnnxOptions& optio
   return onnx::Write(model, metadata, data_file);
 } catch (const Unreadable& failure) {
   return failure.status;
-}
-
-void AddTo(Report* report, Report more) {
-  for (std::string& change : more.changes) Changed(report, std::move(change));
-  for (std::string& warning : more.warnings) Warn(report, std::move(warning));
 }
 
 absl::Status CheckOutput(const Model& model, const Path& path, bool overwrite) {

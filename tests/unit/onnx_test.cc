@@ -26,7 +26,7 @@ TEST(Onnx, IsSavedAsItIsSerialized) {
   Report report;
   ASSERT_OK(SaveOnnx(Tripled(), folder / "m.onnx", {}, &report));
   EXPECT_THAT(report.changes,
-              ElementsAre("fused away 1 scaling or shifting op", "exported 1 node of opset 17"));
+              ElementsAre("fused 1 scaling or shifting op", "exported 1 node of opset 17"));
   EXPECT_TRUE(ReadFile(folder / "m.onnx") == SerializeOnnx(Tripled()).value());
   EXPECT_NE(ReadFile(folder / "m.onnx").find(Sixes()), std::string::npos);
   EXPECT_FAILS(SaveOnnx(Tripled(), folder / "m.pdmodel"), "this would write ONNX");

@@ -16,6 +16,9 @@ struct OnnxOptions {
   bool opset_is_floor = false;
   // A file of one character to a line, for the metadata in place of the list in inference.yml.
   std::filesystem::path characters = {};
+  // Convolutions, matrix products and the harmless ops between them compute in half precision.
+  // Inputs, outputs and all other ops stay float32.
+  bool float16 = false;
   // Past this size, the weights go into a second file, whose name ends in .data.
   uint64_t max_file_bytes = (uint64_t{1} << 31) - 1;
   bool overwrite = false;

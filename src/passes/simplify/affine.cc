@@ -6,6 +6,7 @@
 #include "ops/families/arithmetic.h"
 #include "ops/families/layers.h"
 #include "ops/fold.h"
+#include "passes/simplify/work.h"
 
 namespace pdesc {
 namespace {
@@ -115,7 +116,8 @@ std::optional<AffineOp> AsAffine(const Node& node) {
   static constexpr auto kTypes = std::to_array<std::string_view>(
       {"elementwise_add", "elementwise_sub", "elementwise_mul", "elementwise_div", "scale",
        "batch_norm", "sync_batch_norm", "affine_channel", "dropout"});
-  if (!node.def || std::ranges::count(kTypes, node.def->name) == 0) return std::nullopt;
+  if (!node.def || std::ranges::count(kTypes, node.def->name) == 0 || IsCalibrated(node))
+    return std::nullopt;
   const Value* input = nullptr;
   for (const Use& use : node.operands) {
     if (!use.value || (!ops::IsConstant(use.value) && std::exchange(input, use.value)))

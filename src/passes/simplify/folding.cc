@@ -1,55 +1,98 @@
-// An op whose operands are constants becomes a weight.
+// An op whose result is known becomes a constant.
+
+#include <ranges>
 
 #include "graph/spelling.h"
 #include "ops/fold.h"
-#include "passes/simplify/simplify.h"
+#include "passes/simplify/work.h"
 
 namespace pdesc {
+namespace {
 
-std::vector<const Node*> FindConstants(const Graph& graph) {
+// An op, and not a weight, so that inference still follows it.
+const ops::Operand* AsSmallConstant(const Fact& fact, ops::Emit& emit) {
+  const Numbers& elements = *fact.elements;
+  const Ints shape = Declared(*fact.dims);
+  if (elements.empty()) ops::Refuse("it is empty");
+  if (std::ranges::count(elements, elements[0]) == std::ssize(elements)) {
+    return emit.Op("fill_constant",
+                   {{"dtype", fact.type}, {"shape", shape}, {"value", Numbers{elements[0]}}});
+  }
+  if (!ops::CanBeAssigned(fact.type)) throw ops::CannotTell();
+  return emit.Constant(fact.type, shape, elements);
+}
+
+// Its first result, if that is a constant and no other is read.
+const Value* ConstantOf(const Node& node, const Simplification& work) {
+  if (!node.def || node.operands.empty() || work.IsRemoved(node)) return nullptr;
+  const Value* result = nullptr;
+  for (const Use& use : node.results) {
+    const bool is_read = use.value && (!use.value->users.empty() || work.IsPassedOn(*use.value));
+    if (is_read && std::exchange(result, use.value)) return nullptr;
+  }
+  return result && ops::IsConstant(result) && work.IsPlain(*result) && !result->fact.is_guess &&
+                 !result->var->Persistable() && CallOf(node).outputs[0] == ops::Operands{result}
+             ? result
+             : nullptr;
+}
+
+bool StoreResult(const Value& result, Simplification& work) {
+  Fact fact = result.fact;
+  if (result.array)
+    fact.elements = IsIntegral(fact.type) ? ops::FewElements(*result.array) : std::nullopt;
+  const auto as_op = [&](ops::Call&, ops::Emit& emit) { return AsSmallConstant(fact, emit); };
+  if (fact.elements && work.Replace(*result.producer, {}, as_op)) return true;
+  if (!work.weights || !result.array) return false;
+  const auto is_output = [](const Node* user) { return user->role == Role::kOutput; };
+  if (std::ranges::none_of(result.users, is_output)) return work.Store(result), true;
+  // An output is a copy of the weight.
+  if (result.producer->def->name == "assign") return false;
+  const ops::Operand* weight = work.AddWeight(result, *result.array);
+  return work.Replace(*result.producer, {}, [&](ops::Call&, ops::Emit&) { return weight; });
+}
+
+}  // namespace
+
+void FindConstants(const Graph& graph) {
   const auto is_constant = [](const Use& use) {
     return use.value && std::ranges::all_of(TensorsOf(use), ops::IsConstant);
   };
   ops::Folder folder;
-  std::vector<const Node*> folded;
   for (const Node* node : graph.nodes()) {
-    if (!node->def || !node->def->fold || node->results.empty() || is_constant(node->results[0]) ||
-        !std::ranges::all_of(node->operands, is_constant))
+    for (const Use& use : node->role == Role::kUnpack ? node->results : absl::Span<const Use>()) {
+      if (use.value && use.value->sources.size() == 1)
+        use.value->array = use.value->sources[0]->array;
+    }
+    if (!node->def || !(node->def->fold || node->def->define) || node->results.empty() ||
+        is_constant(node->results[0]) || !std::ranges::all_of(node->operands, is_constant))
       continue;
     Departures departures;
     const ops::Call call = CallOf(*node, &departures);
-    // An op that fills is smaller than its result.
-    if (departures.empty() && folder.Fold(call) && !node->def->name.starts_with("fill_"))
-      folded.push_back(node);
+    // A weight that was halved stays so.
+    const bool widens = departures.empty() && node->def->name == "cast" &&
+                        call.Tensor()->fact.type == proto::VarType::FP16;
+    if (departures.empty() && !widens) folder.Fold(call);
   }
-  return folded;
 }
 
-size_t StoreConstants(const std::vector<const Node*>& folded, Simplification& work) {
-  size_t count = 0;
-  for (const Node* next : std::vector(folded.rbegin(), folded.rend())) {
-    const Node& node = *next;
-    const Value* result = nullptr;
-    bool can_go = true;
-    for (const Use& use : node.results) {
-      if (use.value && use.value->array) result = use.value;
-      can_go &= use.value && (use.value->array || !use.value->is_read) && use.kind == Use::kNamed;
+void StoreConstants(Simplification& work) {
+  absl::flat_hash_set<const Node*> feeds_constant;
+  for (const Node* node : work.graph.nodes() | std::views::reverse) {
+    const bool is_counted = node->role == Role::kCompute;
+    if (work.RemoveIfUnread(*node)) {
+      if (is_counted) ++(feeds_constant.contains(node) ? work.savings.folded : work.savings.dead);
+    } else if (const Value* result = ConstantOf(*node, work)) {
+      // An op that fills is smaller than its result.
+      if ((result->array && node->def->name.starts_with("fill_")) || !StoreResult(*result, work))
+        continue;
+      ++work.savings.folded;
+      feeds_constant.insert(node);
     }
-    if (!can_go || !result || !work.IsOnlyWrite(*result) || result->var->Persistable()) continue;
-    std::vector<const Node*> readers;
-    for (const Node* user : result->users) {
-      can_go &= user->role != Role::kOutput;
-      if (!work.gone.contains(user) && !work.no_longer_read.contains({user, result}))
-        readers.push_back(user);
+    for (const Use& use :
+         feeds_constant.contains(node) ? node->operands : absl::Span<const Use>()) {
+      if (use.value) feeds_constant.insert(use.value->producer);
     }
-    if (!can_go) continue;
-    const ops::Operand* weight =
-        readers.empty() ? nullptr : work.AddWeight(*result, *result->array);
-    for (const Node* reader : readers) work.Reread(*reader, *result, weight);
-    work.Remove(node);
-    ++count;
   }
-  return count;
 }
 
 }  // namespace pdesc

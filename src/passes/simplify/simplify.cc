@@ -1,67 +1,79 @@
 #include "passes/simplify/simplify.h"
 
+#include "analysis/sound.h"
 #include "graph/constants.h"
-#include "graph/dead_code.h"
 #include "graph/infer.h"
-#include "model/model_access.h"
+#include "passes/for_inference.h"
 #include "passes/reporting.h"
-#include "pdesc/io/program_io.h"
-#include "support/status.h"
+#include "passes/simplify/work.h"
+#include "pdesc/analysis/summary.h"
+#include "pdesc/passes/surgery.h"
 
 namespace pdesc {
+namespace {
 
-Simplification::Simplification(const Graph& source) : graph(source) {
-  writes_.reserve(graph.values().size());
-  for (const Value& value : graph.values()) writes_[value.var].push_back(&value);
+// One rule may make room for another. No real model has needed half as many.
+constexpr int kMostSimplifyingRounds = 8;
+
+}  // namespace
+
+void Savings::Tell(Report* report) const {
+  const auto tell = [&](size_t count, const char* verb, const char* noun, const char* rest) {
+    if (count > 0) Changed(report, Cat(verb, " ", Counted(count, noun), rest));
+  };
+  tell(folded, "folded", "op", " into constants");
+  tell(inlined, "gave", "op", " constant sizes in place of computed ones");
+  tell(fused, "fused", "scaling or shifting op", "");
+  tell(idle, "dropped", "identity or dropout op", "");
+  tell(paired, "joined", "pair", " of transposes or reshapes");
+  tell(repeated, "merged", "repeated op", "");
+  tell(equal_weights, "merged", "repeated weight", "");
+  tell(dead, "dropped", "op", " that nothing needs");
 }
 
-const ops::Operand* Simplification::AddWeight(const Value& named_after, Array array) {
-  const ops::Operand* weight =
-      editor().AddWeight(named_after.var->Name(), Fact::Of(array.type, array.dims));
-  absl::StatusOr<Weight> record =
-      Weight::Dense(array.type, Shape(array.dims), std::move(array.data));
-  if (!record.ok()) throw Unreadable{record.status()};
-  added.emplace(weight->var->Name(), *std::move(record));
-  return weight;
-}
-
-void Simplification::Reread(const Node& node, const Value& old, const ops::Operand* other) {
-  editor().OpFor(node).RenameInput(old.var->Name(), other->var->Name());
-  no_longer_read.emplace(&node, &old);
-}
-
-bool Simplification::Lasts(const Value& value, const Node& reader,
-                           absl::Span<const Node* const> skipped) const {
-  if (!value.var) return false;
-  const std::vector<const Value*>& writes = writes_.at(value.var);
-  for (auto next = std::ranges::upper_bound(writes, value.order, {}, &Value::order);
-       next != writes.end() && (*next)->order < reader.order; ++next) {
-    if (!std::ranges::binary_search(skipped, (*next)->producer->order, {}, &Node::order))
-      return false;
-  }
-  return true;
-}
-
-absl::StatusOr<std::optional<Model>> Simplified(const Model& model, Graph& graph, Report* report) {
-  if (!model.weights().ok() || !WritersOfWeights(graph).empty()) return std::nullopt;
+absl::StatusOr<std::optional<Model>> SimplifiedOnce(const Model& model, Graph& graph,
+                                                    Savings& savings) {
+  const Weights* weights = model.weights().ok() ? &*model.weights() : nullptr;
   Infer(graph);
-  AttachWeights(graph, &*model.weights());
-  Simplification work(graph);
-  const std::vector<const Node*> constants = FindConstants(graph);
-  const size_t fused = FuseAffineOps(work);
-  const size_t folded = StoreConstants(constants, work);
+  AttachWeights(graph, weights);
+  FindConstants(graph);
+  Simplification work(graph, weights, savings);
+  const size_t idle = savings.idle;
+  DropAndMergeOps(work);
+  savings.idle -= std::min(savings.idle - idle, std::exchange(savings.copies, 0));
+  if (weights) FuseAffineOps(work), MergeEqualWeights(work);
+  StoreConstants(work);
   if (!work.has_changes()) return std::nullopt;
-  work.editor().Commit();
-  ProgramDesc& program = work.editor().program();
-  RemoveDead(program, Dead::kAll);
-  Weights weights;
-  for (const std::string& name : DeclaredWeightNames(program)) {
-    const auto added = work.added.find(name);
-    weights.emplace(name, added != work.added.end() ? added->second : model.weights()->at(name));
+  return std::move(work).Finish(model);
+}
+
+absl::StatusOr<Model> Simplify(const Model& model, Report* report) try {
+  std::optional<Graph> graph(std::in_place, model.program());
+  RETURN_IF_ERROR(RequireForInference(*graph, "the program cannot be simplified"));
+  Savings savings;
+  std::optional<Model> simple;
+  for (int round = 0; round < kMostSimplifyingRounds; ++round) {
+    ASSIGN_OR_RETURN(std::optional<Model> next,
+                     SimplifiedOnce(simple.value_or(model), *graph, savings));
+    if (!next) break;
+    simple = std::move(next);
+    graph.emplace(simple->program());
   }
-  if (folded > 0) Changed(report, Cat("folded ", Counted(folded, "op"), " into constants"));
-  if (fused > 0) Changed(report, Cat("fused away ", Counted(fused, "scaling or shifting op")));
-  return ModelAccess::Derive(model, std::move(program), weights);
+  if (!model.weights().ok()) Warn(report, "without the weights, none was folded, fused or merged");
+  if (!simple) return Changed(report, "there was nothing to simplify"), model;
+
+  // A vector repeats the declarations of its tensors, which may now be others.
+  ProgramDesc program = simple->program();
+  graph.emplace(program);
+  RETURN_IF_ERROR(RequireSound(*graph, "the result would be faulty"));
+  Infer(*graph);
+  Redeclare(program, ShapesOf(*graph, Keep::kAll));
+  savings.Tell(report);
+  Changed(report, Cat("ops: ", WithCommas(Summarize(model.program()).ops), " -> ",
+                      WithCommas(Summarize(program).ops)));
+  return simple->WithProgram(std::move(program));
+} catch (const Unreadable& failure) {
+  return failure.status;
 }
 
 }  // namespace pdesc

@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "graph/spelling.h"
+#include "passes/simplify/work.h"
 
 namespace pdesc {
 namespace {
@@ -72,8 +73,11 @@ Array WeightedOp::ScaledWeights(const Affine& first, const Affine& last) const {
 std::optional<WeightedOp> AsWeightedOp(const Node* node) {
   if (!node || !node->def) return std::nullopt;
   const std::string_view name = node->def->name;
-  const bool convolves = name.find("conv2d") != std::string::npos;
-  if ((!convolves && !name.starts_with("matmul") && name != "mul") || !node->mismatch.empty())
+  const bool is_volume = name.starts_with("conv3d");
+  const bool convolves = is_volume || name.find("conv2d") != std::string::npos;
+  const bool is_layer = name == "fc" || name == "linear_v2";
+  if ((!convolves && !is_layer && !name.starts_with("matmul") && name != "mul") ||
+      !node->mismatch.empty() || IsCalibrated(*node))
     return std::nullopt;
   Departures departures;
   const ops::Call c = CallOf(*node, &departures);
@@ -81,7 +85,10 @@ std::optional<WeightedOp> AsWeightedOp(const Node* node) {
   const auto value = [&](const ops::Operands& all) { return static_cast<const Value*>(all[0]); };
   WeightedOp p = {node, value(c.args[0].tensors), value(c.args[1].tensors), value(c.outputs[0])};
   const Array* array = p.weights->array.get();
-  if (!array || array->type != proto::VarType::FP32 || array->dims.size() != (convolves ? 4 : 2) ||
+  if (!array || array->type != proto::VarType::FP32 ||
+      array->dims.size() != (is_volume   ? 5
+                             : convolves ? 4
+                                         : 2) ||
       array->size() == 0 || !p.weights->var || !p.input->var || p.input == p.weights ||
       p.result->fact.is_guess || p.input->fact.dims.value_or(Dims()).size() < 2 ||
       p.result->fact.dims.value_or(Dims()).empty())
@@ -99,17 +106,29 @@ std::optional<WeightedOp> AsWeightedOp(const Node* node) {
     const Ints paddings = c.Integers("paddings");
     p.sees_each_input_alike = p.rows_are_results && paddings == Ints(paddings.size()) &&
                               (c.Text("padding_algorithm") != "SAME" || p.taps == 1);
-  } else if (name == "mul") {
+  } else if (name == "mul" || name == "fc") {
+    if (is_layer && (!c.Text("activation_type").empty() || c.Flag("padding_weights")))
+      return std::nullopt;
     p.rows_are_results = false;
     p.sees_each_input_alike = true;
-    if (std::cmp_not_equal(c.Int("x_num_col_dims"), p.input_axis)) p.input_axis = SIZE_MAX;
+    if (std::cmp_not_equal(c.Int(is_layer ? "in_num_col_dims" : "x_num_col_dims"), p.input_axis))
+      p.input_axis = SIZE_MAX;
+  } else if (is_layer) {
+    p.rows_are_results = c.Flag("transpose_weight");
+    p.sees_each_input_alike = true;
   } else {
     const bool is_old = c.Takes("alpha");
     p.rows_are_results = c.Flag(is_old ? "transpose_Y" : "trans_y");
     p.sees_each_input_alike = !is_old || c.Real("alpha") == 1;
     if (c.Flag(is_old ? "transpose_X" : "trans_x")) p.input_axis = SIZE_MAX;
   }
-  return p;
+  if (!is_layer || !c.Has("Bias")) return p;
+  p.bias = value(c["Bias"].tensors);
+  const Array* bias = p.bias->array.get();
+  const bool fits = bias && p.bias->var && p.bias != p.weights &&
+                    bias->type == proto::VarType::FP32 && bias->size() == p.results() &&
+                    !bias->dims.empty() && bias->dims.back() == p.results();
+  return fits ? std::optional(p) : std::nullopt;
 }
 
 }  // namespace pdesc

@@ -22,7 +22,8 @@ struct WeightedOp {
   // The weights are [rows, columns, taps]. Each group has its own rows, and `columns` channels.
   int64_t rows, columns, taps, groups;
   bool rows_are_results;
-  bool sees_each_input_alike;  // So that a shift of the input is one of the result.
+  bool sees_each_input_alike;   // So that a shift of the input is one of the result.
+  const Value* bias = nullptr;  // If the op adds one itself.
 };
 
 std::optional<WeightedOp> AsWeightedOp(const Node* node);
