@@ -40,7 +40,8 @@ void BindHints(nb::module_& module) {
       .value("draw", Hint::kDraw)
       .value("export_weights", Hint::kExportWeights)
       .value("import_weights", Hint::kImportWeights)
-      .value("recover", Hint::kRecover);
+      .value("recover", Hint::kRecover)
+      .value("set_batch", Hint::kSetBatch);
 }
 
 }  // namespace

@@ -20,6 +20,7 @@ _WORDS = {
     Hint.draw: "`model.draw`",
     Hint.export_weights: "`model.weights.export`",
     Hint.import_weights: "`model.weights.load`",
+    Hint.set_batch: "`model.reshape(batch=...)`",
     Hint.recover: "`pdesc.recover({!r})`",
 }
 

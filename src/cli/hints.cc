@@ -42,6 +42,8 @@ std::string WordsFor(Hint hint, std::string_view subject) {
       return "`pdesc weights export MODEL -o OUT`";
     case Hint::kImportWeights:
       return "`pdesc weights import`";
+    case Hint::kSetBatch:
+      return "`pdesc reshape --batch`";
     case Hint::kRecover:
       return Cat("`pdesc recover ", Printable(subject), "`");
   }

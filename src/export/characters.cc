@@ -1,8 +1,5 @@
 #include "export/characters.h"
 
-#include <yaml.h>
-
-#include <absl/cleanup/cleanup.h>
 #include <absl/strings/str_join.h>
 #include <absl/strings/str_replace.h>
 #include <absl/strings/str_split.h>
@@ -10,6 +7,7 @@
 #include "io/endings.h"
 #include "io/text_encoding.h"
 #include "passes/reporting.h"
+#include "passes/side_files/yaml.h"
 #include "support/status.h"
 
 namespace pdesc {
@@ -18,50 +16,25 @@ namespace {
 using Characters = std::vector<std::string>;
 
 constexpr uint64_t kMostListBytes = 16 << 20;
-// libyaml's time grows with the square of the depth.
-constexpr size_t kMostYamlDepth = 64;
 
 // The list at PostProcess.character_dict. It is empty if there is none.
-absl::StatusOr<Characters> ListInYaml(std::string_view text) {
-  yaml_parser_t parser;
-  yaml_parser_initialize(&parser);
-  const absl::Cleanup done = [&] { yaml_parser_delete(&parser); };
-  yaml_parser_set_input_string(&parser, reinterpret_cast<const unsigned char*>(text.data()),
-                               text.size());
-  struct Level {
-    bool is_map;
-    size_t items = 0;
-    std::string key = {};
-  };
-  std::vector<Level> levels;
+absl::StatusOr<Characters> ListInYaml(const Blob& file) {
+  ASSIGN_OR_RETURN(const Yaml yaml, Yaml::Parse(file));
   Characters list;
-  for (yaml_event_t event; yaml_parser_parse(&parser, &event);) {
-    const absl::Cleanup used = [&] { yaml_event_delete(&event); };
-    if (event.type == YAML_STREAM_END_EVENT) return list;
-    if (event.type == YAML_MAPPING_END_EVENT || event.type == YAML_SEQUENCE_END_EVENT)
-      levels.pop_back();
-    const bool opens =
-        event.type == YAML_MAPPING_START_EVENT || event.type == YAML_SEQUENCE_START_EVENT;
-    const bool is_scalar = event.type == YAML_SCALAR_EVENT;
-    if (!opens && !is_scalar && event.type != YAML_ALIAS_EVENT) continue;
-    const std::string_view scalar =
-        is_scalar ? std::string_view(reinterpret_cast<const char*>(event.data.scalar.value),
-                                     event.data.scalar.length)
-                  : "";
-    if (levels.size() == 3 && levels[0].key == "PostProcess" && levels[1].key == "character_dict")
-      list.emplace_back(scalar);
-    if (!levels.empty() && levels.back().is_map && levels.back().items++ % 2 == 0)
-      levels.back().key = scalar;
-    if (opens) levels.push_back({event.type == YAML_MAPPING_START_EVENT});
-    if (levels.size() > kMostYamlDepth)
-      return Invalid("it is nested more than ", kMostYamlDepth, " deep");
+  if (const YamlNode* node = FindPath(yaml.root(), {"PostProcess", "character_dict"})) {
+    for (const YamlNode* item : node->items) list.push_back(item->text);
   }
-  return Invalid("line ", parser.problem_mark.line + 1, ": ",
-                 parser.problem ? parser.problem : "it is not YAML");
+  return list;
 }
 
 // A space is a character too, so nothing is trimmed.
-Characters LinesOf(std::string_view text) {
+absl::StatusOr<Characters> LinesOf(const Blob& file) {
+  if (file.size() > kMostListBytes)
+    return Invalid("it is larger than ", HumanBytes(kMostListBytes));
+  ASSIGN_OR_RETURN(const std::string bytes, file.ReadAll());
+  std::string storage;
+  ASSIGN_OR_RETURN(const std::string_view text, DecodeText(bytes, storage));
+  if (!IsUtf8(text)) return Invalid("it is not UTF-8 text");
   Characters lines =
       absl::StrSplit(absl::StrReplaceAll(ForAbseil(text), {{"\r\n", "\n"}, {"\r", "\n"}}), '\n');
   while (!lines.empty() && lines.back().empty()) lines.pop_back();
@@ -77,13 +50,7 @@ bool HasALineBreak(const Characters& list) {
 }
 
 absl::StatusOr<Characters> ReadCharacters(const Blob& file, bool is_yaml, const Ints& classes) {
-  if (file.size() > kMostListBytes)
-    return Invalid("it is larger than ", HumanBytes(kMostListBytes));
-  ASSIGN_OR_RETURN(const std::string bytes, file.ReadAll());
-  std::string storage;
-  ASSIGN_OR_RETURN(const std::string_view text, DecodeText(bytes, storage));
-  ASSIGN_OR_RETURN(Characters list, is_yaml ? ListInYaml(text) : LinesOf(text));
-  if (!is_yaml && !IsUtf8(text)) return Invalid("it is not UTF-8 text");
+  ASSIGN_OR_RETURN(Characters list, is_yaml ? ListInYaml(file) : LinesOf(file));
   if (HasALineBreak(list)) return Invalid("one of its characters is a line break");
   // Besides its characters, a recogniser has a class for the blank, and most have one for a space.
   const auto fits = [&](int64_t count) {

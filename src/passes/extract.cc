@@ -4,6 +4,7 @@
 #include "desc/ports.h"
 #include "passes/cut_plan.h"
 #include "passes/reporting.h"
+#include "passes/side_files/updating.h"
 #include "pdesc/analysis/summary.h"
 #include "support/status.h"
 
@@ -107,7 +108,8 @@ uint64_t StoredSize(const Model& model) {
 
 absl::StatusOr<Model> Extract(const Model& model, const Cut& cut, Report* report) {
   ASSIGN_OR_RETURN(ProgramDesc program, CutProgram(model.program(), cut, report));
-  return model.WithProgram(std::move(program));
+  ASSIGN_OR_RETURN(const Model part, model.WithProgram(std::move(program)));
+  return WithSideFilesUpdated(model, part, {}, report);
 }
 
 absl::StatusOr<Model> Strip(const Model& model, Report* report) {
@@ -131,7 +133,7 @@ absl::StatusOr<Model> Strip(const Model& model, Report* report) {
   const uint64_t saved = before - std::min(before, StoredSize(stripped));
   Changed(report, Cat("saved ", Counted(saved, "byte"), " of ", WithCommas(before), " (",
                       before == 0 ? 0 : saved * 100 / before, "%)"));
-  return stripped;
+  return WithSideFilesUpdated(model, stripped, {}, report);
 }
 
 }  // namespace pdesc

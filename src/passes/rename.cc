@@ -2,7 +2,9 @@
 
 #include "analysis/sound.h"
 #include "graph/editor.h"
+#include "graph/programs.h"
 #include "passes/reporting.h"
+#include "passes/side_files/updating.h"
 #include "pdesc/passes/edit.h"
 #include "support/status.h"
 
@@ -53,21 +55,14 @@ absl::StatusOr<Model> Rename(const Model& model, const Renames& renames, Report*
       if (!stored.contains(to)) block.RenameVar(to, names.Fresh(to));
     }
   }
-  const auto rename = [&](std::string& name) {
+  EditEveryName(program, [&](std::string& name) {
     if (const auto found = renames.find(name); found != renames.end()) name = found->second;
-  };
-  for (BlockDesc& block : program.Blocks()) {
-    for (OpDesc& op : block.Ops()) op.EditVarNames(rename);
-    for (VarDesc& var : block.Vars()) {
-      if (const auto found = renames.find(var.Name()); found != renames.end())
-        var.SetName(found->second);
-    }
-  }
+  });
   RETURN_IF_ERROR(RequireSound(program, "the result would be faulty"));
   ASSIGN_OR_RETURN(Model renamed, model.WithProgram(std::move(program), renames));
   for (const auto& [from, to] : renames)
     Changed(report, Cat("renamed ", Quote(from), " to ", Quote(to)));
-  return renamed;
+  return WithSideFilesUpdated(model, renamed, {.renames = renames}, report);
 }
 
 }  // namespace pdesc

@@ -1,7 +1,9 @@
 #include "analysis/shapes.h"
 #include "analysis/sound.h"
-#include "desc/ports.h"
+#include "passes/batch/batch.h"
+#include "passes/inputs.h"
 #include "passes/reporting.h"
+#include "passes/side_files/updating.h"
 #include "pdesc/analysis/summary.h"
 #include "pdesc/passes/edit.h"
 #include "support/status.h"
@@ -11,20 +13,12 @@ namespace {
 
 using InputShapes = absl::flat_hash_map<const VarDesc*, Ints>;
 
-absl::StatusOr<InputShapes> ByVariable(const ProgramDesc& program,
+absl::StatusOr<InputShapes> ByVariable(const Graph& graph,
                                        const std::map<std::string, Shape>& inputs) {
-  absl::flat_hash_map<std::string, const VarDesc*> vars;
-  for (const Port& port : Ports(program, Side::kInput))
-    vars[port.name] = program.Block(0).FindVar(port.variable);
+  const std::vector<Input> all = InputsOf(graph);
   InputShapes given;
   for (const auto& [name, shape] : inputs) {
-    const auto found = vars.find(name);
-    if (found == vars.end())
-      return absl::NotFoundError(
-          Cat("there is no input ", Quote(name),
-              DidYouMeanOrList(name, program.GetFeedTargetNames(), "inputs")));
-    if (!found->second || !found->second->Tensor())
-      return Invalid("input ", Quote(name), " is not declared as a tensor");
+    ASSIGN_OR_RETURN(const Input input, FindInput(all, name));
     for (const int64_t dim : shape.dims()) {
       if (dim == 0 || dim < Shape::kUnknown || dim > INT32_MAX)
         return Invalid("input ", Quote(name), " cannot have a dimension of ", dim,
@@ -32,7 +26,7 @@ absl::StatusOr<InputShapes> ByVariable(const ProgramDesc& program,
     }
     if (shape.IsStatic() && !ByteSize(proto::VarType::COMPLEX128, shape.dims()))
       return Invalid("input ", Quote(name), " would be too large for any memory");
-    given[found->second] = shape.dims();
+    given[input.value->var] = shape.dims();
   }
   return given;
 }
@@ -67,9 +61,13 @@ absl::StatusOr<Model> Reshape(const Model& model, const std::map<std::string, Sh
   ProgramDesc program = model.program();
   Graph graph(program);
   RETURN_IF_ERROR(RequireSound(graph, "the program cannot be reshaped"));
-  ASSIGN_OR_RETURN(const InputShapes given, ByVariable(program, inputs));
+  ASSIGN_OR_RETURN(const InputShapes given, ByVariable(graph, inputs));
+  const std::string doubt = DoubtAboutBatch(graph, custom_ops, given);
   const Inference inference = InferShapes(graph, custom_ops, given);
+  if (!inference.mismatch.ok() && !doubt.empty())
+    return Hinted(Invalid(MessageOf(inference.mismatch), "; ", doubt), Hint::kSetBatch);
   RETURN_IF_ERROR(inference.mismatch);
+  if (!doubt.empty()) Warn(report, doubt);
   Redeclare(program, ShapesOf(graph, WhatStillHolds(given)));
 
   ReportEnds(SignatureOf(model.program()), SignatureOf(program), report);
@@ -78,7 +76,8 @@ absl::StatusOr<Model> Reshape(const Model& model, const std::map<std::string, Sh
                      "), so the shapes after it were not worked out; declaring it as a custom op "
                      "gives one"));
   }
-  return model.WithProgram(std::move(program));
+  ASSIGN_OR_RETURN(const Model reshaped, model.WithProgram(std::move(program)));
+  return WithSideFilesUpdated(model, reshaped, {}, report);
 }
 
 }  // namespace pdesc

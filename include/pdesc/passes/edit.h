@@ -34,7 +34,7 @@ absl::StatusOr<Model> Extract(const Model& model, const Cut& cut, Report* report
 absl::StatusOr<Model> Strip(const Model& model, Report* report = nullptr);
 
 // Sets the shapes of inputs, and works out every other shape again. Fails if the network cannot
-// take them.
+// take them, and warns if the samples of a new batch would not stay apart.
 absl::StatusOr<Model> Reshape(const Model& model, const std::map<std::string, Shape>& inputs,
                               const CustomOps& custom_ops = {}, Report* report = nullptr);
 

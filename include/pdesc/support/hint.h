@@ -28,6 +28,7 @@ enum class Hint {
   kExportWeights,
   kImportWeights,
   kRecover,
+  kSetBatch,
 };
 
 // Empty for most failures.
