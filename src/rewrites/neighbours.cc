@@ -99,6 +99,25 @@ bool IsBeforeAWideningPointwise(const Node&, const Call& c) {
          (extra > 0 && extra <= size(c, 0) * size(*next, 0));
 }
 
+// A bias is a list with one number for each channel, which is lined up at their axis.
+bool AddsWhatIsNoBiasToAConvolution(const Node&, const Call& c) {
+  if (!static_cast<const Value*>(c.Tensor("Y"))->is_weight() || c.In("Y").empty() ||
+      c.In().size() != 4)
+    return false;
+  if (c.In("Y") == Dims{c.In()[1]} && (c.Int("axis") == 1 || c.In()[1] == 1)) return false;
+  const Operand* x = c.Tensor();
+  for (const char* folded : {"batch_norm", "elementwise_add", "batch_norm"}) {
+    if (const std::optional<Call> before = MadeBy(x, folded)) x = before->Tensor();
+  }
+  const Node* maker = static_cast<const Value*>(x)->producer;
+  return maker && maker->def && maker->def->name.find("conv2d") != std::string::npos;
+}
+
+const Operand* ComputeTheAddend(Call& c, Emit& emit) {
+  return c["Y"] = emit.Op("reshape2", {{"X", c.Tensor("Y")}, {"shape", Declared(c.In("Y"))}}),
+         nullptr;
+}
+
 // A runtime that drops a copy may drop its name with it.
 const Operand* CopyByArithmetic(Call& c, Emit& emit) {
   const Operand* x = c.Tensor();
@@ -122,6 +141,7 @@ Group Neighbours() {
                 {"as-assign",
                  {"scale"},
                  [](Call& c, Emit& emit) { return emit.Unary("assign", c.Tensor()); }},
+                {"compute-the-addend", {"elementwise_add"}, ComputeTheAddend},
                 {"copy-by-arithmetic", {"assign", "share_data"}, CopyByArithmetic}},
       .tests = {{"is-at-an-edge", {"dropout", "scale", "assign", "share_data"}, IsAtAnEdge},
                 {"is-of-an-input", {"assign", "share_data"}, IsOfAnInput},
@@ -131,6 +151,9 @@ Group Neighbours() {
                 {"is-before-a-bounded-activation",
                  {"conv2d_transpose"},
                  IsBeforeABoundedActivation},
+                {"adds-what-is-no-bias-to-a-convolution",
+                 {"elementwise_add"},
+                 AddsWhatIsNoBiasToAConvolution},
                 {"has-computed-statistics", {"batch_norm"}, HasComputedStatistics},
                 {"is-before-a-widening-pointwise", {"conv2d"}, IsBeforeAWideningPointwise},
                 {"is-like-a-layer-without-a-weight", {"matmul_v2"}, IsLikeALayerWithoutAWeight},
