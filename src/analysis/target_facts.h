@@ -37,6 +37,7 @@ struct TargetFacts {
   bool lacks_rank_0 = false;
   bool has_rank_0_ends = false;
   bool lacks_bool_weights = false;
+  bool lacks_half_weights = false;
   bool lacks_wide_integers = false;
   bool takes_wide_operands = false;
   std::vector<std::string> lost_weight_endings;

@@ -230,7 +230,14 @@ bool IsQuantised(const Call& c) {
 }
 
 bool HasComputedFilter(const Node&, const Call& c) {
-  return !static_cast<const Value*>(c.Tensor("Filter"))->is_weight() && !IsQuantised(c);
+  const auto* filter = static_cast<const Value*>(c.Tensor("Filter"));
+  const Node* maker = filter->producer;
+  // One that was halved is a weight still.
+  if (maker && maker->def && maker->def->name == "cast" && !maker->operands.empty()) {
+    const Value* stored = maker->operands[0].value;
+    if (stored && stored->fact.type == proto::VarType::FP16) filter = stored;
+  }
+  return !filter->is_weight() && !IsQuantised(c);
 }
 
 // The common kind, for which a runtime may generate code when it first sees an input.

@@ -18,9 +18,15 @@ void Edit(const Model& model) {
   };
   written(Strip(model));
   written(Reshape(model, {}));
+  written(Simplify(model));
+  written(HalveWeights(model));
+  written(SetBatch(model, 2));
+  written(Preprocess(model, {.uint8 = true, .nhwc = true, .mean = {1, 2, 3}}));
+  written(Compose(model, model));
   if (const Signature signature = SignatureOf(model.program()); !signature.inputs.empty()) {
     written(Reshape(model, {{signature.inputs[0].name, Shape({2, 3, 32, -1})}}));
     written(Rename(model, {{signature.inputs[0].name, "renamed"}}));
+    written(Freeze(model, {{signature.inputs[0].name, *Weight::Floats(Shape({1}), {2})}}));
   }
   const BlockDesc& block = model.program().Block(0);
   if (block.OpSize() == 0) return;
@@ -63,7 +69,7 @@ void Exercise(std::string_view bytes, Format format) {
   CHECK(Diff(*model, *model).value().empty());
   Edit(*model);
   Convert(*model);
-  SerializeOnnx(*model).IgnoreError();
+  SerializeOnnx(*model, {.float16 = bytes.size() % 2 == 0}).IgnoreError();
   CheckForTarget(*model, *pdesc::Target::Onnx(11));
   CHECK(!program.ToString().empty());
   const absl::StatusOr<std::string> saved =

@@ -35,6 +35,20 @@ TEST_F(PassesTest, StripRemovesWhatIsDead) {
   EXPECT_THAT(OpsOf(Strip(model)), ElementsAre("feed", "pool2d", "square", "fetch"));
 }
 
+TEST_F(PassesTest, SurgeryPutsTheHalvesTogetherAgain) {
+  const Model first = *Extract(model, {.before = "square"});
+  const Model second = *Extract(model, {.inputs = {"pool2d_0.tmp_0"}});
+  EXPECT_EQ(OpsOf(Compose(first, second)), OpsOf(Simplify(model)));
+  EXPECT_EQ(OutputOf(SetBatch(model, 3)), Shape({3, 1, 4, 4}));
+  EXPECT_THAT(OpsOf(Preprocess(first, {.uint8 = true, .nhwc = true, .mean = {2}})),
+              ElementsAre("feed", "cast", "transpose2", "scale", "pool2d", "fetch"));
+  Report report;
+  EXPECT_THAT(
+      OpsOf(Freeze(second, {{"pool2d_0.tmp_0", *Weight::Floats(Shape({1}), {3})}}, &report)),
+      ElementsAre("fill_constant", "fetch"));
+  EXPECT_THAT(report.changes, testing::Contains(testing::StartsWith("folded")));
+}
+
 TEST_F(PassesTest, ExtractCutsAtBothEnds) {
   EXPECT_THAT(OpsOf(Extract(model, {.before = "square"})), ElementsAre("feed", "pool2d", "fetch"));
   EXPECT_THAT(OpsOf(Extract(model, {.inputs = {"pool2d_0.tmp_0"}})),

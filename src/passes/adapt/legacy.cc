@@ -59,6 +59,10 @@ void CheckVariableTypes(Adaptation& adaptation) {
           adaptation.Stuck("target-type", place(), Cat("does not have the type ", name),
                            "export the model with another type");
       }
+      if (target.lacks_half_weights && var.Persistable() &&
+          var.TryGetDataType() == proto::VarType::FP16)
+        adaptation.Stuck("target-type", place(), "cannot load a weight of float16",
+                         "take the model of float32");
     }
   }
   for (const std::string& name : DeclaredWeightNames(adaptation.program)) {
