@@ -16,7 +16,10 @@ def dtype_name(dtype: DTypeLike) -> str:
     if isinstance(dtype, str):
         return dtype
     with as_wrong_argument():
-        return np.dtype(dtype).name
+        found = np.dtype(dtype)
+    if found.names is not None:
+        raise WrongTypeError("expected a type of numbers, not of records")
+    return found.name
 
 
 def numpy_dtype(name: str) -> np.dtype[Any]:
