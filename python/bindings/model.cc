@@ -122,26 +122,27 @@ void BindOnnx(nb::module_& module) {
   module.def(
       "save_onnx",
       [](const Model& model, const Path& path, int opset, bool is_floor, const Path& characters,
-         bool overwrite) {
+         bool float16, bool overwrite) {
         Report report;
         const SaveReport saved = OrRaise(SaveOnnx(model, path,
                                                   {.opset = opset,
                                                    .opset_is_floor = is_floor,
                                                    .characters = characters,
+                                                   .float16 = float16,
                                                    .overwrite = overwrite},
                                                   &report));
         report.changes.insert(report.changes.end(), saved.notes.begin(), saved.notes.end());
         return std::tuple(PathsIn(saved), report.changes, report.warnings);
       },
       WithoutGil());
-  module.def("serialize_onnx",
-             [](const Model& model, int opset, bool is_floor, const Path& characters) {
-               Report report;
-               nb::bytes bytes = BytesOf(Released([&] {
-                 return SerializeOnnx(model, {opset, is_floor, characters}, &report);
-               }));
-               return std::pair(std::move(bytes), report.warnings);
-             });
+  module.def("serialize_onnx", [](const Model& model, int opset, bool is_floor,
+                                  const Path& characters, bool float16) {
+    Report report;
+    nb::bytes bytes = BytesOf(Released([&] {
+      return SerializeOnnx(model, {opset, is_floor, characters, float16}, &report);
+    }));
+    return std::pair(std::move(bytes), report.warnings);
+  });
 }
 
 void BindFiles(nb::module_& module) {

@@ -12,9 +12,42 @@ std::tuple<Model, Strings, Strings> Reported(
   return {std::move(edited), std::move(report.changes), std::move(report.warnings)};
 }
 
+void BindSurgery(nb::module_& module) {
+  module.def("simplify", [](const Model& model) {
+    return Reported([&](Report* report) { return Simplify(model, report); });
+  });
+  module.def("halve_weights", [](const Model& model, const std::string& target) {
+    return Reported([&](Report* report) {
+      return HalveWeights(
+          model, target.empty() ? std::nullopt : std::optional(OrRaise(Target::Find(target))),
+          report);
+    });
+  });
+  module.def("compose", [](const Model& first, const Model& second,
+                           const Connections& connections) {
+    return Reported([&](Report* report) { return Compose(first, second, connections, report); });
+  });
+  module.def("freeze", [](const Model& model, const Weights& values) {
+    return Reported([&](Report* report) { return Freeze(model, values, report); });
+  });
+  module.def("load_npy", [](const Path& path) { return OrRaise(LoadNpy(path)); });
+  module.def("preprocess", [](const Model& model, const std::string& input, bool uint8, bool nhwc,
+                              bool swap_rb, double scale, const std::vector<double>& mean,
+                              const std::vector<double>& deviation, bool from_config) {
+    return Reported([&](Report* report) {
+      return Preprocess(model, {input, uint8, nhwc, swap_rb, scale, mean, deviation, from_config},
+                        report);
+    });
+  });
+  module.def("set_batch", [](const Model& model, int64_t size) {
+    return Reported([&](Report* report) { return SetBatch(model, size, report); });
+  });
+}
+
 }  // namespace
 
 void BindPasses(nb::module_& module) {
+  BindSurgery(module);
   module.def("extract", [](const Model& model, const Strings& inputs, const Strings& outputs,
                            const std::string& before) {
     return Reported([&](Report* report) {

@@ -46,6 +46,8 @@ class Hint(enum.Enum):
 
     recover = 17
 
+    set_batch = 18
+
 class VarDesc:
     @overload
     def __init__(self, arg: VarDesc, /) -> None: ...
@@ -284,10 +286,11 @@ def save_onnx(
     arg3: bool,
     arg4: str | os.PathLike[str],
     arg5: bool,
+    arg6: bool,
     /,
 ) -> tuple[list[pathlib.Path], list[str], list[str]]: ...
 def serialize_onnx(
-    arg0: Model, arg1: int, arg2: bool, arg3: str | os.PathLike[str], /
+    arg0: Model, arg1: int, arg2: bool, arg3: str | os.PathLike[str], arg4: bool, /
 ) -> tuple[bytes, list[str]]: ...
 
 class CustomOp:
@@ -362,6 +365,26 @@ class Selection:
 
 def to_dot(arg0: Model, arg1: Selection, /) -> str: ...
 def draw(arg0: Model, arg1: str | os.PathLike[str], arg2: Selection, arg3: bool, /) -> None: ...
+def simplify(arg: Model, /) -> tuple[Model, list[str], list[str]]: ...
+def halve_weights(arg0: Model, arg1: str, /) -> tuple[Model, list[str], list[str]]: ...
+def compose(
+    arg0: Model, arg1: Model, arg2: Sequence[tuple[str, str]], /
+) -> tuple[Model, list[str], list[str]]: ...
+def freeze(arg0: Model, arg1: Mapping[str, Weight], /) -> tuple[Model, list[str], list[str]]: ...
+def load_npy(arg: str | os.PathLike[str], /) -> Weight: ...
+def preprocess(
+    arg0: Model,
+    arg1: str,
+    arg2: bool,
+    arg3: bool,
+    arg4: bool,
+    arg5: float,
+    arg6: Sequence[float],
+    arg7: Sequence[float],
+    arg8: bool,
+    /,
+) -> tuple[Model, list[str], list[str]]: ...
+def set_batch(arg0: Model, arg1: int, /) -> tuple[Model, list[str], list[str]]: ...
 def extract(
     arg0: Model, arg1: Sequence[str], arg2: Sequence[str], arg3: str, /
 ) -> tuple[Model, list[str], list[str]]: ...

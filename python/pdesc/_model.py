@@ -7,7 +7,7 @@ import os
 import tempfile
 import threading
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -17,7 +17,7 @@ from numpy.typing import ArrayLike
 
 from pdesc import _core, _onnx
 from pdesc._aliases import AttrValue, PathLike
-from pdesc._arrays import to_dims
+from pdesc._arrays import to_array, to_dims, to_weight
 from pdesc._descriptors import Op, Program, Var
 from pdesc._errors import (
     InvalidError,
@@ -55,6 +55,9 @@ Role = Literal["any", "forward", "backward"]
 # A JSON file of declarations, or its content.
 CustomOps = PathLike | Mapping[str, Any] | None
 
+# The new model, what changed, and the warnings.
+_Edit = tuple[_core.Model, list[str], list[str]]
+
 # Graphviz takes many seconds to lay out more.
 _MOST_OPS_SHOWN = 600
 
@@ -79,6 +82,14 @@ def _selection(
     return _core.Selection(
         to_sequence(inputs), to_sequence(outputs), scope, _member(_core.Role, role), [], False
     )
+
+
+def _after(first: _Edit, second: _Edit) -> _Edit:
+    return second[0], first[1] + second[1], first[2] + second[2]
+
+
+def _floats(values: ArrayLike) -> list[float]:
+    return [float(value) for value in to_array(values).ravel()]
 
 
 def _as_text(value: AttrValue) -> str:
@@ -308,7 +319,7 @@ class Model:
 
     def _edited(
         self,
-        result: tuple[_core.Model, list[str], list[str]],
+        result: _Edit,
         renames: Mapping[str, str] | None = None,
     ) -> Model:
         model = Model._of(result[0])
@@ -331,11 +342,26 @@ class Model:
         return self._edited(_core.strip(self._native))
 
     def reshape(
-        self, shapes: Mapping[str, Sequence[int | None]], custom_ops: CustomOps = None
+        self,
+        shapes: Mapping[str, Sequence[int | None]] | None = None,
+        custom_ops: CustomOps = None,
+        *,
+        batch: int | None = None,
     ) -> Model:
-        """With these input shapes, and every other shape worked out again."""
-        dims = {name: to_dims(shape) for name, shape in shapes.items()}
-        return self._edited(_core.reshape(self._native, dims, _custom(custom_ops)))
+        """With these input shapes, and every other shape worked out again.
+
+        `batch`, which is -1 for any, is set first, also where the export wrote it into ops. That
+        fails unless each sample is proved to be computed as it is alone.
+        """
+        if shapes is None and batch is None:
+            raise InvalidError("give the shapes, or a batch")
+        result: _Edit = (self._native, [], [])
+        if batch is not None:
+            result = _core.set_batch(self._native, to_dims([batch])[0])
+        if shapes is not None:
+            dims = {name: to_dims(shape) for name, shape in shapes.items()}
+            result = _after(result, _core.reshape(result[0], dims, _custom(custom_ops)))
+        return self._edited(result)
 
     def rename(self, renames: Mapping[str, str]) -> Model:
         """Old name to new name, all at once."""
@@ -347,6 +373,59 @@ class Model:
         """With these attributes on each op of the type, and the shapes that follow from them."""
         texts = {name: _as_text(plain(value)) for name, value in values.items()}
         return self._edited(_core.set_attrs(self._native, op_type, texts))
+
+    def simplify(self) -> Model:
+        """With constants folded, scales and shifts fused, and idle or repeated ops dropped."""
+        return self._edited(_core.simplify(self._native))
+
+    def halve_weights(self, target: PathLike | None = None) -> Model:
+        """With the weights stored as float16. It fails for a `target` that would not run that."""
+        return self._edited(_core.halve_weights(self._native, os.fspath(target or "")))
+
+    def compose(
+        self, other: Model, connect: Mapping[str, str] | Iterable[tuple[str, str]] = ()
+    ) -> Model:
+        """`other` after this one. `connect` pairs outputs of this one with inputs of that.
+
+        By default those of the same name are paired, or an only output with an only input.
+        """
+        if not isinstance(other, Model):
+            raise WrongTypeError(f"expected a Model, not {type(other).__name__}")
+        with as_wrong_argument():
+            pairs = list(connect.items() if isinstance(connect, Mapping) else connect)
+        return self._edited(_core.compose(self._native, other._native, pairs))
+
+    def freeze(self, values: Mapping[str, ArrayLike | PathLike]) -> Model:
+        """With these inputs as constants, and simplified. A path is that of a .npy file."""
+        with as_wrong_argument():
+            values = dict(values)
+        records = {
+            name: _core.load_npy(value)
+            if isinstance(value, str | os.PathLike)
+            else to_weight(to_array(value))
+            for name, value in values.items()
+        }
+        return self._edited(_core.freeze(self._native, records))
+
+    def preprocess(
+        self,
+        *,
+        input: str = "",
+        uint8: bool = False,
+        nhwc: bool = False,
+        swap_rb: bool = False,
+        scale: float = 1,
+        mean: ArrayLike = (),
+        std: ArrayLike = (),
+        from_config: bool = False,
+    ) -> Model:
+        """With these steps inside, in this order. The last three give (x * scale - mean) / std.
+
+        `from_config` takes the steps from inference.yml or infer_cfg.yml, and reports those that
+        stay outside.
+        """
+        steps = (uint8, nhwc, swap_rb, scale, _floats(mean), _floats(std), from_config)
+        return self._edited(_core.preprocess(self._native, input, *steps))
 
     def lower(self) -> Model:
         """A PIR model as a legacy one. A legacy one stays as it is."""
@@ -394,20 +473,23 @@ class Model:
         split_params: bool = False,
         opset: int | None = None,
         characters: PathLike | None = None,
+        float16: bool = False,
     ) -> SaveReport:
         """Writes the program and, beside it, the weights: both whole, or neither.
 
         .json is PIR, .pbtxt is text, and .pdmodel is binary. The program changes dialect to suit.
         A prefix such as "out/inference" gets the ending of the model's own format, as in Paddle.
         A folder, such as "out/", takes the file names of the model's source.
-        .onnx is ONNX, and takes the arguments of `to_onnx`.
+        .onnx is ONNX, and takes the arguments of `to_onnx`. Otherwise `float16` is `halve_weights`.
         """
         native = self._native
         if _core.is_onnx_path(path):
             if split_params:
                 raise InvalidError("split_params is not for ONNX")
             opset = _onnx.USUAL_OPSET if opset is None else opset
-            return _onnx.save(native, path, opset, characters=characters, overwrite=overwrite)
+            return _onnx.save(
+                native, path, opset, characters=characters, float16=float16, overwrite=overwrite
+            )
         if opset is not None or characters is not None:
             raise InvalidError("opset and characters are only for a name that ends in .onnx")
         format, warning = _core.destination(native, path)
@@ -417,6 +499,8 @@ class Model:
             native = _core.lower(native)[0]
         elif not self.program.is_pir:
             native = self.to_pir()._native
+        if float16:
+            native = self._edited(_core.halve_weights(native, ""))._native
         return SaveReport(*_core.save(native, path, overwrite, split_params))
 
     def to_bytes(self, format: Format | None = None) -> bytes:
@@ -425,14 +509,19 @@ class Model:
         return _core.serialize(self._native, _member(_core.Format, format))
 
     def to_onnx(
-        self, opset: int = _onnx.USUAL_OPSET, *, characters: PathLike | None = None
+        self,
+        opset: int = _onnx.USUAL_OPSET,
+        *,
+        characters: PathLike | None = None,
+        float16: bool = False,
     ) -> bytes:
         """The content of an ONNX file.
 
         `characters` is a file of a recogniser's characters, one to a line, for the metadata. By
-        default they are those of inference.yml.
+        default they are those of inference.yml. With `float16`, the convolutions and the matrix
+        products compute in half precision.
         """
-        return _onnx.serialize(self._native, opset, characters=characters)
+        return _onnx.serialize(self._native, opset, characters=characters, float16=float16)
 
     def copy(self) -> Model:
         """Cheap: the two share what neither changes."""

@@ -13,9 +13,11 @@ from pdesc._results import SaveReport
 USUAL_OPSET = _core.usual_opset()
 
 
-def _options(opset: int, is_floor: bool, characters: PathLike | None) -> tuple[int, bool, str]:
+def _options(
+    opset: int, is_floor: bool, characters: PathLike | None, float16: bool
+) -> tuple[int, bool, str, bool]:
     with as_wrong_argument():
-        return operator.index(opset), bool(is_floor), os.fspath(characters or "")
+        return operator.index(opset), bool(is_floor), os.fspath(characters or ""), bool(float16)
 
 
 def _warn_of(doubts: Sequence[str]) -> None:
@@ -31,17 +33,23 @@ def save(
     *,
     is_floor: bool = False,
     characters: PathLike | None = None,
+    float16: bool = False,
     overwrite: bool,
 ) -> SaveReport:
-    options = _options(opset, is_floor, characters)
+    options = _options(opset, is_floor, characters, float16)
     written, notes, doubts = _core.save_onnx(model, path, *options, overwrite)
     _warn_of(doubts)
     return SaveReport(written, [], [], notes)
 
 
 def serialize(
-    model: _core.Model, opset: int, *, is_floor: bool = False, characters: PathLike | None = None
+    model: _core.Model,
+    opset: int,
+    *,
+    is_floor: bool = False,
+    characters: PathLike | None = None,
+    float16: bool = False,
 ) -> bytes:
-    content, doubts = _core.serialize_onnx(model, *_options(opset, is_floor, characters))
+    content, doubts = _core.serialize_onnx(model, *_options(opset, is_floor, characters, float16))
     _warn_of(doubts)
     return content

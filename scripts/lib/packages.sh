@@ -13,9 +13,10 @@ build_packages=(
 test_packages=(
   libgtest-dev=gtest/gtest.h libgmock-dev=gmock/gmock.h librapidcheck-dev=rapidcheck.h
   python3-dev=python3 git=git graphviz=dot zsh=zsh fish=fish universal-ctags=ctags
+  time=/usr/bin/time
 )
 benchmark_packages=(
-  libbenchmark-dev=benchmark/benchmark.h time=/usr/bin/time
+  libbenchmark-dev=benchmark/benchmark.h
 )
 clang_packages=(
   clang-16=clang++-16 clang-tidy-16=clang-tidy-16 clang-format-16=clang-format-16

@@ -21,6 +21,7 @@ struct Arguments {
   std::optional<int> opset;
   bool opset_is_floor = false;
   std::string characters;
+  bool float16 = false;
 
   bool json = false;
   bool ops = false;
@@ -37,6 +38,16 @@ struct Arguments {
   std::string op_type;
   std::string scope;
   std::string role;
+
+  std::optional<int64_t> batch;
+  std::string image;
+  std::string scale;
+  std::vector<std::string> mean;
+  std::vector<std::string> deviation;
+  bool uint8 = false;
+  bool nhwc = false;
+  bool swap_rb = false;
+  bool from_config = false;
 
   std::string runtimes;
   std::vector<std::string> pythons;
@@ -63,6 +74,10 @@ Outcome RunRename(const Arguments& arguments);
 Outcome RunReshape(const Arguments& arguments);
 Outcome RunSetAttr(const Arguments& arguments);
 Outcome RunStrip(const Arguments& arguments);
+Outcome RunSimplify(const Arguments& arguments);
+Outcome RunCompose(const Arguments& arguments);
+Outcome RunFreeze(const Arguments& arguments);
+Outcome RunPreprocess(const Arguments& arguments);
 Outcome RunOps(const Arguments& arguments);
 Outcome RunRecover(const Arguments& arguments);
 Outcome RunWeightsList(const Arguments& arguments);

@@ -49,9 +49,7 @@ void PrintDiff(const std::vector<Difference>& differences) {
 
 Outcome RunDiff(const Arguments& arguments) {
   ASSIGN_OR_RETURN(const Model a, OpenToEdit(arguments));
-  ASSIGN_OR_RETURN(const Model b, OpenToEdit({.model = arguments.second_file,
-                                              .params = arguments.second_params,
-                                              .no_params = arguments.no_params}));
+  ASSIGN_OR_RETURN(const Model b, OpenToEdit(OfOtherModel(arguments)));
   if (a.program().IsPir() != b.program().IsPir()) {
     Complain("note", Printable((a.program().IsPir() ? a : b).origin().program.native()) +
                          " is PIR, and is compared as it would be once lowered");

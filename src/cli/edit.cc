@@ -2,21 +2,10 @@
 
 #include "cli/files.h"
 #include "cli/words.h"
+#include "pdesc/passes/surgery.h"
 #include "support/status.h"
 
 namespace pdesc::cli {
-namespace {
-
-using Pass = absl::FunctionRef<absl::StatusOr<Model>(const Model&, Report*)>;
-
-Outcome Edit(const Arguments& arguments, Pass pass) {
-  ASSIGN_OR_RETURN(const Model model, OpenToEdit(arguments));
-  Report report;
-  ASSIGN_OR_RETURN(const Model edited, At(model.origin().program.native(), pass(model, &report)));
-  return Save(edited, arguments, report);
-}
-
-}  // namespace
 
 Outcome RunExtract(const Arguments& arguments) {
   if (arguments.inputs.empty() && arguments.outputs.empty() && arguments.op_type.empty())
@@ -39,10 +28,14 @@ Outcome RunRename(const Arguments& arguments) {
 }
 
 Outcome RunReshape(const Arguments& arguments) {
+  if (arguments.assignments.empty() && !arguments.batch)
+    return Invalid("SHAPES or --batch is required; see `pdesc reshape --help`");
   ASSIGN_OR_RETURN(const auto shapes, ParseShapes(arguments.assignments));
   ASSIGN_OR_RETURN(const CustomOps custom_ops, OpenCustomOps(arguments));
-  return Edit(arguments, [&](const Model& model, Report* report) {
-    return Reshape(model, shapes, custom_ops, report);
+  return Edit(arguments, [&](const Model& model, Report* report) -> absl::StatusOr<Model> {
+    ASSIGN_OR_RETURN(Model batched,
+                     arguments.batch ? SetBatch(model, *arguments.batch, report) : model);
+    return shapes.empty() ? batched : Reshape(batched, shapes, custom_ops, report);
   });
 }
 

@@ -2,11 +2,13 @@
 
 #include <deque>
 
+#include "analysis/target_facts.h"
 #include "cli/hints.h"
 #include "cli/terminal.h"
 #include "pdesc/export/onnx.h"
 #include "pdesc/model/model_io.h"
 #include "pdesc/passes/convert.h"
+#include "pdesc/passes/surgery.h"
 #include "support/status.h"
 
 namespace pdesc::cli {
@@ -48,6 +50,54 @@ const Model& KeptToTheEnd(Model model) {
   return kept->emplace_back(std::move(model));
 }
 
+// That which the target will be given.
+absl::StatusOr<Format> FormatFor(const TargetFacts& target, const Destination& destination,
+                                 const Arguments& arguments) {
+  if (arguments.split_params && !target.program_ending.empty())
+    return Invalid(target.runtime, " reads weights only from one file; leave out --split-params");
+  const Format format = FormatForPath(destination.program);
+  if (destination.is_in_folder)
+    return format == Format::kPir && target.pir_version ? format : Format::kBinary;
+  if (format == Format::kPir || arguments.output.ends_with(target.program_ending)) return format;
+  return At(arguments.output,
+            Invalid(target.runtime, " reads a program only under a name that ends in ",
+                    Printable(target.program_ending)));
+}
+
+absl::StatusOr<Model> ForTarget(const Model& edited, const Target& target,
+                                const Arguments& arguments, Report& changes) {
+  ASSIGN_OR_RETURN(const Destination destination, DestinationOf(edited, arguments.output));
+  ASSIGN_OR_RETURN(const Format format, FormatFor(FactsOf(target), destination, arguments));
+  if (FactsOf(target).pir_version && !destination.warning.empty())
+    changes.warnings.push_back(destination.warning);
+  return At(edited.origin().program.native(), ConvertForTarget(edited, target, format, &changes));
+}
+
+Outcome SaveAsPaddle(const Model& edited, const std::optional<Target>& target,
+                     const Arguments& arguments, Report changes) {
+  if (arguments.opset || !arguments.characters.empty())
+    return Invalid(arguments.opset ? "--opset" : "--characters",
+                   " is only for an output that ends in .onnx");
+  const std::string& source = edited.origin().program.native();
+  ASSIGN_OR_RETURN(Model model, target ? ForTarget(edited, *target, arguments, changes) : edited);
+  ASSIGN_OR_RETURN(const Destination destination, DestinationOf(model, arguments.output));
+  if (!destination.warning.empty()) changes.warnings.push_back(destination.warning);
+  const bool lower = FormatForPath(destination.program) != Format::kPir;
+  ASSIGN_OR_RETURN(model,
+                   At(source, (lower ? LowerPir : RaiseToPir)(KeptToTheEnd(model), &changes)));
+  if (arguments.float16) {
+    ASSIGN_OR_RETURN(model, At(source, HalveWeights(model, target, &changes)));
+  }
+  ASSIGN_OR_RETURN(const SaveReport report, SaveModel(KeptToTheEnd(model), arguments.output,
+                                                      {.overwrite = arguments.force,
+                                                       .split_params = arguments.split_params,
+                                                       .progress = ProgressBar()}));
+  SaySaved(report, changes);
+  if (!model.weights().ok() && !arguments.no_params)
+    Complain("note", "the model has no weights, so only its program was written");
+  return 0;
+}
+
 }  // namespace
 
 absl::StatusOr<Model> Open(const Arguments& arguments) {
@@ -63,6 +113,21 @@ absl::StatusOr<Model> OpenToEdit(const Arguments& arguments) {
   return Invalid(Worded(model.weights().status()), " (--no-params takes the program alone)");
 }
 
+Arguments OfOtherModel(Arguments arguments) {
+  arguments.model = arguments.second_file;
+  arguments.params = arguments.second_params;
+  return arguments;
+}
+
+bool WillBeLowered(const Model& model, const Arguments& arguments) {
+  const absl::StatusOr<Destination> destination = DestinationOf(model, arguments.output);
+  if (IsOnnxPath(arguments.output) || !destination.ok()) return false;
+  const absl::StatusOr<Target> target = Target::Find(arguments.target);
+  return (target.ok() ? FormatFor(FactsOf(*target), *destination, arguments)
+                      : FormatForPath(destination->program))
+             .value_or(Format::kPir) != Format::kPir;
+}
+
 absl::StatusOr<CustomOps> OpenCustomOps(const Arguments& arguments) {
   return arguments.custom_ops.empty() ? CustomOps() : LoadCustomOps(arguments.custom_ops);
 }
@@ -71,6 +136,7 @@ Outcome SaveAsOnnx(const Model& model, const Arguments& arguments, Report change
   if (arguments.split_params) return Invalid("--split-params is not for ONNX");
   OnnxOptions options = {.opset_is_floor = arguments.opset_is_floor,
                          .characters = arguments.characters,
+                         .float16 = arguments.float16,
                          .overwrite = arguments.force,
                          .progress = ProgressBar()};
   options.opset = arguments.opset.value_or(options.opset);
@@ -80,23 +146,27 @@ Outcome SaveAsOnnx(const Model& model, const Arguments& arguments, Report change
 }
 
 Outcome Save(const Model& edited, const Arguments& arguments, Report changes) {
-  if (IsOnnxPath(arguments.output)) return SaveAsOnnx(edited, arguments, std::move(changes));
-  if (arguments.opset || !arguments.characters.empty())
-    return Invalid(arguments.opset ? "--opset" : "--characters",
-                   " is only for an output that ends in .onnx");
-  ASSIGN_OR_RETURN(const Destination destination, DestinationOf(edited, arguments.output));
-  if (!destination.warning.empty()) changes.warnings.push_back(destination.warning);
-  const bool lower = FormatForPath(destination.program) != Format::kPir;
-  ASSIGN_OR_RETURN(const Model model, At(edited.origin().program.native(),
-                                         (lower ? LowerPir : RaiseToPir)(edited, &changes)));
-  ASSIGN_OR_RETURN(const SaveReport report, SaveModel(KeptToTheEnd(model), arguments.output,
-                                                      {.overwrite = arguments.force,
-                                                       .split_params = arguments.split_params,
-                                                       .progress = ProgressBar()}));
-  SaySaved(report, changes);
-  if (!model.weights().ok() && !arguments.no_params)
-    Complain("note", "the model has no weights, so only its program was written");
-  return 0;
+  std::optional<Target> target;
+  if (!arguments.target.empty()) {
+    ASSIGN_OR_RETURN(target, Target::Find(arguments.target));
+  }
+  const bool is_onnx = IsOnnxPath(arguments.output);
+  const int64_t opset = target ? FactsOf(*target).opset : 0;
+  if (opset > 0 && !is_onnx)
+    return At(arguments.output, Invalid("for this target, the name must end in .onnx"));
+  if (!is_onnx) return SaveAsPaddle(edited, target, arguments, std::move(changes));
+  if (target && opset == 0)
+    return Invalid("an ONNX file is the same for every runtime; leave out --target");
+  Arguments with_opset = arguments;
+  if (target) with_opset.opset = arguments.opset.value_or(opset);
+  return SaveAsOnnx(edited, with_opset, std::move(changes));
+}
+
+Outcome Edit(const Arguments& arguments, Pass pass) {
+  ASSIGN_OR_RETURN(const Model model, OpenToEdit(arguments));
+  Report report;
+  ASSIGN_OR_RETURN(const Model edited, At(model.origin().program.native(), pass(model, &report)));
+  return Save(edited, arguments, report);
 }
 
 }  // namespace pdesc::cli

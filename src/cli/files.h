@@ -14,13 +14,22 @@ absl::StatusOr<Model> Open(const Arguments& arguments);
 // Fails if the weights are there but unusable.
 absl::StatusOr<Model> OpenToEdit(const Arguments& arguments);
 
+// With OTHER and its weights in the place of MODEL.
+Arguments OfOtherModel(Arguments arguments);
+// Whether Save will write a legacy program.
+bool WillBeLowered(const Model& model, const Arguments& arguments);
+
 // Empty without --custom-ops.
 absl::StatusOr<CustomOps> OpenCustomOps(const Arguments& arguments);
 
 Outcome SaveAsOnnx(const Model& model, const Arguments& arguments, Report changes);
 
-// Saves, lowering a PIR model unless OUT is JSON, ONNX or a folder, and says what was changed and
+// Saves in the format of OUT, for the target if there is one, and says what was changed and
 // written.
 Outcome Save(const Model& edited, const Arguments& arguments, Report changes = {});
+
+// Opens, edits and saves.
+using Pass = absl::FunctionRef<absl::StatusOr<Model>(const Model&, Report*)>;
+Outcome Edit(const Arguments& arguments, Pass pass);
 
 }  // namespace pdesc::cli

@@ -83,6 +83,7 @@ class CommandLine {
     AddWritingCommands();
     AddPaddle2OnnxCommand();
     AddEditingCommands();
+    AddSurgeryCommands();
     AddWeightsCommands();
     RefuseEmptyValues(app_);
   }
@@ -145,6 +146,8 @@ class CommandLine {
     AddOpset(command);
     command.add_option("--characters", arguments_.characters,
                        "For ONNX: a recogniser's characters, one to a line, for its metadata");
+    command.add_flag("--float16", arguments_.float16,
+                     "Store the weights in half precision; ONNX also computes in it");
     return command;
   }
 
@@ -263,10 +266,12 @@ class CommandLine {
     Assigning(Saving(Add(app_, "rename", RunRename, "Rename variables",
                          "rename model.pdmodel x=image -o out/model.pdmodel")),
               "NAMES", "OLD=NEW, all at once");
-    Assigning(WithCustomOps(Saving(Add(app_, "reshape", RunReshape,
-                                       "Set input shapes and work out all others",
-                                       "reshape model.pdmodel x=1,3,48,320 -o out/model.pdmodel"))),
-              "SHAPES", "NAME=1,3,48,320, with -1 for any size");
+    CLI::App& reshape = WithCustomOps(
+        Saving(Add(app_, "reshape", RunReshape, "Set input shapes and work out all others",
+                   "reshape model.pdmodel x=1,3,48,320 -o out/model.pdmodel")));
+    reshape.add_option("SHAPES", arguments_.assignments, "NAME=1,3,48,320, with -1 for any size");
+    reshape.add_option("--batch", arguments_.batch,
+                       "The batch size, or -1 for any, also where the export wrote it into ops");
     Assigning(
         Saving(Add(
             app_, "set-attr", RunSetAttr, "Change attributes",
@@ -276,6 +281,40 @@ class CommandLine {
         ->required();
     Saving(Add(app_, "strip", RunStrip, "Drop call stacks and whatever no output depends on",
                "strip model.pdmodel -o out/model.pdmodel"));
+  }
+
+  void AddSurgeryCommands() {
+    Targeting(Saving(Add(app_, "simplify", RunSimplify,
+                         "Fold constants, fuse, and drop what does nothing",
+                         "simplify inference.json -o out/inference.json")));
+    Targeting(Assigning(
+        Saving(Add(app_, "freeze", RunFreeze, "Make inputs constants, and fold what follows",
+                   "freeze model.pdmodel scale_factor=1,1 -o out/model.pdmodel")),
+        "VALUES", "NAME=1,1 or NAME=FILE.npy"));
+    CLI::App& compose = Saving(Add(app_, "compose", RunCompose, "Feed one model to another",
+                                   "compose backbone/ head/ --connect features=x -o whole/"));
+    Targeting(compose);
+    compose.add_option("OTHER", arguments_.second_file, "The model that comes after it")
+        ->required();
+    compose.add_option("--other-params", arguments_.second_params, "The weights of OTHER");
+    compose.add_option("--connect", arguments_.assignments,
+                       "OUTPUT=INPUT; by default, those with the same name");
+    CLI::App& preprocess =
+        Saving(Add(app_, "preprocess", RunPreprocess,
+                   "Put normalisation, layout and type conversion inside the model",
+                   "preprocess det/ --uint8 --nhwc --scale 1/255 --mean 0.5 --std 0.5 -o out/"));
+    Targeting(preprocess);
+    preprocess.add_flag("--from-config", arguments_.from_config,
+                        "Take the steps from inference.yml or infer_cfg.yml");
+    preprocess.add_option("--input", arguments_.image, "The input, if there are several images");
+    preprocess.add_flag("--uint8", arguments_.uint8, "Take bytes");
+    preprocess.add_flag("--nhwc", arguments_.nhwc, "Take the channels last");
+    preprocess.add_flag("--swap-rb", arguments_.swap_rb,
+                        "Take BGR for a model of RGB, or the reverse");
+    preprocess.add_option("--scale", arguments_.scale, "Multiply by this first, such as 1/255");
+    preprocess.add_option("--mean", arguments_.mean,
+                          "Then subtract one value, or one for each of the model's channels");
+    preprocess.add_option("--std", arguments_.deviation, "Then divide, likewise");
   }
 
   void AddWeightsCommands() {

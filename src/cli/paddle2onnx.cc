@@ -56,6 +56,7 @@ Outcome RunPaddle2Onnx(const Arguments& given) {
   arguments.opset = given.opset.value_or(Target::kLowestOpset);
   const std::string& may_rise = given.their_flags.at("--enable_auto_update_opset");
   arguments.opset_is_floor = AsWord(may_rise) != "false";
+  arguments.float16 = AsWord(given.their_flags.at("--export_fp16_model")) == "true";
   ASSIGN_OR_RETURN(Model model, OpenToEdit(arguments));
   Report report;
   if (!given.shape_dict.empty() && given.shape_dict != "None") {

@@ -5,7 +5,7 @@
 
 namespace pdesc::cli {
 
-// A flag of paddle2onnx that at most says how to do the job.
+// A flag of paddle2onnx with a fixed set of values.
 struct TheirFlag {
   std::string_view name;
   std::string_view honoured;  // The values that pdesc can, in lower case and with spaces between.
@@ -14,6 +14,7 @@ struct TheirFlag {
 
 inline constexpr auto kTheirFlags = std::to_array<TheirFlag>({
     {"--enable_auto_update_opset", "true false"},
+    {"--export_fp16_model", "true false"},
     {"--enable_onnx_checker", "true false"},
     {"--enable_verbose", "true false"},
     {"--enable_dev_version", "true false"},
@@ -21,7 +22,6 @@ inline constexpr auto kTheirFlags = std::to_array<TheirFlag>({
     {"--deploy_backend", "onnxruntime others", "; it writes one file for every runtime"},
     {"--enable_dist_prim_all", "false"},
     {"--enable_paddle_fallback", "false"},
-    {"--export_fp16_model", "false"},
     {"--external_filename", "none", "; past 2 GiB the weights go to SAVE_FILE.data"},
     {"--custom_ops", "{}"},
     {"--save_calibration_file", "calibration.cache"},

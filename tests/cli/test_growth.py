@@ -38,11 +38,31 @@ def many_ports():
     )
 
 
-@pytest.mark.parametrize("write", [nested_vectors, nested_loops, many_ports])
+def a_long_run_of_idle_ops():
+    kinds = [("scale", {}), ("transpose2", {"axis": [1, 0]}), ("reshape2", {"shape": [0, -1]})]
+    names = ["x", *(f"t{i}" for i in range(29_999)), "y"]
+    steps = (
+        unary(kind, *names[i : i + 2], **attrs)
+        for i in range(30_000)
+        for kind, attrs in [kinds[i // 10_000]]
+    )
+    return program(*(var(name, [-1, -1]) for name in names), *steps)
+
+
+@pytest.mark.parametrize(
+    "write", [nested_vectors, nested_loops, many_ports, a_long_run_of_idle_ops]
+)
 def test_each_job_finishes(write):
     model = write()
     out = ["-o", "out/m.json" if model.suffix == ".json" else "out/m.pdmodel", "--force"]
-    for job, *more in (["inspect"], ["check"], ["strip", *out], ["reshape", "x=2,4", *out]):
+    for job, *more in (
+        ["inspect"],
+        ["check"],
+        ["strip", *out],
+        ["reshape", "x=2,4", *out],
+        ["simplify", *out],
+        ["preprocess", "--input=x", "--scale=2", *out],
+    ):
         pdesc(job, model, *more, preexec_fn=capped)
     pdesc("convert", model, "-o", "m.onnx", preexec_fn=capped)
     assert pdesc("diff", model, model, preexec_fn=capped).stdout == "no differences\n"

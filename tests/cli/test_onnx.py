@@ -231,13 +231,13 @@ def test_paddle2onnx_fixes_shapes():
     pdesc(*command, "--input_shape_dict", "{'x':(1, 40,6)}")
     pdesc("reshape", "m", "x=1,40,6", "-o", "b.onnx")
     assert Path("a.onnx").read_bytes() == Path("b.onnx").read_bytes()
+    assert "in float16" in pdesc(*command, "--export_fp16_model", "True").stdout
     assert "--input_shape_dict" in refused(*command, "--input_shape_dict", "x=1,40,6")
 
 
 @pytest.mark.parametrize(
     "words",
     [
-        ["--export_fp16_model", "True"],
         ["--deploy_backend", "tensorrt"],
         ["--custom_ops", '{"gap": "Gap"}'],
         ["--external_filename", "weights"],

@@ -40,5 +40,7 @@ def test_the_function_of_paddle2onnx():
         assert Path("m.onnx").read_bytes() == model.to_onnx(opset)
     with pytest.raises(pdesc.InvalidError, match="from 11"):
         paddle2onnx.export(*FILES, auto_upgrade_opset=False)
-    with pytest.raises(pdesc.UnsupportedError, match="export_fp16_model=True"):
-        paddle2onnx.export(*FILES, export_fp16_model=True)
+    with pytest.raises(pdesc.UnsupportedError, match="dist_prim_all=True"):
+        paddle2onnx.export(*FILES, dist_prim_all=True)
+    half = paddle2onnx.export(*FILES, export_fp16_model=True)
+    assert half == model.to_onnx(11, float16=True) != model.to_onnx(11)

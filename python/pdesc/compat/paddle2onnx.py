@@ -16,7 +16,7 @@ _HONOURED: dict[str, tuple[object, ...]] = {
     "optimize_tool": ("polygraphy", "onnxoptimizer", "None", None),
     "deploy_backend": ("onnxruntime", "others"),
     "dist_prim_all": (False,),
-    "export_fp16_model": (False,),
+    "export_fp16_model": (False, True),
     "custom_op_info": (None, {}),
     "calibration_file": (None, "", "calibration.cache"),
     "external_file": (None, ""),
@@ -40,7 +40,8 @@ def export(
         if value not in _HONOURED.get(name, ()):
             raise UnsupportedError(f"pdesc cannot honour {name}={value!r}")
     model = load(model_filename, params=params_filename or None)._native
+    floor, half = auto_upgrade_opset, bool(options.get("export_fp16_model"))
     if save_file is None:
-        return _onnx.serialize(model, opset_version, is_floor=auto_upgrade_opset)
-    _onnx.save(model, save_file, opset_version, is_floor=auto_upgrade_opset, overwrite=True)
+        return _onnx.serialize(model, opset_version, is_floor=floor, float16=half)
+    _onnx.save(model, save_file, opset_version, is_floor=floor, float16=half, overwrite=True)
     return None
