@@ -74,7 +74,7 @@ def _run(environment, path, feeds, options, stay):
         return str(error)
 
 
-def _failure(found, wanted, tolerance):
+def failure_of(found, wanted, tolerance):
     if isinstance(found, str):
         return found
     error = worst_error(found, wanted)
@@ -120,7 +120,7 @@ def run_in(target, path, case):
         tolerance = max(tolerance, ONE_LEVEL)
 
     def failure(found):
-        return _failure(found, case.wanted, tolerance)
+        return failure_of(found, case.wanted, tolerance)
 
     error = 0
     for options in settings:
@@ -147,7 +147,7 @@ def exported(case, folder, opset):
     return folder / "model.onnx", tuple(str(warning.message) for warning in caught)
 
 
-def _trial(name, case, target, folder, opset):
+def trial_of(name, case, target, folder, opset=17):
     trial, is_onnx = Trial(name, case.label, target), target == "onnx"
     try:
         path, trial.warnings = (
@@ -193,5 +193,7 @@ def trials(name, targets=tuple(TARGETS), opset=17):
         if case and case.path.suffix == ".json":
             targets = [target for target in targets if target not in RAISED]
         return (
-            [_trial(name, case, target, Path(scratch), opset) for target in targets] if case else []
+            [trial_of(name, case, target, Path(scratch), opset) for target in targets]
+            if case
+            else []
         )
