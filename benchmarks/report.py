@@ -16,12 +16,17 @@ from processes import OUT, Command, measure
 BUILD = Path(os.environ["PDESC_BUILD"])
 PDESC = BUILD / "pdesc"
 PEER = Path(__file__).resolve().with_name("with_paddle.py")
+RUNNER = PEER.with_name("with_onnxruntime.py")
 
 Row = Sequence[str]
 
 
 def in_paddle(version: int) -> Command:
     return [Path(os.environ["PDESC_RUNTIMES"], f"paddle{version}", "bin/python"), PEER]
+
+
+def exporter(name: str) -> Path:
+    return Path(os.environ["PDESC_RUNTIMES"], "optional/exporters/bin", name)
 
 
 def json_of(command: Command) -> Any:
@@ -100,29 +105,25 @@ def commands(models: Sequence[pdesc.Model], options: argparse.Namespace) -> Iter
             ]
 
 
+def with_weights(model: pdesc.Model) -> Path:
+    path = Path(path_of(model).parent.name, path_of(model).name)
+    (model if model.has_weights else subjects.with_weights(model)).save(path, overwrite=True)
+    return path
+
+
+def paddle2onnx(path: Path, out: str | Path) -> Command:
+    files = ["-mf", path.name, "-pf", path.with_suffix(".pdiparams").name]
+    return [exporter("paddle2onnx"), "-m", path.parent, *files, "-s", out]
+
+
 def onnx(_: Sequence[pdesc.Model], options: argparse.Namespace) -> Iterator[Row]:
     yield ["Model", "ms", "MiB", "Beside", "ms", "MiB", "Times as fast"]
-    peers = Path(os.environ["PDESC_RUNTIMES"], "optional/exporters/bin")
     out = OUT / "m.onnx"
     for model in options.to_export:
-        path = Path(path_of(model).parent.name, path_of(model).name)
-        (model if model.has_weights else subjects.with_weights(model)).save(path)
-        params = path.with_suffix(".pdiparams")
-        lines: dict[str, Command] = {
-            "paddle2onnx": [
-                peers / "paddle2onnx",
-                "-m",
-                path.parent,
-                "-mf",
-                path.name,
-                "-pf",
-                params.name,
-                "-s",
-                out,
-            ]
-        }
+        path = with_weights(model)
+        lines = {"paddle2onnx": paddle2onnx(path, out)}
         if model.program.is_pir:
-            lines["p2o"] = [peers / "p2o", path, params, out]
+            lines["p2o"] = [exporter("p2o"), path, path.with_suffix(".pdiparams"), out]
         for peer, line in lines.items():
             ours, theirs = measure([PDESC, "convert", path, "-o", out], line, rounds=options.rounds)
             yield [
@@ -132,6 +133,35 @@ def onnx(_: Sequence[pdesc.Model], options: argparse.Namespace) -> Iterator[Row]
                 *map(number, (theirs.milliseconds, theirs.mebibytes)),
                 number(theirs.milliseconds / ours.milliseconds),
             ]
+
+
+def surgery(_: Sequence[pdesc.Model], options: argparse.Namespace) -> Iterator[Row]:
+    """onnxslim takes what paddle2onnx writes with its own optimiser off."""
+    yield ["Model", "Nodes", "onnxslim", "ms", "onnxslim", "Times as fast", "Run ms", "onnxslim"]
+    for model in options.to_export:
+        path = with_weights(model)
+        subprocess.run(
+            [*paddle2onnx(path, "raw.onnx"), "--optimize_tool=None"],
+            capture_output=True,
+            check=True,
+        )
+        lines: list[Command] = [
+            [PDESC, "simplify", path, "-o", OUT / "ours.onnx"],
+            [exporter("onnxslim"), "raw.onnx", OUT / "theirs.onnx"],
+        ]
+        ours, theirs = measure(*lines, rounds=options.rounds)
+        subprocess.run(lines[0], capture_output=True, check=True)
+        shape = subjects.fixed_input(model)[1]
+        runs = json_of([exporter("python"), RUNNER, shape, OUT / "ours.onnx", OUT / "theirs.onnx"])
+        yield [
+            path.parent.name,
+            *map(str, runs["nodes"]),
+            *map(
+                number,
+                (ours.milliseconds, theirs.milliseconds, theirs.milliseconds / ours.milliseconds),
+            ),
+            *map(number, runs["milliseconds"]),
+        ]
 
 
 def weights(_: Sequence[pdesc.Model], options: argparse.Namespace) -> Iterator[Row]:
@@ -196,6 +226,7 @@ def scaling(models: Sequence[pdesc.Model], options: argparse.Namespace) -> Itera
             "rename": ["rename", "{}", f"{name}=renamed", *out],
             "reshape": ["reshape", "{}", f"{name}={dims}", *out],
             "strip": ["strip", "{}", *out],
+            "simplify": ["simplify", "{}", *out],
             "diff": ["diff", "{}", "{}"],
             "draw": ["draw", "{}", "-o", OUT / "m.dot"],
         }
@@ -215,7 +246,7 @@ def scaling(models: Sequence[pdesc.Model], options: argparse.Namespace) -> Itera
     yield from growth("200 small weights", paths, jobs, options.rounds)
 
 
-TABLES = {table.__name__: table for table in (parsing, commands, onnx, weights, scaling)}
+TABLES = {table.__name__: table for table in (parsing, commands, onnx, surgery, weights, scaling)}
 
 
 def main() -> None:

@@ -15,6 +15,7 @@ MODELS = {
     "PP-OCRv5_mobile_det": CORPUS / "pir1-ppocr-v5-mobile-det",
     "blazeface": CORPUS / "v2.1-blazeface",
     "cls": CORPUS / "ppocr-v2.0-cls",
+    "layout": CORPUS / "picodet-layout",
     "cloned": CORPUS / "nearmiss-lfs-pdmodel",
     "mixed-up": CASES / "wrong-weight-shape",
     "newer": CASES / "swish-without-beta",
