@@ -1,6 +1,7 @@
 """Calls each public function and layer of Paddle 3 in a static program, to see which ops it emits.
 
-Arguments are guessed from their names, so some calls cannot be built. Those are reported too.
+Arguments are guessed from their names, unless `survey_calls` has them. The names that neither way
+builds are reported too.
 """
 
 import collections
@@ -11,8 +12,10 @@ import os
 import pickle
 import sys
 import warnings
+from operator import attrgetter
 
 import paddle
+from survey_calls import CALLS
 
 TENSORS = {"x", "y", "input", "other", "x1", "x2", "tensor", "label", "weight", "src", "tgt"}
 TENSORS |= {"query", "key", "value", "values", "vec", "mat2", "inputs", "sorted_sequence", "a"}
@@ -67,34 +70,41 @@ def required(function):
     return [p.name for p in parameters if p.default is p.empty and p.kind != p.VAR_KEYWORD]
 
 
-def emitted(thing, makers, shape, dtype):
+def emitted(build, *arguments):
     with paddle.static.program_guard(program := paddle.static.Program(), paddle.static.Program()):
-        result = thing(*(make() for make in makers))
-        if isinstance(result, paddle.nn.Layer):
-            result.eval()
-            result(*(choices(name, shape, dtype)[0]() for name in required(result.forward)))
+        build(*arguments)
     return {op.name() for op in program.global_block().ops}
 
 
-def first_that_builds(thing):
+def guessed_call(thing, makers, shape, dtype):
+    result = thing(*(make() for make in makers))
+    if isinstance(result, paddle.nn.Layer):
+        result.eval()
+        result(*(choices(name, shape, dtype)[0]() for name in required(result.forward)))
+
+
+def first_that_builds(name):
+    thing = attrgetter(name.removeprefix("paddle."))(paddle)
+    if call := CALLS.get(name):
+        return emitted(call, thing)
     for shape, dtype in FORMS:
-        options = [choices(name, shape, dtype) for name in required(thing)]
+        options = [choices(key, shape, dtype) for key in required(thing)]
         for makers in itertools.islice(itertools.product(*options), 12):
             try:
-                return emitted(thing, makers, shape, dtype)
+                return emitted(guessed_call, thing, makers, shape, dtype)
             except Exception:
                 continue
     return None
 
 
-def in_a_child(thing):
+def in_a_child(name):
     """Some wrong arguments crash Paddle, and some of these functions change its settings."""
     reader, writer = os.pipe()
     if os.fork() == 0:
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
         os.dup2(1, 2)
         try:
-            os.write(writer, pickle.dumps(first_that_builds(thing)))
+            os.write(writer, pickle.dumps(first_that_builds(name)))
         finally:
             os._exit(0)
     os.close(writer)
@@ -108,14 +118,15 @@ def survey():
     """The ops of each name, or None. Losses and the forms in place are left out."""
     warnings.simplefilter("ignore")
     paddle.enable_static()
-    return {
-        f"{prefix}.{name}": in_a_child(getattr(space, name))
+    names = [
+        f"{prefix}.{name}"
         for prefix, space in SPACES.items()
         for name in sorted(set(space.__all__))
         if callable(getattr(space, name, None))
         and not name.endswith("_")
         and not any(word in name.lower() for word in ("loss", "entropy", "save", "load"))
-    }
+    ]
+    return {name: in_a_child(name) for name in dict.fromkeys([*names, *CALLS])}
 
 
 def report(known):
