@@ -52,6 +52,7 @@ std::vector<Operator> AllOperators() {
   add({"Acos", "Acosh", "Asin", "Asinh", "Atan", "Atanh", "Cosh", "RandomNormalLike",
        "RandomUniformLike", "Sinh", "Tan"},
       {{}, kFloat32});
+  add({"MaxRoiPool"}, {{}, kFloat32, kEach});
   add({"RoiAlign"}, {{}, kFloats, 0b11});
   add({"Shape", "Size"}, {.result = VarType::INT64});
   add({"Abs", "CumSum", "ReduceMax", "ReduceMean", "ReduceMin", "ReduceProd", "ReduceSum", "Sign",

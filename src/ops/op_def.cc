@@ -15,7 +15,8 @@ struct Index {
          {ActivationOps, ArithmeticOps, ConstantOps,  DetectionOps,  ImageOps,     IndexingOps,
           JoiningOps,    LayerOps,      LayoutOps,    QuantizingOps, ReductionOps, SequenceOps,
           AlgebraOps,    ArrangingOps,  FunctionOps,  LogicOps,      MakingOps,    OrderingOps,
-          PickingOps,    RegionOps,     StatisticOps, WindowOps}) {
+          PickingOps,    RegionOps,     StatisticOps, WindowOps,     CountingOps,  FusedOps,
+          LossOps,       RandomOps,     SpecialOps}) {
       for (OpDef& def : family()) all.push_back(std::move(def));
     }
     for (const OpDef& def : all) {

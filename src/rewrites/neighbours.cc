@@ -99,6 +99,18 @@ bool IsBeforeAWideningPointwise(const Node&, const Call& c) {
          (extra > 0 && extra <= size(c, 0) * size(*next, 0));
 }
 
+bool IsBeforeAFusedFunction(const Node&, const Call& c) {
+  const ops::Words functions = {"abs",        "clip", "gelu",  "hard_sigmoid", "hard_swish",
+                                "leaky_relu", "mish", "relu",  "relu6",        "scale",
+                                "sigmoid",    "sqrt", "swish", "tanh"};
+  return std::ranges::any_of(functions, [&](auto name) { return ReadBy(c, name).has_value(); });
+}
+
+bool IsUnreadInLegacy(const Node&, const Call& c) {
+  return !c.spelling && !c.outputs[0].empty() &&
+         static_cast<const Value*>(c.outputs[0][0])->users.empty();
+}
+
 // A runtime that drops a copy may drop its name with it.
 const Operand* CopyByArithmetic(Call& c, Emit& emit) {
   const Operand* x = c.Tensor();
@@ -115,6 +127,10 @@ Group Neighbours() {
       .mends = {{"keep-apart",
                  {},
                  [](Call& c, Emit& emit) { return emit.Unary("assign", emit.Afresh(c)); }},
+                // Each mend is followed by the removal of such constants.
+                {"drop-unread",
+                 {"fill_constant"},
+                 [](Call&, Emit&) -> const Operand* { return nullptr; }},
                 {"on-a-copy", unary,
                  [](Call& c, Emit& emit) -> const Operand* {
                    return c["X"] = CopyByArithmetic(c, emit), nullptr;
@@ -125,6 +141,8 @@ Group Neighbours() {
                 {"copy-by-arithmetic", {"assign", "share_data"}, CopyByArithmetic}},
       .tests = {{"is-at-an-edge", {"dropout", "scale", "assign", "share_data"}, IsAtAnEdge},
                 {"is-of-an-input", {"assign", "share_data"}, IsOfAnInput},
+                {"is-unread-in-legacy", {"fill_constant"}, IsUnreadInLegacy},
+                {"is-before-a-fused-function", {}, IsBeforeAFusedFunction},
                 {"is-before-abs",
                  {},
                  [](const Node&, const Call& c) { return ReadBy(c, "abs").has_value(); }},

@@ -71,11 +71,11 @@ def test_arguments_that_do_not_fit(words, cause):
 def test_every_obstacle_is_listed_at_once():
     model = program(
         *(var(name, [-1, 4]) for name in ("x", "a", "b", "c", "y", "mask")),
-        unary("lgamma", "x", "a"),
+        unary("cholesky", "x", "a"),
         op("dropout", {"X": "a"}, {"Out": "b", "Mask": "mask"}, is_test=False),
         unary("relu", "b", "c"),
         unary("sequence_pool", "c", "y"),
-        unary("digamma", "x", "a"),  # No output needs it.
+        unary("eigvals", "x", "a"),  # No output needs it.
     )
     found = findings(model, "--target", "onnx", severity="error")
     assert [(f["code"], f["op"]) for f in found] == [
@@ -85,7 +85,7 @@ def test_every_obstacle_is_listed_at_once():
     ]
     message = refused("convert", model, "-o", "out/m.onnx")
     assert all(f["message"] in message for f in found)
-    assert all(word in message for word in ("'lgamma'", "training mode", "LoD"))
+    assert all(word in message for word in ("'cholesky'", "training mode", "LoD"))
 
 
 def test_a_refusal_names_the_op_that_needs_a_higher_opset():

@@ -8,10 +8,9 @@ import pytest
 
 import pdesc
 from helpers import BUILD
-from interop.inside.op_cases import CASES, feed_of
+from interop.inside.op_cases import ARRAYS, CASES, feed_of
 from interop.models import op_case
 from interop.runtimes import OPENVINO, PADDLE2, PADDLE3, assert_agree
-from interop.test_op_rules import ARRAYS
 
 PADDLES = [PADDLE2, PADDLE3]
 RANDOM = np.random.default_rng(0)

@@ -26,7 +26,7 @@ from helpers import (
 )
 from interop import corpus_models, models
 from interop.inside.flows import FLOWS
-from interop.runtimes import ONNXRUNTIME, PADDLE3, RAPIDOCR, assert_agree, published_ocr
+from interop.runtimes import ONNXRUNTIME, PADDLE2, PADDLE3, RAPIDOCR, assert_agree, published_ocr
 from interop.test_sweep import sound_trials
 from sweep import cases, judge
 
@@ -216,3 +216,14 @@ def test_rapidocr_reads_a_picture_with_the_readmes_files():
     # The recogniser is for Chinese, and leaves out some spaces.
     read = run(RAPIDOCR.python, "-c", program).replace(" ", "").splitlines()
     assert read == [line.replace(" ", "") for line in lines]
+
+
+@pytest.mark.parametrize("dtype", ["int32", "int64"])
+def test_a_power_that_overflows_is_as_in_paddle(dtype):
+    b = library.Builder()
+    x, two = b.input("x", [3], dtype), b.op("fill_constant", shape=[1], dtype=dtype, value=2.0)
+    model = b.finish([b.op("pow", x, factor=4.0), b.op("elementwise_pow", x, two)])
+    model.save("m.pdmodel")
+    model.save("m.onnx")
+    feed = {"x": np.array([7, 2**24 + 3, -70001], dtype)}
+    assert_agree(ONNXRUNTIME.run("m.onnx", feed), PADDLE2.run("m.pdmodel", feed), 0)

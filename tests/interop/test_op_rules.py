@@ -6,16 +6,15 @@ from pathlib import Path
 import pytest
 
 from helpers import pdesc, pdesc_json, refused
-from interop.inside.op_cases import CASES, RANDOM_CASES, feed_of
+from interop.gpu_cases import ONLY_ON_GPUS
+from interop.inside.op_cases import ARRAYS, CASES, RANDOM_CASES, feed_of
 from interop.models import op_case
 from interop.runtimes import ONNXRUNTIME, OPENVINO, PADDLE2, PADDLE3, assert_agree
-from interop.test_unjudged_ops import ONLY_ON_GPUS
 
 # Forms that OpenVINO cannot run rightly, and that have no other spelling.
-ARRAYS = {"create_array", "array_write", "array_read", "array_length", "array_to_tensor"}
-ARRAYS |= {"slice_array_dense"}
 REFUSED_FOR_OPENVINO = {"concat/tensor", "conv3d_transpose", "nms", "roi_align", *ARRAYS}
-REFUSED_FOR_ONNX = {"concat/tensor"}
+REFUSED_FOR_OPENVINO |= {"nextafter", "polygamma", "roi_pool"}
+REFUSED_FOR_ONNX = {"concat/tensor", "nextafter", "polygamma"}
 
 
 def test_every_rule_has_a_case():

@@ -16,7 +16,7 @@ from interop.runtimes import (
     PADDLE30,
     assert_agree,
 )
-from pdesc import RunError
+from pdesc import Builder, RunError
 from pdesc._verify.compare import worst_error
 
 QUIRKS = json.loads((ROOT / "data/quirks.json").read_text())
@@ -162,3 +162,51 @@ def test_paddle_2_stops_short_of_the_first_element(name, runtime):
 
     pdesc("convert", sliced([-1] * 4), "--target", name, "-o", "open/m.pdmodel")
     assert says(findings("open", "--target", name, severity="warning"), "reverse-slice-of-paddle-2")
+
+
+def outcome(runtime, path, feed, wanted):
+    try:
+        return (
+            "right"
+            if worst_error(runtime.run(path, feed, defaults=True), wanted) < 1e-6
+            else "wrong"
+        )
+    except RunError:
+        return "fails"
+
+
+def one_sample(b, x):
+    return b.op("linear_interp_v2", x, scale=[0.25], align_corners=False, align_mode=0)
+
+
+def scaled_sum(b, x):
+    return b.op("scale", x + x, scale=3.0)
+
+
+def with_an_unread_constant(b, x):
+    b.op("fill_constant", shape=[1], dtype="float32", value=2.0)
+    return b.op("relu", x)
+
+
+@pytest.mark.parametrize(
+    ("quirk", "build", "dtype", "name", "fault"),
+    [
+        ("one-sample-of-3.3", one_sample, "float32", "m.pdmodel", "wrong"),
+        ("onednn-other-types", scaled_sum, "int64", "m.json", "wrong"),
+        ("onednn-other-types", scaled_sum, "int32", "m.json", "wrong"),
+        ("onednn-other-types", lambda b, x: b.op("abs", x + x), "float64", "m.pdmodel", "fails"),
+        ("unread-constant", with_an_unread_constant, "float32", "m.pdmodel", "fails"),
+    ],
+)
+def test_paddle_3_3_really_has_it(quirk, build, dtype, name, fault):
+    b = Builder()
+    model = b.finish(build(b, b.input("x", [1, 1, -1], dtype)))
+    model.save("legacy/m.pdmodel")
+    model.save(name)
+    feed = {"x": np.array([[[3, -1, 4, -2, 5]]], dtype)}
+    wanted = PADDLE2.run("legacy/m.pdmodel", feed)
+    assert says(findings(name, "--target", "paddle-3.3"), quirk)
+    assert outcome(PADDLE3, name, feed, wanted) == fault
+    pdesc("convert", name, "--target", "paddle-3.3", "-o", f"out/{name}")
+    assert not says(findings("out", "--target", "paddle-3.3"), quirk)
+    assert outcome(PADDLE3, f"out/{name}", feed, wanted) == "right"

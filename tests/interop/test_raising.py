@@ -1,5 +1,6 @@
 """Legacy models written as PIR, in each loader of Paddle 3."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,18 @@ from interop.test_sweep import sound_trials
 from sweep import judge
 
 LEGACY = [name for name in corpus_models.NAMES if corpus_program(name).suffix != ".json"]
+# All that each model may be refused for.
+LACKING = {
+    "custom-op-gap": {"gap": "no rule"},
+    "fluid2019-ctr-prediction": {"sequence_pool": "no spelling"},
+    "fluid2019-lac": {"crf_decoding": "LoD", "gru": "no spelling"},
+    "fluid2019-text-lstm": {"lstm": "no spelling", "sequence_pool": "no spelling"},
+    "rec-dnn-selected-rows": {"the program": "'embedding' is not a plain tensor"},
+    "v1.6-lac": {"crf_decoding": "LoD", "gru": "no spelling"},
+    "v1.7-rumor-lstm": {"lstm": "no spelling", "sequence_pool": "no spelling"},
+    "v1.7-semantic-roles": {"lstm": "no spelling"},
+    "v2.0-qat-int8-infer": {"conv2d": "'Bias' is unknown"},
+}
 
 
 @pytest.fixture(autouse=True)
@@ -44,11 +57,10 @@ def test_a_published_model_there_and_back(name):
 @needs_corpus
 @pytest.mark.parametrize("name", sorted(corpus_models.CANNOT_BE_EXPORTED))
 def test_what_pir_lacks_is_named(name):
-    source = corpus_program(name)
-    message = refused("convert", source, "--no-params", "-o", "m.json")
-    types = library.load(source, weights=False).summary().op_types
-    causes = ["'embedding' is not a plain tensor", *(f"\n  {kind}" for kind in types)]
-    assert any(cause in message for cause in causes)
+    message = refused("convert", corpus_program(name), "--no-params", "-o", "m.json")
+    named = dict(re.findall(r"^  (.+?)(?: \(\d+ times\))?: (.+)$", message, re.MULTILINE))
+    assert named.keys() == LACKING[name].keys()
+    assert all(why in named[subject] for subject, why in LACKING[name].items())
     assert not Path("m.json").exists()
 
 

@@ -3,11 +3,10 @@
 import pytest
 
 from helpers import needs_corpus, pdesc, pdesc_json, shapes_of
-from interop.inside.op_cases import CASES, feed_of
+from interop.inside.op_cases import ARRAYS, CASES, feed_of
 from interop.models import PUBLISHED, op_case
 from interop.runtimes import PADDLE3, assert_agree
 from interop.subjects import RUNNABLE, Subject, subject
-from interop.test_op_rules import ARRAYS
 
 # Ops whose result has a size that depends on the values of a tensor that is known only then.
 DEPENDS_ON_DATA = {"multiclass_nms3", "sequence_pool", "while"}
@@ -36,6 +35,7 @@ SIZED_BY_DATA = {
         "unique",
         "viterbi_decode",
     ),
+    *("bincount", "unique_consecutive"),
 }
 
 

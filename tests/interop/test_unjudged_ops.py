@@ -1,28 +1,14 @@
 """Ops whose results no Paddle on a CPU can give, against what they are defined to give."""
 
-import json
-from pathlib import Path
-
 import numpy as np
 import pytest
 
 import pdesc
-from interop.inside.op_cases import feed_of
+from interop.gpu_cases import DECLINED, ONLY_ON_GPUS, Case
+from interop.inside.op_cases import RANDOM_CASES, feed_of
 from interop.models import op_case
 from interop.runtimes import LITE, PADDLE2, PADDLE3, assert_agree
 from sweep import judge
-
-# Each with its attributes, and the shape of its scale. A build for a CPU cannot export them.
-ONLY_ON_GPUS = {
-    "rms_norm": (
-        {
-            "normalized_shape": {"#": "0.a_array", "D": [{"#": "0.a_i64", "D": n} for n in (4, 5)]},
-            "epsilon": {"#": "0.a_f64", "D": 0.5},
-        },
-        (4, 5),
-    ),
-    "fused_rms_norm_ext": ({"epsilon": {"#": "0.a_f32", "D": 0.5}}, (5,)),
-}
 
 
 def run(model, target, feed):
@@ -35,32 +21,61 @@ def run(model, target, feed):
     return judge.TARGETS[target][0].run(path, feed)
 
 
+# The type, the mean and the spread.
+DISTRIBUTIONS = {
+    "gaussian": ("float32", 3, 2),
+    "uniform": ("float32", 3.5, 0.866),
+    "randint": ("int64", 0, 1.414),
+    "randperm": ("float32", 99.5, 57.734),
+    "bernoulli": ("float32", 0.2, 0.4),
+    "multinomial": ("int64", 1.5, 0.866),
+    "multinomial/without": ("int64", 0.5, 0.866),
+    "gumbel_softmax": ("float32", 0.75, 0.433),
+}
+
+
 @pytest.mark.parametrize("target", ["paddle-2.6", "onnx", "paddle-3.3 as PIR"])
-@pytest.mark.parametrize(("name", "mean", "spread"), [("gaussian", 3, 2), ("uniform", 3.5, 0.866)])
-def test_random_numbers(name, mean, spread, target):
+@pytest.mark.parametrize("name", RANDOM_CASES)
+def test_random_numbers(name, target):
+    dtype, mean, spread = DISTRIBUTIONS[name]
     [[found]] = run(pdesc.load(op_case(name)), target, feed_of(name))
-    assert (found.shape, found.dtype) == ((100, 200), "float32")
-    assert [found.mean(), found.std()] == pytest.approx([mean, spread], abs=0.1)  # Seven sigmas.
+    assert (found.shape, found.dtype) == ((100, 200), dtype)
+    seven_sigmas = min(spread / 20, 0.1)
+    assert [found.mean(), found.std()] == pytest.approx([mean, spread], abs=seven_sigmas)
 
 
 @pytest.mark.parametrize("target", ["paddle-2.6", "onnx", "openvino", "paddle-lite"])
 @pytest.mark.parametrize("name", ONLY_ON_GPUS)
-def test_a_root_mean_square_norm(name, target):
-    attributes, shape = ONLY_ON_GPUS[name]
-    b = pdesc.Builder()
-    b.finish(b.input("x", [3, 4, 5]) * b.input("scale", shape)).save("gpu.json")
-    file = json.loads(Path("gpu.json").read_text())
-    [op] = [op for op in file["program"]["regions"][0]["blocks"][0]["ops"] if "mul" in op["#"]]
-    op |= {"#": f"1.{name}", "A": [{"N": key, "AT": value} for key, value in attributes.items()]}
-    op["O"].append(op["O"][0] | {"%": 99})
-    op.pop("OA", None)
-    Path("gpu.json").write_text(json.dumps(file))
+def test_an_op_for_gpus_gives_its_formula(name, target):
+    case = ONLY_ON_GPUS[name]
+    model = pdesc.load(case.write(name, "gpu.json"))
+    assert model.check().ok
+    assert_agree(run(model, target, case.feed), [case.wanted], 1e-5)
 
-    random = np.random.default_rng(0)
-    x, scale = (random.normal(size=size).astype("float32") for size in ((3, 4, 5), shape))
-    squares = np.mean(x * x, tuple(range(-len(shape), 0)), keepdims=True)
-    found = run(pdesc.load("gpu.json"), target, {"x": x, "scale": scale})
-    assert_agree(found, [[x / np.sqrt(squares + 0.5) * scale]], 1e-5)
+
+@pytest.mark.parametrize("name", DECLINED)
+def test_a_form_that_kernels_may_differ_on_is_refused(name):
+    case, why = DECLINED[name]
+    model = pdesc.load(case.write(name, "gpu.json"))
+    for convert in (model.lower, lambda: model.save("m.onnx")):
+        with pytest.raises(pdesc.UnsupportedError, match=why):
+            convert()
+
+
+def test_the_dequantising_that_paddle_3_misruns_is_not_converted_silently():
+    case = Case(
+        lambda x, scale, *_, **__: [x * scale / 127],
+        4,
+        *(np.float32([-127, 5, 90]), np.float32([2]), np.float32([0]), None, None),
+        **{"quant_axis": -1, "bit_length": 8, "qmin": -128, "qmax": 127, "round_type": 0},
+        **{"is_test": True, "only_observer": False},
+    )
+    model = pdesc.load(case.write("dequantize_linear", "m.json"))
+    with pytest.raises(pdesc.UnsupportedError, match="Paddle 3 quantises"):
+        model.lower()
+    with pytest.warns(match="Paddle 3 quantises"):
+        found = run(model, "onnx", case.feed)
+    assert_agree(found, [case.wanted], 1e-6)
 
 
 @pytest.mark.parametrize("mode", ["constant", "reflect", "edge"])

@@ -29,7 +29,11 @@ STRUCTURE = {"feed", "fetch", "while", "conditional_block"}
 # They need LoD, which only a real model's input has; or they are Paddle-Lite's own.
 NOT_DRAWN = {"lstm", "gru", "sequence_pool", "io_copy", "layout"}
 NOT_DRAWN |= {"empty", "gaussian_random", "uniform_random"}  # No two runs agree.
+NOT_DRAWN |= {"randint", "randperm", "bernoulli", "multinomial", "gumbel_softmax"}
 NOT_DRAWN |= {"pad2d", "rms_norm_v2", "fused_rms_norm_ext"}  # Paddle has no kernel for a CPU.
+NOT_DRAWN |= {"flash_attn", "memory_efficient_attention", "fused_rotary_position_embedding"}
+NOT_DRAWN |= {"fused_bias_act", "fused_bias_residual_layernorm", "fused_gemm_epilogue", "rms_norm"}
+NOT_DRAWN |= {"fused_softmax_mask_upper_triangle"}
 MUCH_USED = {"scale", "dropout", "leaky_relu", "hard_sigmoid", "sum", "one_hot_v2", "brelu"}
 MUCH_USED |= {"conv2d_transpose", "depthwise_conv2d_transpose"}
 # Changing the last bit of their input moves Paddle's own outputs by 2e-3, 5e-3 and 7e-4.

@@ -82,6 +82,40 @@ def masked(d, name):
     return {"x": x, "mask": mask, "value": d.tensor(d.choice([[], [1]]))}
 
 
+@recipe("lgamma", "gammaln", "digamma", "polygamma", "erfinv", "i0e", "i1e")
+def special(d, name):
+    domain = (-0.999, 0.999) if name == "erfinv" else d.choice([(0.01, 9), (-2.9, -2.1), (-99, 99)])
+    x = d.tensor(d.shape(), values=domain)
+    return {"X": x, "x": x, "n": d.randint(1, 3)}
+
+
+@recipe("bitwise_left_shift", "bitwise_right_shift")
+def shift(d, _):
+    shape, kind = d.shape(), np.iinfo(d.dtype)
+    x = d.tensor(shape, values=d.choice([(0, 100), (kind.min, kind.max)]))
+    counts = d.choice([(0, 5), (-2, kind.bits + 2)])
+    return {"x": x, "y": d.tensor(d.choice([shape, shape[-1:], []]), values=counts)}
+
+
+@recipe("kldiv_loss", "softmax_with_cross_entropy")
+def loss(d, name):
+    shape = ranked(d)
+    x, axis, is_soft = d.tensor(shape), d.axis(len(shape)), d.chance(0.4)
+    if name == "kldiv_loss":
+        return {"X": x, "Target": d.tensor(shape)}
+    sizes = [*shape]
+    sizes[axis] = 1
+    label = d.tensor(shape, values=(0, 1)) if is_soft else indices(d, sizes, shape[axis], False)
+    args = {"Logits": x, "Label": label, "soft_label": is_soft, "use_softmax": True, "axis": axis}
+    return args | {"ignore_index": d.choice([-100, 0]), "results": ["", "Loss"]}
+
+
+@recipe("fused_softmax_mask")
+def masked_softmax(d, _):
+    batch, sides = d.size(1, 2), d.shape(2)
+    return {"X": d.tensor([batch, fixed(d), *sides]), "Mask": d.tensor([batch, 1, *sides])}
+
+
 # Making
 
 
@@ -90,8 +124,8 @@ def eye(d, _):
     return {"num_rows": fixed(d), "num_columns": fixed(d), "dtype": d.dtype}
 
 
-@recipe("linspace")
-def linspace(d, _):
+@recipe("linspace", "logspace")
+def linspace(d, name):
     def given(value, dtype):
         if d.chance(0.5):
             return d.holding([value], dtype)
@@ -105,7 +139,20 @@ def linspace(d, _):
         ),
         "Num": given(count, "int32"),
         "dtype": d.dtype,
-    }
+    } | ({"Base": given(d.choice([2, 10]), d.dtype)} if name == "logspace" else {})
+
+
+@recipe("range_v2")
+def closed_range(d, _):
+    start, step = d.randint(-2, 3), d.choice([1, 2, -1] + [0.5, 0.1] * ("float" in d.dtype))
+    values = {"start": start, "end": start + step * d.choice([1, 3, 4.5, 10]), "step": step}
+    return {key: d.holding([value], d.dtype) for key, value in values.items()} | {"dtype": d.dtype}
+
+
+@recipe("tril_indices", "triu_indices")
+def triangle(d, _):
+    sides = {key: fixed(d, 2, 6) for key in ("rows", "cols", "row", "col")}
+    return sides | {"offset": d.choice([0, 1, -1, 3, -3]), "dtype": d.dtype}
 
 
 @recipe("sequence_mask")
@@ -197,7 +244,74 @@ def repeat_interleave(d, _):
     return args | {"RepeatsTensor": times, "Repeats": 0, "spelling": spelling}
 
 
+@recipe("multiplex")
+def multiplex(d, _):
+    shape, count = ranked(d, 2), fixed(d, 2, 3)
+    ids = d.tensor([shape[0], 1], "int32", (0, count))
+    return {"X": [d.tensor(shape) for _ in range(count)], "Ids": ids}
+
+
+@recipe("shard_index")
+def shard_index(d, _):
+    args = {"X": d.tensor([*ranked(d, 1, 3), 1], values=(0, 9)), "index_num": d.randint(9, 12)}
+    return args | {"nshards": fixed(d, 2, 4), "shard_id": d.randint(0, 1)}
+
+
+@recipe("fill_diagonal_tensor")
+def fill_diagonal(d, _):
+    shape, offset = [fixed(d, 2, 4) for _ in ranked(d, 2, 4)], d.choice([0, 1, -1])
+    first, second = d.sample(range(len(shape)), 2)
+    along = np.diagonal(np.empty(shape), offset, first, second).shape
+    args = {"X": d.tensor(shape), "Y": d.tensor(list(along))}
+    return args | {"offset": offset, "dim1": first, "dim2": second}
+
+
+@recipe("gather_tree")
+def gather_tree(d, _):
+    shape = [d.size(1, 7), d.size(), d.size()]
+    return {"Ids": d.tensor(shape), "Parents": d.tensor(shape, values=(0, least(shape[2])))}
+
+
+# Counting
+
+
+@recipe("bincount")
+def bincount(d, _):
+    shape = [d.size(1, 9)]
+    weights = d.choice([None, None, "float32", "float64", "int32"])
+    args = {"X": d.tensor(shape, values=(0, 6)), "minlength": d.choice([0, 3, 9])}
+    return args | {"Weights": weights and d.tensor(shape, weights)}
+
+
+@recipe("histogram")
+def histogram(d, _):
+    shape, (low, high) = ranked(d), d.choice([(0.0, 0.0), (-2.0, 3.0), (-9.5, 9.5)])
+    args = {"X": d.tensor(shape), "bins": d.choice([1, 4, 10]), "min": low, "max": high}
+    return args | {"Weight": d.tensor(shape, values="positive") if d.chance(0.3) else None}
+
+
+@recipe("mode", "unique_consecutive")
+def with_repeats(d, name):
+    shape = ranked(d, 1, 4)
+    args = {"X": d.tensor(shape, values=(0, 3) if "int" in d.dtype else "edges")}
+    if name == "mode":
+        return args | {"results": ["", "Indices"]}
+    wanted = {key: d.chance(0.5) for key in ("Index", "Counts")}
+    args |= {"return_inverse": wanted["Index"], "return_counts": wanted["Counts"]}
+    args |= {"axis": d.choice([[], [d.axis(len(shape))]]), "dtype": "int64"}
+    return args | {"results": ["", *(key for key in wanted if wanted[key])]}
+
+
 # Ordering
+
+
+@recipe("median", "nanmedian")
+def median(d, name):
+    shape = ranked(d, 0)
+    axes = d.axes(len(shape), min(len(shape), d.choice([0, 1, 1, 1 + (name == "nanmedian")])))
+    mode = "min" if "int" in d.dtype or d.chance(0.5) else "avg"
+    args = {"X": d.tensor(shape, values="distinct"), "axis": axes, "mode": mode}
+    return args | {"results": ["", "MedianIndex"] if mode == "min" and len(axes) == 1 else [""]}
 
 
 @recipe("argsort", "kthvalue", "cummax", "cummin")
@@ -373,7 +487,47 @@ def norms(d, name):
     return args | ({"Y": d.tensor(d.choice([shape, shape[-1:]]))} if name == "dist" else {})
 
 
+@recipe("renorm")
+def renorm(d, _):
+    shape = ranked(d)
+    args = {"X": d.tensor(shape), "axis": d.randrange(len(shape))}
+    return args | {"p": d.choice([1.0, 2.0, 3.0]), "max_norm": d.choice([1.0, 5.0])}
+
+
+@recipe("spectral_norm")
+def spectral_norm(d, _):
+    shape, dim = [fixed(d) for _ in ranked(d, 2)], d.choice([0, 1])
+    sides = {"U": shape[dim], "V": math.prod(shape) // shape[dim]}
+    args = {key: d.weight(size, values="positive") for key, size in sides.items()}
+    args |= {"Weight": d.tensor(shape, values="positive"), "dim": dim, "eps": None}
+    return args | {"power_iters": d.randint(0, 3)}
+
+
+@recipe("data_norm")
+def data_norm(d, _):
+    count, is_affine = fixed(d), d.chance(0.5)
+    keys = ["BatchSize", "BatchSum", "BatchSquareSum"] + ["scale_w", "bias"] * is_affine
+    args = {"X": d.tensor([d.size(), count]), "slot_dim": -1, "enable_scale_and_shift": is_affine}
+    return args | {key: d.weight(count, values="positive") for key in keys}
+
+
+@recipe("reduce_as")
+def reduce_as(d, _):
+    shape = ranked(d)
+    part = [1 if d.chance(0.5) else size for size in shape[d.randrange(len(shape)) :]]
+    return {"x": d.tensor(shape), "target": d.tensor(part)}
+
+
 # Windows
+
+
+@recipe("fractional_max_pool2d", "fractional_max_pool3d")
+def fractional(d, name):
+    sides = 2 if "2d" in name else 3
+    args = {"X": d.tensor(images(d, fixed(d, 1, 3), "NCHW", sides, 6, 11))}
+    args |= {"output_size": each(d, sides, 2, 3, 4), "random_u": d.choice([0.1, 0.3, 0.5, 0.9])}
+    args |= {"kernel_size": d.choice([[0] * sides, each(d, sides, 1, 2, 3)])}
+    return args | {"return_mask": True, "results": d.choice([[""], ["", "Mask"]])}
 
 
 @recipe("conv3d", "conv3d_transpose")
@@ -462,7 +616,7 @@ def interpolate(d, name):
     args = {"X": d.tensor(images(d, fixed(d, 1, 3), form, sides, 2, 6)), "data_layout": form}
     args |= {"interp_method": name.split("_")[0], "align_mode": d.choice([0, 1]), "scale": None}
     args |= {"align_corners": d.chance(0.3), "out_d": -1, "out_h": -1, "out_w": -1}
-    sizes, how = each(d, sides, 2, 3, 4, 7, 8), d.random()
+    sizes, how = each(d, sides, 1, 2, 3, 4, 7, 8), d.random()
     if how < 0.4:
         return args | dict(zip(["out_d", "out_h", "out_w"][-sides:], sizes, strict=True))
     if how < 0.8:
@@ -481,13 +635,25 @@ def regions(d, batch, side):
     return d.holding(np.hstack([near, far]), d.dtype), d.holding(counts, "int32")
 
 
-@recipe("roi_align")
-def roi_align(d, _):
+@recipe("roi_align", "roi_pool", "psroi_pool")
+def region_pooling(d, name):
     batch = fixed(d, 1, 2)
     rois, counts = regions(d, batch, 12)
-    args = {"X": d.tensor([batch, fixed(d), d.size(5, 8), d.size(5, 8)]), "ROIs": rois}
-    args |= {"RoisNum": counts, "pooled_height": fixed(d, 1, 3), "pooled_width": fixed(d, 1, 3)}
+    channels = fixed(d)
+    sides = [d.size(5, 8), d.size(5, 8)]
+    height, width = fixed(d, 1, 3), fixed(d, 1, 3)
+    x = d.tensor([batch, channels * (height * width if name == "psroi_pool" else 1), *sides])
+    args = {"X": x, "ROIs": rois, "RoisNum": counts, "output_channels": channels}
+    args |= {"pooled_height": height, "pooled_width": width}
     return args | {"spatial_scale": d.choice([0.5, 1.0]), "sampling_ratio": d.choice([-1, 0, 2])}
+
+
+@recipe("anchor_generator")
+def anchors(d, _):
+    args = {"Input": d.tensor(images(d, fixed(d), "NCHW")), "stride": pair(d, 8.0, 16.0)}
+    args |= {"anchor_sizes": d.sample([32.0, 64.0, 100.0], fixed(d, 1, 3))}
+    args |= {"aspect_ratios": d.sample([0.5, 1.0, 2.0, 0.3], fixed(d, 1, 3))}
+    return args | {"variances": [0.1, 0.1, 0.2, 0.2], "results": ["", "Variances"]}
 
 
 @recipe("distribute_fpn_proposals")

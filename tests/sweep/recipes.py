@@ -760,6 +760,9 @@ def quantize(d, name):
     scale = d.tensor([count], "float32", "positive", weight=True)
     if name.endswith("linear"):
         args["ZeroPoint"] = d.tensor([count], "float32", lambda _: [0] * count, weight=True)
+        args |= dict.fromkeys(["qmin", "qmax"])
+        if d.pir_version:
+            args |= {key: d.weight(1) for key in ("InAccum", "InState")}
     options = {
         "bit_length": 8,
         "quant_axis": axis,

@@ -207,6 +207,12 @@ std::vector<OpDef> FunctionOps() {
                                           d("x").Abs());
                           },
                           {"x", "y"})),
+      Mapping("angle",
+              [](Defining& d) {
+                if (!IsReal(d().type())) Refuse("it is complex");
+                const Term x = d.Data();
+                return Choose(x < 0, x.Like(M_PI), Choose(x.Apply("isnan_v2"), x, x.Like(0)));
+              }),
   };
 }
 

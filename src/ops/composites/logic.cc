@@ -11,7 +11,8 @@ namespace {
 
 Term Never(const Term& x) { return x.Like(0) > 0; }
 
-Term IsNan(const Term& x) { return IsIntegral(x.type()) ? Never(x) : !x.With("greater_equal", x); }
+// In OpenVINO a NaN is greater than anything, but not less.
+Term IsNan(const Term& x) { return IsIntegral(x.type()) ? Never(x) : !x.With("less_equal", x); }
 
 // What is left of a finite number is 0, and of any other NaN.
 Term IsFinite(const Term& x) {
@@ -98,6 +99,59 @@ OpDef Bitwise(std::string_view name) {
 
 void OneTruth(Call& c) { c.Out({}); }
 
+// By a power of two up to 2^32. A runtime may divide in float64, so 64 bits go in two halves.
+Term FloorQuotient(const Term& x, const Term& power) {
+  const auto of = [&](const Term& n) { return (n - n.With("elementwise_mod", power)) / power; };
+  if (x.type() != VarType::INT64) return of(x);
+  const Term low = x.With("elementwise_mod", x.Beside(int64_t{1} << 32));
+  return (x - low) / power + of(low);
+}
+
+// Shifting is multiplying or dividing, in two steps so that each power of two fits the type. A
+// count that is out of range shifts every bit out.
+Term Shift(Defining& d) {
+  const DataType type = d.Type();
+  if (!IsIntegral(type) || type == VarType::BOOL) Refuse("it is not of integers");
+  const int64_t bits = type == VarType::INT64   ? 64
+                       : type == VarType::INT32 ? 32
+                       : type == VarType::INT16 ? 16
+                                                : 8;
+  const DataType wide = bits == 64 ? VarType::INT64 : VarType::INT32;
+  Numbers powers;
+  for (int64_t i = 0; i <= bits / 2; ++i) powers.emplace_back(int64_t{1} << i);
+  const Term table = d.Constant(wide, {std::ssize(powers)}, powers);
+  const auto shifted = [&](Term x, const Term& count, bool is_left) {
+    for (const Term& part : {count / 2, (count + 1) / 2}) {
+      const Term power = table.Gather(0, part);
+      x = is_left ? x * power : FloorQuotient(x, power);
+    }
+    return x;
+  };
+  const Term x = d("x").Cast(wide);
+  const Term given = d("y").Cast(wide);
+  const Term count =
+      Choose((given < 0) | (given > bits), given.Like(bits), given).Cast(VarType::INT32);
+  const bool is_left = d.def().name == "bitwise_left_shift";
+  Term result = shifted(x, count, is_left);
+  if (!is_left && !d.Flag("is_arithmetic"))
+    result = result + shifted((x < 0).Cast(wide), bits - count, true);
+  if (bits >= 32) return result;
+  // Not every runtime's cast wraps round.
+  const int64_t lowest = type == VarType::UINT8 ? 0 : -(int64_t{1} << (bits - 1));
+  return ((result - lowest).With("elementwise_mod", result.Beside(int64_t{1} << bits)) + lowest)
+      .Cast(type);
+}
+
+OpDef Shifting(std::string_view name) {
+  return Newer({.name = name,
+                .params = {Data("x"), Data("y"), Flag("is_arithmetic", true)},
+                .results = {{"out"}},
+                .pir = {{name, {"x", "y"}}},
+                .types = kBytes | kInt16 | kInts,
+                .infer = [](Call& c) { c.Out(Broadcast(c.In("x"), c.In("y"))); },
+                .define = Shift});
+}
+
 }  // namespace
 
 std::vector<OpDef> LogicOps() {
@@ -121,6 +175,8 @@ std::vector<OpDef> LogicOps() {
       Bitwise("bitwise_and"),
       Bitwise("bitwise_or"),
       Bitwise("bitwise_xor"),
+      Shifting("bitwise_left_shift"),
+      Shifting("bitwise_right_shift"),
   };
 }
 

@@ -28,7 +28,9 @@ Term Linspace(Defining& d) {
 
 void FinishLinspace(Call& c, Emit& emit) {
   const Defining d(c, emit);
-  for (const char* name : {"Start", "Stop"}) c[name] = d.Scalar(name, c.Type());
+  for (const char* name : {"Start", "Stop", "Base"}) {
+    if (c.Takes(name)) c[name] = d.Scalar(name, c.Type());
+  }
   c["Num"] = d.Scalar("Num", VarType::INT32);
 }
 
@@ -48,27 +50,70 @@ Term SequenceMask(Defining& d) {
   return (longest.Count().Cast(lengths.type()) < lengths.Unsqueeze({-1})).Cast(d.Type());
 }
 
-void OfThatShape(Call& c) { c.Out(AsSizes(c.Values("shape"))); }
-
-Term Zeros(const Call& c, Emit& emit) {
-  return {emit.Op("fill_constant", {{"shape", c["shape"]}, {"dtype", c.Type()}}), emit};
+Term Logspace(Defining& d) {
+  if (IsIntegral(d.Type())) Refuse("a power that is rounded down may come out one less");
+  const Term powers =
+      d.Op("linspace",
+           {{"Start", d("Start")}, {"Stop", d("Stop")}, {"Num", d("Num")}, {"dtype", d.Type()}});
+  return (powers.Like(0) + d.Scalar("Base", d.Type())).With("elementwise_pow", powers);
 }
 
-const Operand* RandomToOnnx(Call& c, Onnx& o) {
-  o.Warn("it draws other random numbers");
-  const Operand* like = Zeros(c, o).get();
-  if (c.Takes("std"))
-    return o.Node("RandomNormalLike", {like}, {{"mean", c.Real("mean")}, {"scale", c.Real("std")}});
-  if (c.Int("diag_num") != 0) Refuse("it has a diagonal");
-  return o.Node("RandomUniformLike", {like}, {{"low", c.Real("min")}, {"high", c.Real("max")}});
+// Unlike a range, it includes its end.
+Term ClosedRange(Defining& d) {
+  const Term start = d.Scalar("start", d.Type());
+  const Term step = d.Scalar("step", d.Type());
+  const Term steps = (d.Scalar("end", d.Type()) - start).Abs() / step.Abs();
+  return (steps.Cast(VarType::INT32) + 1).Count().Cast(d.Type()) * step + start;
+}
+
+bool IsLower(const Call& c) { return c.def().name == "tril_indices"; }
+
+Ints RowsAndColumns(const Call& c) {
+  const Ints sides = {c.Int(c.def().params[0].name), c.Int(c.def().params[1].name)};
+  Require(std::ranges::min(sides) >= 0 && std::ranges::max(sides) <= INT32_MAX &&
+              c.Int("offset") >= INT32_MIN && c.Int("offset") <= INT32_MAX,
+          "its sizes or its offset are out of range");
+  return sides;
+}
+
+void InferTriangle(Call& c) {
+  const Ints sides = RowsAndColumns(c);
+  // The places on or below a diagonal: a triangle, less the parts of it outside the matrix.
+  const auto below = [&](int64_t offset) {
+    const auto triangle = [](int64_t side) { return side > 0 ? side * (side + 1) / 2 : 0; };
+    offset = std::clamp(offset, -sides[0], sides[1]);
+    const int64_t width = std::min(sides[0] + offset, sides[1]);
+    return triangle(width) - triangle(offset) + (sides[0] + offset - width) * sides[1];
+  };
+  c.Out(
+      {2, IsLower(c) ? below(c.Int("offset")) : sides[0] * sides[1] - below(c.Int("offset") - 1)});
+}
+
+Term TrianglePlaces(Defining& d) {
+  const Ints sides = RowsAndColumns(d);
+  const int64_t inward = IsLower(d) ? sides[0] + d.Int("offset") : sides[1] - d.Int("offset");
+  if (std::min({inward, sides[0], sides[1]}) <= 0) Refuse("its result is empty");
+  const Term diagonals = d.Whole(sides[1]).Count() - d.Whole(sides[0]).Count().Unsqueeze({1});
+  const Term is_inside = IsLower(d) ? diagonals <= d.Int("offset") : diagonals >= d.Int("offset");
+  return d.Op("where_index", {{"Condition", is_inside}}).Transpose({1, 0}).Cast(d.Type());
+}
+
+OpDef Triangle(std::string_view name, std::string_view rows, std::string_view columns) {
+  return {
+      .name = name,
+      .params = {Int(rows, 0), Int(columns, 0), Int("offset", 0), Dtype("dtype", VarType::INT64)},
+      .results = {{"out"}},
+      .pir = {{.name = name, .operands = {}, .has_place = true}},
+      .types = kInts,
+      .infer = InferTriangle,
+      .type = FromDtype,
+      .define = TrianglePlaces};
 }
 
 }  // namespace
 
 std::vector<OpDef> MakingOps() {
   const Param dtype = Dtype("dtype", VarType::FP32);
-  const std::vector<Param> shaped = {
-      LongList("shape", Ints()).OrFrom("ShapeTensor", "ShapeTensorList"), dtype};
   return {
       {.name = "eye",
        .params = {Long("num_rows"), Long("num_columns", -1), dtype},
@@ -107,29 +152,36 @@ std::vector<OpDef> MakingOps() {
        .infer = SameShape,
        .define = [](Defining& d) { return d().Like(0); }},
       {.name = "empty",
-       .params = shaped,
+       .params = {LongList("shape", Ints()).OrFrom("ShapeTensor", "ShapeTensorList"), dtype},
        .pir = {{.name = "empty", .operands = {"shape"}, .has_place = true}},
        .types = kBool | kReals,
        .infer = OfThatShape,
        .type = FromDtype,
        .finish = DefineIfFromPir,
-       .define = [](Defining& d) { return Zeros(d, d.emit()); },
+       .define =
+           [](Defining& d) {
+             return d.Op("fill_constant", {{"shape", d["shape"]}, {"dtype", d.Type()}});
+           },
        .for_pir = Define},
-      {.name = "gaussian_random",
-       .params = shaped + std::vector{Float("mean", 0), Float("std", 1), Int("seed", 0)},
-       .pir = {{.name = "gaussian", .operands = {"shape"}, .has_place = true}},
-       .infer = OfThatShape,
+      {.name = "logspace",
+       .params = {Input("Start"), Input("Stop"), Input("Num"), Input("Base"), Dtype("dtype")},
+       .pir = {{.name = "logspace",
+                .operands = {"Start", "Stop", "Num", "Base"},
+                .has_place = true}},
+       .types = kWide,
+       .infer = [](Call& c) { c.Out({AsSize(c.Values("Num", 1)[0])}); },
        .type = FromDtype,
-       .onnx = RandomToOnnx},
-      {.name = "uniform_random",
-       .params =
-           shaped + std::vector{Float("min", -1), Float("max", 1), Int("seed", 0),
-                                Int("diag_num", 0).LegacyOnly(), Int("diag_step", 0).LegacyOnly(),
-                                Float("diag_val", 1).LegacyOnly()},
-       .pir = {{.name = "uniform", .operands = {"shape", "min", "max"}, .has_place = true}},
-       .infer = OfThatShape,
-       .type = FromDtype,
-       .onnx = RandomToOnnx},
+       .finish = FinishLinspace,
+       .define = Logspace},
+      Newer({.name = "range_v2",
+             .params = {Input("start"), Input("end"), Input("step"), dtype},
+             .results = {{"out"}},
+             .pir = {{.name = "range_v2", .operands = {"start", "end", "step"}, .has_place = true}},
+             .types = kWide,
+             .type = FromDtype,
+             .define = ClosedRange}),
+      Triangle("tril_indices", "rows", "cols"),
+      Triangle("triu_indices", "row", "col"),
   };
 }
 

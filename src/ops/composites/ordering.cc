@@ -129,6 +129,76 @@ const Operand* UniqueToOnnx(Call& c, Onnx& o) {
   return o.Cast(results[0], c.Type());
 }
 
+// Of the elements that are numbers, which sort before those that are not. Unless it ignores NaN,
+// one makes the result NaN.
+Term Median(Defining& d) {
+  const bool is_mean = d.Text("mode") == "avg";
+  if (is_mean && IsIntegral(d.Type())) Refuse("it takes the mean of integers");
+  Ints axes = d.Integers("axis");
+  if (axes.empty() || d.In().empty()) axes = AxesFrom(0, d.In().size());
+  Ints order = AxesFrom(0, d.In().size());
+  Terms sizes = d().Sizes();
+  for (int64_t& axis : axes) {
+    axis = d().Axis(axis);
+    Require(std::erase(order, axis) == 1, "it has an axis twice");
+    sizes[axis] = d.Whole(1);
+  }
+  const int64_t last = std::ssize(order);
+  order.insert(order.end(), axes.begin(), axes.end());
+  const Term x = axes.empty() ? d().Flat() : d().Transpose(order).Flatten(last, d().rank() - 1);
+  const Term is_nan = x.Apply("isnan_v2");
+  const Term nans = is_nan.Cast(VarType::INT32);
+  const Term count = (!is_nan).Cast(VarType::INT32).Reduce("reduce_sum", {last}, true);
+  const bool ignores = d.def().name == "nanmedian";
+  const Term is_void = ignores ? count < 1 : count < x.Size(last);
+  const std::vector<Terms> sorted =
+      d.Results("argsort", {{"X", IsIntegral(x.type()) ? x : Choose(is_nan, x.Like(INFINITY), x)}});
+  const Term lower = Max(count - 1, 0) / 2;
+  const Term middle = is_mean ? Join({lower, count / 2}, last) : lower;
+  const auto picked = [&](const Term& all, const Term& places) {
+    return d.Op("take_along_axis", {{"Input", all}, {"Index", places}, {"Axis", last}});
+  };
+  const Term first_nan =
+      ignores ? count.Like(0)
+              : nans.Apply("arg_max", {{"axis", last}, {"keepdims", true}}).Cast(VarType::INT32);
+  const auto shaped = [&](const Term& found, const Terms& pair) {
+    return d.Flag("keepdim") ? found.ToSizes(sizes + pair)
+           : pair.empty()    ? found.Squeeze({last})
+                             : found;
+  };
+  if (d.Wants("MedianIndex")) {
+    const Term places =
+        Choose(is_void, first_nan - ignores, picked(sorted[1][0].Cast(VarType::INT32), middle));
+    d.Give("MedianIndex", {shaped(places, Terms(is_mean, d.Whole(2)))});
+  }
+  Term value = picked(sorted[0][0], middle);
+  if (is_mean) value = (value * 0.5).Reduce("reduce_sum", {last}, true);
+  return shaped(Choose(is_void, picked(x, first_nan), value), {});
+}
+
+OpDef Middle(std::string_view name) {
+  return ForPir(Newer({.name = name,
+                       .params = {Data(), LongList("axis", Ints()).With(Param::kIntArray),
+                                  Flag("keepdim", true), Text("mode", "avg").OneOf({"avg", "min"})},
+                       .results = {{"Out"}, {"MedianIndex", 0, VarType::INT64}},
+                       .pir = {{name}},
+                       .types = kWide,
+                       .define = Median}),
+                Define);
+}
+
+// Going back in time, the beam that each last one came from is a running composition.
+Term GatherTree(Defining& d) {
+  d.In("Ids", 3);
+  const auto follow = [&](const Term& x, const Term& beams) {
+    return d.Op("take_along_axis", {{"Input", x}, {"Index", beams}, {"Axis", 2}});
+  };
+  const Term parents = d("Parents").Cast(VarType::INT32);
+  const Term own = parents.At(0, 0).Like(0) + parents.Places(2);
+  const Term steps = Join({parents, own}, 0).Slice(0, 1, INT32_MAX).Apply("flip", {{"axis", 0}});
+  return follow(d("Ids"), Scan(steps, 0, follow).Apply("flip", {{"axis", 0}}));
+}
+
 }  // namespace
 
 std::vector<OpDef> OrderingOps() {
@@ -198,6 +268,14 @@ std::vector<OpDef> OrderingOps() {
              if (!c.Flag("is_sorted")) Refuse("PIR's gives its elements sorted");
            },
        .is_misdeclared = true},
+      Middle("median"),
+      Middle("nanmedian"),
+      {.name = "gather_tree",
+       .params = {Data("Ids"), Data("Parents")},
+       .pir = {{"gather_tree", {"Ids", "Parents"}}},
+       .types = kInts,
+       .infer = LikeInput,
+       .define = GatherTree},
   };
 }
 

@@ -142,8 +142,31 @@ Term RepeatInterleave(Defining& d) {
            {{"SortedSequence", ends}, {"Values", places}, {"right", true}, {"out_int32", true}}));
 }
 
-void LikeInput(Call& c) { c.Out(c.In(c.def().params[0].name)); }
 void LikeIndex(Call& c) { c.Out(c.In("Index")); }
+
+// Each row is that of the candidate which its id names.
+Term Multiplex(Defining& d) {
+  const Terms candidates = d.List();
+  const Term rows = candidates[0].Size(0);
+  return Join(candidates, 0).Gather(0, d("Ids").Flat().Cast(VarType::INT32) * rows + rows.Count());
+}
+
+Term ShardIndex(Defining& d) {
+  const int64_t size = (d.Several("index_num", 1)[0] - 1) / d.Several("nshards", 1)[0] + 1;
+  const Term own = d() - d().Beside(size) * d.Int("shard_id");
+  return Choose((own >= 0) & (own < size), own, own.Like(d.Int("ignore_value")));
+}
+
+// The last axis of Y runs along the diagonal, and its others are the rest of those of X.
+Term FillDiagonal(Defining& d) {
+  const int64_t first = d().Axis(d.Int("dim1"));
+  const int64_t second = d().Axis(d.Int("dim2"));
+  Require(first != second && d("Y").rank() == d().rank() - 1, "its Y does not fit a diagonal");
+  const Term rows = d().Size(first).Count() + std::min<int64_t>(d.Int("offset"), 0);
+  const Term values = d.Data("Y").Gather(-1, Min(Max(rows, 0), d("Y").Size(-1) - 1));
+  return Choose(Same(d().Places(first) + d.Int("offset"), d().Places(second)),
+                values.Move(-1, first - (second < first)).Unsqueeze({second}), d());
+}
 
 }  // namespace
 
@@ -257,6 +280,26 @@ std::vector<OpDef> PickingOps() {
        .finish = [](Call& c, Emit&) { CountFromFront(c, "X", {"dim"}); },
        .define = RepeatInterleave,
        .for_pir = Define},
+      {.name = "multiplex",
+       .params = {Data().With(Param::kList), Indices("Ids")},
+       .pir = {{"multiplex", {"X", "Ids"}}},
+       .types = kWide,
+       .infer = SameShape,
+       .finish = DefineIfFromPir,
+       .define = Multiplex},
+      {.name = "shard_index",
+       .params = {Data(), Int("index_num"), Int("nshards"), Int("shard_id"),
+                  Int("ignore_value", -1)},
+       .pir = {{"shard_index"}},
+       .types = kInts,
+       .infer = SameShape,
+       .define = ShardIndex},
+      {.name = "fill_diagonal_tensor",
+       .params = {Data(), Data("Y"), Long("offset", 0), Int("dim1", 0), Int("dim2", 1)},
+       .pir = {{"fill_diagonal_tensor", {"X", "Y"}}},
+       .types = kBool | kWide,
+       .infer = SameShape,
+       .define = FillDiagonal},
   };
 }
 

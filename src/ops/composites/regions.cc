@@ -1,12 +1,17 @@
 // The regions of a detector that has two stages: proposing, sharing out and pooling them.
 
 #include "ops/families/family.h"
+#include "ops/families/versions.h"
 
 namespace pdesc::ops {
 namespace {
 
 // For each region, the image that it is of.
 Term ImagesOf(const Defining& d, const Term& regions) {
+  if (!d.Has("RoisNum")) {
+    if (d.In("X", 4)[0] != 1) Refuse("it needs LoD");
+    return d.Filled({regions.Size(0)}, 0, VarType::INT64);
+  }
   const Term counts = d("RoisNum").Cast(VarType::INT32).Flat();
   return d.Op("searchsorted", {{"SortedSequence", counts.Apply("cumsum", {{"axis", 0}})},
                                {"Values", regions.Size(0).Count()},
@@ -17,7 +22,7 @@ void CountInInt32(Call& c, Emit& emit) { emit.CastAll(c["RoisNum"], VarType::INT
 
 const Operand* RoiAlignToOnnx(Call& c, Onnx& o) {
   const Defining d(c, o);
-  if (!c.Has("RoisNum") && c.In("X", 4)[0] != 1) Refuse("it needs LoD, which ONNX does not have");
+  const Term images = ImagesOf(d, d("ROIs"));
   if (c.Flag("aligned")) o.Need(16);
   if (o.opset() >= 22) o.Warn("ONNX Runtime has no RoiAlign from opset 22 on");
   Onnx::Attributes attributes = {{"output_height", c.Int("pooled_height")},
@@ -27,8 +32,6 @@ const Operand* RoiAlignToOnnx(Call& c, Onnx& o) {
   if (o.opset() >= 16)
     attributes.emplace_back("coordinate_transformation_mode",
                             c.Flag("aligned") ? "half_pixel" : "output_half_pixel");
-  const Term images =
-      c.Has("RoisNum") ? ImagesOf(d, d("ROIs")) : d.Filled({d("ROIs").Size(0)}, 0, VarType::INT64);
   return o.Node("RoiAlign", {c.Tensor(), c.Tensor("ROIs"), images.get()}, attributes);
 }
 
@@ -145,26 +148,107 @@ void InferProposals(Call& c) {
   c.Set("RpnRoisNum", {c.In("Scores", 4)[0]});
 }
 
+const Operand* RoiPoolToOnnx(Call& c, Onnx& o) {
+  const Defining d(c, o);
+  if (o.opset() >= 22) o.Warn("ONNX Runtime has no MaxRoiPool from opset 22 on");
+  const Term images = ImagesOf(d, d("ROIs")).Cast(c.Type()).Unsqueeze({1});
+  return o.Node("MaxRoiPool", {c.Tensor(), Join({images, d("ROIs")}, 1).get()},
+                {{"pooled_shape", Ints{c.Int("pooled_height"), c.Int("pooled_width")}},
+                 {"spatial_scale", c.Real("spatial_scale")}});
+}
+
+// For each bin along one side and each region, the share that each row or column has in its mean.
+Term BinShares(const Defining& d, const Term& corners, int64_t side, int64_t bins) {
+  const Term start = corners.At(1, side) * d.Value("spatial_scale");
+  const Term end = (corners.At(1, side + 2) + 1) * d.Value("spatial_scale");
+  const Term edges =
+      d.Whole(bins + 1).Count().Cast(d.Type()).Along(0, 3) * (Max(end - start, 0.1) / bins) + start;
+  const Term places = d().Size(3 - side).Count().Cast(d.Type());
+  const Term inside =
+      ((edges.Slice(0, 0, -1) < places + 1) & (edges.Slice(0, 1, INT32_MAX) > places))
+          .Cast(d.Type());
+  return inside / Max(inside.Reduce("reduce_sum", {2}, true), 1);
+}
+
+// Each bin is the mean of a channel of its own. The images are taken as one, each below the last.
+Term PositionSensitivePool(Defining& d) {
+  d.In("X", 4), d.In("ROIs", 2);
+  const int64_t height = d.Several("pooled_height", 1)[0];
+  const int64_t width = d.Several("pooled_width", 1)[0];
+  const Term corners =
+      d.Op("elementwise_mul", RoundedMagnitudeAndSign(d.Tensor("ROIs"), false, d.emit()));
+  const Term is_own =
+      Same(ImagesOf(d, corners).Cast(VarType::INT32).Unsqueeze({1}), d().Size(0).Count());
+  const Term rows =
+      (BinShares(d, corners, 1, height).Unsqueeze({2}) * is_own.Cast(d.Type()).Unsqueeze({2}))
+          .Flatten(2, 3);
+  const Term planes =
+      d().Move(0, 1).ToSizes({d.Whole(d.Int("output_channels")), d.Whole(height), d.Whole(width),
+                              d().Size(0) * d().Size(2), d().Size(3)});
+  return (rows.Unsqueeze({0, 2}).With("matmul_v2", planes) * BinShares(d, corners, 0, width))
+      .Reduce("reduce_sum", {4})
+      .Move(3, 0);
+}
+
+OpDef RegionPooling(std::string_view name, const std::vector<Param>& attrs) {
+  return {.name = name,
+          .params = std::vector{Data(), Data("ROIs"), Maybe("RoisNum"), Int("pooled_height", 1),
+                                Int("pooled_width", 1), Float("spatial_scale", 1)} +
+                    attrs,
+          .pir = {{name, {"X", "ROIs", "RoisNum"}}},
+          .infer =
+              [](Call& c) {
+                const Dim channels =
+                    c.Takes("output_channels") ? c.Int("output_channels") : c.In("X", 4)[1];
+                const Dims dims = {c.In("ROIs", 2)[0], channels, c.Int("pooled_height"),
+                                   c.Int("pooled_width")};
+                for (const Result& result : c.def().results) c.Set(result.name, dims);
+              },
+          .finish = CountInInt32,
+          .for_pir =
+              [](Call& c, Emit&) {
+                if (!c.Has("RoisNum")) Refuse("it needs LoD");
+              }};
+}
+
+// The same boxes, round the middle of each cell.
+Term Anchors(Defining& d) {
+  d.In("Input", 4);
+  const Numbers stride = d.Values("stride", 2);
+  const double width = stride[0].real();
+  const double height = stride[1].real();
+  Numbers corners;
+  for (const Number& ratio : d.Values("aspect_ratios")) {
+    const double base = std::round(std::sqrt(width * height / ratio.real()));
+    for (const Number& size : d.Values("anchor_sizes")) {
+      const double across = (size.real() / width * base - 1) / 2;
+      const double down =
+          (size.real() / height * std::round(static_cast<float>(base * ratio.real())) - 1) / 2;
+      corners.insert(corners.end(), {-across, -down, across, down});
+    }
+  }
+  Require(!corners.empty(), "it has no sizes or no ratios");
+  const auto middles = [&](int64_t axis, double step, const Numbers& sides) {
+    const Term places = d("Input").Size(axis).Count().Cast(d.Type()).Along(axis - 2, 4);
+    return (places * step + d.Real("offset") * (step - 1)) * d.Constant(d.Type(), {4}, sides);
+  };
+  const Term anchors = middles(2, height, {0, 1, 0, 1}) + middles(3, width, {1, 0, 1, 0}) +
+                       d.Constant(d.Type(), {std::ssize(corners) / 4, 4}, corners);
+  d.Give("Variances", {anchors.Like(0) + d.Constant(d.Type(), {4}, d.Values("variances", 4))});
+  return anchors;
+}
+
 }  // namespace
 
 std::vector<OpDef> RegionOps() {
+  OpDef roi_pool = WithOnnx(RegionPooling("roi_pool", {}), RoiPoolToOnnx);
+  roi_pool.results.push_back({"Argmax", Result::kScratch, VarType::INT64});
   return {
-      {.name = "roi_align",
-       .params = {Data(), Data("ROIs"), Maybe("RoisNum"), Int("pooled_height", 1),
-                  Int("pooled_width", 1), Float("spatial_scale", 1), Int("sampling_ratio", -1),
-                  Flag("aligned", false)},
-       .pir = {{"roi_align", {"X", "ROIs", "RoisNum"}}},
-       .infer =
-           [](Call& c) {
-             c.Out({c.In("ROIs", 2)[0], c.In("X", 4)[1], c.Int("pooled_height"),
-                    c.Int("pooled_width")});
-           },
-       .finish = CountInInt32,
-       .onnx = RoiAlignToOnnx,
-       .for_pir =
-           [](Call& c, Emit&) {
-             if (!c.Has("RoisNum")) Refuse("it needs LoD");
-           }},
+      WithOnnx(RegionPooling("roi_align", {Int("sampling_ratio", -1), Flag("aligned", false)}),
+               RoiAlignToOnnx),
+      roi_pool,
+      WithDefinition(RegionPooling("psroi_pool", {Int("output_channels", 1)}),
+                     PositionSensitivePool),
       {.name = "distribute_fpn_proposals",
        .params = {Data("FpnRois"), Maybe("RoisNum"), Int("min_level"), Int("max_level"),
                   Int("refer_level"), Int("refer_scale"), Flag("pixel_offset", true)},
@@ -195,6 +279,13 @@ std::vector<OpDef> RegionOps() {
            [](Call& c, Onnx& o) {
              return Survivors({c.Tensor("Boxes"), o}, c.Real("iou_threshold"), INT32_MAX, o).get();
            }},
+      {.name = "anchor_generator",
+       .params = {Data("Input"), FloatList("anchor_sizes"), FloatList("aspect_ratios"),
+                  FloatList("variances"), FloatList("stride", Numbers{16.0, 16.0}),
+                  Float("offset", 0.5)},
+       .results = {{"Anchors"}, {"Variances"}},
+       .pir = {{"anchor_generator", {"Input"}}},
+       .define = Anchors},
   };
 }
 

@@ -90,6 +90,55 @@ OpDef RootMeanSquare(std::string_view name, std::string_view pir, const std::vec
                 .define = RmsNorm});
 }
 
+Term Renorm(Defining& d) {
+  Ints others = AxesFrom(0, d.In().size());
+  std::erase(others, d().Axis(d.Int("axis")));
+  if (!(d.Real("p") > 0) || std::isinf(d.Real("p"))) Refuse("its p is not positive and finite");
+  const Term norm = NormOf(d(), d.Real("p"), others, true);
+  return d() * Choose(norm > d.Value("max_norm"), d.Value("max_norm") / norm, norm.Like(1));
+}
+
+// Divides by the largest singular value, as far as some rounds of power iteration find it.
+Term SpectralNorm(Defining& d) {
+  const Term weight = d("Weight");
+  if (d.Int("power_iters") > kMostElements) Refuse("it takes too many rounds");
+  const Term matrix = weight.Move(d.Int("dim"), 0).Flatten(weight.Axis(1), weight.rank() - 1);
+  const auto unit = [&](const Term& x) {
+    return x / (NormOf(x, 2, {0, 1}, true) + d.Value("eps"));
+  };
+  Term u = d("U").Flat().Unsqueeze({1});
+  Term v = d("V").Flat().Unsqueeze({0});
+  for (int64_t i = 0; i < d.Int("power_iters"); ++i) {
+    v = unit((matrix * u).Reduce("reduce_sum", {0}, true));
+    u = unit((matrix * v).Reduce("reduce_sum", {1}, true));
+  }
+  return weight / (matrix * u * v).Flat().Reduce("reduce_sum", {0}, true);
+}
+
+Term DataNorm(Defining& d) {
+  if (d.Int("slot_dim") > 0) Refuse("it has slots");
+  d.In("X", 2);
+  const Term mean = d.Give("Means", {d("BatchSum") / d("BatchSize")});
+  const Term scale = d.Give("Scales", {(d("BatchSize") / d("BatchSquareSum")).Apply("sqrt")});
+  const Term y = (d() - mean) * scale;
+  return d.Flag("enable_scale_and_shift") ? y * d("scale_w") + d("bias") : y;
+}
+
+// Sums along the axes that the target would be broadcast along.
+Term ReduceAs(Defining& d) {
+  const Term x = d("x").Cast(d.KernelType());
+  const Dims& target = d.In("target");
+  Require(std::ssize(target) <= x.rank(), "its target has more axes than its input");
+  const size_t extra = x.dims().size() - target.size();
+  Ints axes;
+  for (size_t i = 0; i < target.size(); ++i) {
+    if (target[i] == x.dims()[extra + i]) continue;
+    if (!target[i].fixed()) Refuse("the size of its target is not fixed");
+    if (target[i] == 1) axes.push_back(static_cast<int64_t>(i));
+  }
+  return x.Reduce("reduce_sum", AxesFrom(0, extra)).Reduce("reduce_sum", axes, true);
+}
+
 }  // namespace
 
 std::vector<OpDef> StatisticOps() {
@@ -133,10 +182,50 @@ std::vector<OpDef> StatisticOps() {
        .params = {Data(), Int("groups"), Int("axis", 1)},
        .pir = {{"maxout"}},
        .define = Maxout},
-      // The legacy op called rms_norm is another, which only GPUs have.
+      // The legacy op called rms_norm is another, in fused.cc.
       RootMeanSquare("rms_norm_v2", "rms_norm",
                      {LongList("normalized_shape", Ints()), Float("epsilon", 1e-5).WideInPir(1)}),
       RootMeanSquare("fused_rms_norm_ext", "fused_rms_norm_ext", {Float("epsilon", 1e-5)}),
+      {.name = "frobenius_norm",
+       .params = {Data(), IntList("dim", 0), Flag("keep_dim", false), Flag("reduce_all", false)},
+       .pir = {{"frobenius_norm", {"X", "dim"}}},
+       .finish = DefineIfFromPir,
+       .define =
+           [](Defining& d) {
+             return NormOf(d(), 2, AxesOf(d, "dim", d.Flag("reduce_all")), d.Flag("keep_dim"));
+           },
+       .for_pir = Define},
+      {.name = "renorm",
+       .params = {Data(), Float("p"), Int("axis"), Float("max_norm")},
+       .pir = {{"renorm"}},
+       .infer = SameShape,
+       .finish = [](Call& c, Emit&) { CountFromFront(c, "X", {"axis"}); },
+       .define = Renorm},
+      {.name = "spectral_norm",
+       .params = {Data("Weight"), Data("U"), Data("V"), Int("dim", 0), Int("power_iters", 1),
+                  Float("eps", 1e-12)},
+       .pir = {{"spectral_norm", {"Weight", "U", "V"}}},
+       .infer = LikeInput,
+       .define = SpectralNorm},
+      {.name = "data_norm",
+       .params = {Data(), Data("BatchSize"), Data("BatchSum"), Data("BatchSquareSum"),
+                  Maybe("scale_w"), Maybe("bias"), Int("slot_dim", -1),
+                  Flag("enable_scale_and_shift", false)},
+       .results = {{"Y"}, {"Means", Result::kScratch}, {"Scales", Result::kScratch}},
+       .define = DataNorm},
+      Newer({.name = "reduce_as",
+             .params = {Data("x"), Input("target")},
+             .results = {{"out"}},
+             .pir = {{"reduce_as", {"x", "target"}}},
+             .types = kWide,
+             .infer = [](Call& c) { c.Out(c.In("target")); },
+             .type =
+                 [](const Call& c) {
+                   const DataType type = c.Tensor("x")->fact.type;
+                   return type == VarType::INT32 ? VarType::INT64 : type;
+                 },
+             .define = ReduceAs,
+             .is_misdeclared = true}),
   };
 }
 

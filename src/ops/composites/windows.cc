@@ -2,6 +2,7 @@
 
 #include "ops/families/family.h"
 #include "ops/families/image.h"
+#include "ops/families/versions.h"
 
 namespace pdesc::ops {
 namespace {
@@ -23,8 +24,33 @@ Term WindowPlaces(const Defining& d, const Term& size, size_t side) {
   return Min(Max(count.Count().Unsqueeze({1}) * stride + (given.Count() - padding), 0), size - 1);
 }
 
+// As WindowPlaces, with steps of two lengths. The arithmetic is Paddle's, in float32.
+Term FractionalPlaces(const Defining& d, const Term& size, size_t side) {
+  const auto shift = static_cast<float>(d.Real("random_u"));
+  if (shift == 0) Refuse("it draws its windows at random");
+  const int64_t count = d.Several("output_size", SideCount(d))[side];
+  const int64_t kernel = d.Several("kernel_size", SideCount(d), 0)[side];
+  Require(count <= kLongestSide && kernel <= kLongestSide, "its windows are too many or too wide");
+  if (kernel > 0 && count == 1) Refuse("it has a kernel and only one window");
+  const Term length = size.Cast(VarType::FP32);
+  const Term step = (length - kernel) / (count - (kernel > 0));
+  Term start = step.Like(shift);
+  if (kernel == 0) {
+    const Term least = (size / count).Cast(VarType::FP32);
+    start = Min((least + 2) / step - 1, (length + 1 - least) / step - (count - 1)) * shift;
+  }
+  const Term turns = d.Whole(count + 1).Count().Cast(VarType::FP32).Unsqueeze({1});
+  const Term edges =
+      ((turns + start) * step).Cast(VarType::INT32) - (start * step).Cast(VarType::INT32);
+  const Term firsts = edges.Slice(0, 0, count);
+  const Term ends = kernel > 0 ? firsts + kernel : edges.Slice(0, 1, count + 1);
+  const Term widest = kernel > 0 ? d.Whole(kernel) : size / count + 2;
+  return Min(firsts + widest.Count(), Min(ends, size) - 1);
+}
+
 // The index is that of the first largest element, within its channel. One side is pooled at a time.
 Term MaxPoolWithIndex(Defining& d) {
+  const auto places_of = d.Takes("random_u") ? FractionalPlaces : WindowPlaces;
   Term best = d();
   d.In("X", 2 + SideCount(d));
   std::optional<Term> index;
@@ -35,7 +61,7 @@ Term MaxPoolWithIndex(Defining& d) {
     index = best.Like(0).Cast(VarType::INT32) + *index;
   }
   for (int64_t axis = best.rank() - 1; axis >= 2; --axis) {
-    const Term places = WindowPlaces(d, d().Size(axis), static_cast<size_t>(axis - 2));
+    const Term places = places_of(d, d().Size(axis), static_cast<size_t>(axis - 2));
     const Term windows = best.Gather(axis, places);
     best = windows.Reduce("reduce_max", {axis + 1});
     if (!index) continue;
@@ -218,6 +244,21 @@ OpDef Unpooling(Spelling pir, size_t sides) {
           .define = Unpool};
 }
 
+OpDef FractionalPooling(std::string_view name, size_t sides) {
+  return Newer({.name = name,
+                .params = {Data(), IntList("output_size"), IntList("kernel_size", Ints(sides)),
+                           Float("random_u", 0), Flag("return_mask", true)},
+                .results = {{"Out"}, {"Mask", 0, VarType::INT32}},
+                .pir = {{name}},
+                .infer =
+                    [](Call& c) {
+                      const Dims dims = Joined(Part(c.In("X", 2 + SideCount(c)), 0, 2),
+                                               AsSizes(c.Values("output_size", SideCount(c))));
+                      c.Out(dims), c.Set("Mask", dims);
+                    },
+                .define = MaxPoolWithIndex});
+}
+
 }  // namespace
 
 std::vector<OpDef> WindowOps() {
@@ -268,6 +309,8 @@ std::vector<OpDef> WindowOps() {
        .results = {{"Output"}},
        .infer = InferDeformable,
        .define = Deformable},
+      FractionalPooling("fractional_max_pool2d", 2),
+      FractionalPooling("fractional_max_pool3d", 3),
   };
 }
 

@@ -110,6 +110,11 @@ const Operand* PreluToOnnx(Call& c, Onnx& o) {
 const Operand* PowToOnnx(Call& c, Onnx& o) {
   if (IsIntegral(c.Type()) && !c.Has("FactorTensor") && !c.Value("factor").exact())
     Refuse("Paddle's versions differ on integers with such a power");
+  if (IsIntegral(c.Type())) {
+    constexpr char kWhy[] = "a large power of an integer comes out otherwise than in Paddle";
+    if (c.Has("FactorTensor")) o.Warn(kWhy);
+    if (!c.Has("FactorTensor") && c.Real("factor") >= 0) Refuse(kWhy);
+  }
   return o.Node("Pow", {c.Tensor(), o.ScalarOf(c, c.Has("FactorTensor") ? "FactorTensor" : "factor",
                                                c.Type())});
 }
@@ -375,8 +380,10 @@ std::vector<OpDef> ActivationOps() {
             return d().Apply("clip", {{"min", d.Real("t_min")}, {"max", d.Real("t_max")}});
           }),
       WithDefinition(Function<erf>("erf", kFloats, "Erf"), ErfFromGelu),
-      WithDefinition(LegacyUnary("increment", kWide, {}, {Float("step", 1)}),
-                     [](Defining& d) { return d() + d.Value("step").As(d.Type()); }),
+      ForPir(WithDefinition(Unary("increment", kWide, {}, {Float("step", 1)},
+                                  {.renamed = {{"step", "value"}}}),
+                            [](Defining& d) { return d() + d.Value("step").As(d.Type()); }),
+             Define),
       WithDefinition(Unary("reciprocal", kFloats, "Reciprocal"),
                      [](Defining& d) { return d().Like(1) / d(); }),
       Finished(Unary("round", kFloats,

@@ -245,11 +245,18 @@ const Operand* BinaryToOnnx(Call& c, Onnx& o) {
                                                                     {"elementwise_div", "Div"},
                                                                     {"elementwise_max", "Max"},
                                                                     {"elementwise_min", "Min"},
-                                                                    {"elementwise_pow", "Pow"},
                                                                     {"less_than", "Less"},
                                                                     {"greater_than", "Greater"}});
   return o.Node(std::ranges::find(kTypes, c.def().name, [](auto& t) { return t.first; })->second,
                 BinaryOperands(c, o));
+}
+
+// Paddle takes it in float64, so an int32 that overflows does not wrap round.
+const Operand* PowerToOnnx(Call& c, Onnx& o) {
+  const Operands pair = BinaryOperands(c, o);
+  if (c.Type() != VarType::INT32) return o.Node("Pow", pair);
+  return o.Cast(o.Node("Pow", {o.Cast(pair[0], VarType::FP64), o.Cast(pair[1], VarType::FP64)}),
+                c.Type());
 }
 
 const Operand* OrEqualToOnnx(Call& c, Onnx& o) {
@@ -365,7 +372,7 @@ std::vector<OpDef> ArithmeticOps() {
                             }),
       Arithmetic<Larger>("elementwise_max", "maximum", kWide),
       Arithmetic<Smaller>("elementwise_min", "minimum", kWide),
-      Elementwise("elementwise_pow", "elementwise_pow", kWide, BinaryToOnnx),
+      Elementwise("elementwise_pow", "elementwise_pow", kWide, PowerToOnnx),
       Comparison("equal", EqualityToOnnx),
       Comparison("not_equal", EqualityToOnnx),
       Comparison("less_than", BinaryToOnnx),

@@ -28,12 +28,17 @@ std::vector<OpDef> SequenceOps();
 // Those in ops/composites, most of whose ops have a definition.
 std::vector<OpDef> AlgebraOps();
 std::vector<OpDef> ArrangingOps();
+std::vector<OpDef> CountingOps();
 std::vector<OpDef> FunctionOps();
+std::vector<OpDef> FusedOps();
 std::vector<OpDef> LogicOps();
+std::vector<OpDef> LossOps();
 std::vector<OpDef> MakingOps();
 std::vector<OpDef> OrderingOps();
 std::vector<OpDef> PickingOps();
+std::vector<OpDef> RandomOps();
 std::vector<OpDef> RegionOps();
+std::vector<OpDef> SpecialOps();
 std::vector<OpDef> StatisticOps();
 std::vector<OpDef> WindowOps();
 
@@ -96,6 +101,8 @@ inline OpDef Newer(OpDef def) { return def.finish = Define, def.is_hidden = true
 inline void DefineIfFromPir(Call& c, Emit&) { c.needs_definition = c.spelling != nullptr; }
 
 inline void SameShape(Call& c) { c.Out(c.In()); }
+inline void LikeInput(Call& c) { c.Out(c.In(c.def().params[0].name)); }
+inline void OfThatShape(Call& c) { c.Out(AsSizes(c.Values("shape"))); }
 
 // PIR promotes mixed types; legacy ops do not.
 inline void CastData(Call& c, Emit& emit) {

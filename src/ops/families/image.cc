@@ -116,7 +116,7 @@ void InferPool(Call& c) {
 }
 
 // The size comes from the first of: SizeTensor, OutSize, a scale, and out_d, out_h and out_w.
-void InferInterpolate(Call& c) {
+Images Resized(const Call& c) {
   if (c.In().size() < 3 || c.In().size() > 5) throw CannotTell();
   Images images(c.In(), c.Text("data_layout"));
   const size_t count = images.size.size();
@@ -134,8 +134,10 @@ void InferInterpolate(Call& c) {
     }
     Require(size != 0, "its result would be empty");
   }
-  c.Out(images.dims());
+  return images;
 }
+
+void InferInterpolate(Call& c) { c.Out(Resized(c).dims()); }
 
 void InferPad3d(Call& c) {
   Images images(c.In("X", 5), c.Text("data_format"));
@@ -319,28 +321,28 @@ OpDef Interpolate(std::string_view name, const char* method, Param scale, unsign
   if (pir.empty()) return def;
   def.pir = {{pir, {"X", "OutSize", "SizeTensor", "Scale"}, {{"data_layout", "data_format"}}}};
   def.finish = [](Call& c, Emit& emit) {
-    if (PaddleOf(c) >= kPaddle31) RequireAgreedSamples(c);
+    c.needs_definition = PaddleOf(c) >= kPaddle31 && MaySampleByVersion(c);
     FinishInterpolate(c, emit);
   };
-  def.for_pir = [](Call& c, Emit& emit) { RequireAgreedSamples(c), FinishInterpolate(c, emit); };
+  def.for_pir = [](Call& c, Emit& emit) {
+    c.needs_definition = MaySampleByVersion(c);
+    FinishInterpolate(c, emit);
+  };
   return def;
 }
 
 }  // namespace
 
-void RequireAgreedSamples(const Call& c) {
-  const std::string_view name = c.def().name;
-  if (!(name.starts_with("linear") || name.starts_with("trilinear")) || c.Flag("align_corners") ||
-      c.Int("align_mode") != 0)
-    return;
-  const Numbers scales = ScalesOf(c);
-  const size_t first = c.Text("data_layout").ends_with('C') ? 1 : 2;
-  for (size_t i = 0; !scales.empty() && i + 2 < c.In().size(); ++i) {
-    const Dim& side = c.In()[first + i];
-    const Number& scale = scales[i % scales.size()];
-    if (scale.real() < 1 && ScaledSize(side, scale, true) == 1)
-      Refuse("Paddle's versions sample different places when a scale shrinks a side to 1");
+bool MaySampleByVersion(const Call& c) {
+  if (c.def().define != DefineResize || c.Flag("align_corners") || c.Int("align_mode") != 0)
+    return false;
+  const Numbers scales = c.Has("OutSize") ? Numbers() : ScalesOf(c);
+  const Dims to = Resized(c).size;
+  for (size_t i = 0; i < to.size(); ++i) {
+    const bool grows = !scales.empty() && scales[i % scales.size()].real() >= 1;
+    if (!grows && !to[i].IsAtLeast(2) && c.In()[FirstSide(c) + i] != 1) return true;
   }
+  return false;
 }
 
 Ints AllPaddings(Call& c) {
@@ -429,8 +431,11 @@ std::vector<OpDef> ImageOps() {
       Interpolate("nearest_interp_v2", "nearest", scales, kWide | kBytes, "nearest_interp"),
       Interpolate("bilinear_interp_v2", "bilinear", scales, kFloats | kUint8, "bilinear_interp"),
       Interpolate("bicubic_interp_v2", "bicubic", scales, kFloats, "bicubic_interp"),
-      Interpolate("linear_interp_v2", "linear", scales, kFloats, "linear_interp"),
-      Interpolate("trilinear_interp_v2", "trilinear", scales, kFloats, "trilinear_interp"),
+      WithDefinition(Interpolate("linear_interp_v2", "linear", scales, kFloats, "linear_interp"),
+                     DefineResize),
+      WithDefinition(
+          Interpolate("trilinear_interp_v2", "trilinear", scales, kFloats, "trilinear_interp"),
+          DefineResize),
       Interpolate("nearest_interp", "nearest", Float("scale", 0), kFloats | kBytes),
       Interpolate("bilinear_interp", "bilinear", Float("scale", 0), kFloats | kUint8),
       pool,

@@ -11,15 +11,33 @@ inline size_t SideCount(const Call& c) {
 }
 // Before and after for each side, of an op whose channels are first. Its padding becomes explicit.
 Ints AllPaddings(Call& c);
+inline size_t FirstSide(const Call& resize) {
+  return resize.Text("data_layout").ends_with('C') ? 1 : 2;
+}
 // Those that a resize goes by, of which there are none if a list gives the sizes.
 Numbers ScalesOf(const Call& c);
 // Not one such as 2.3, whose product with a size float32 may round up to a whole number.
 inline bool IsExactScale(const Number& scale) {
   return scale.is_known() && Number(scale.real() * 256).exact();
 }
-// Declines a linear or trilinear resize whose scale shrinks a side to 1. Paddle 3.0 and 3.3 then
-// sample different places.
-void RequireAgreedSamples(const Call& c);
+// Of a linear or trilinear resize. If a side becomes 1, Paddle 3.3 samples as for any other size,
+// and 3.0 and earlier take the first element.
+bool MaySampleByVersion(const Call& c);
+
+inline bool IsSecondVersion(const Call& resize) { return resize.def().name.ends_with("_v2"); }
+
+// One spatial axis, as float32 tensors of one element.
+struct Side {
+  const Operand* from;
+  const Operand* to;
+  const Operand* inverse_scale = nullptr;
+};
+
+std::vector<Side> SidesOf(const Call& c, Emit& emit);
+// Works out where Paddle samples each row and each column, in float32 as it does, and gathers.
+const Operand* ResizeAsGather(Call& c, Emit& emit);
+// The same, wherever its channels are.
+Term DefineResize(Defining& d);
 // Paddle multiplies by 1 / factor in float32, which for some factors falls just short of a pixel.
 bool RepeatsEachPixel(const Number& factor);
 

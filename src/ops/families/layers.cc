@@ -181,25 +181,31 @@ const Operand* EmbeddingToOnnx(Call& c, Onnx& o) {
   return o.Where(o.Along("Unsqueeze", is_padding, -1), o.Scalar(0, c.Type()), rows);
 }
 
-OpDef BatchNorm(std::string_view name, const std::vector<Spelling>& pir) {
-  return {.name = name,
-          .params = {Data(), Input("Mean"), Input("Variance"), Maybe("Scale"), Maybe("Bias"),
-                     Maybe("MomentumTensor"), Flag("is_test", false), Float("momentum", 0.9),
-                     Float("epsilon", 1e-5), AnyLayout("data_layout"),
-                     Flag("use_global_stats", false), Flag("trainable_statistics", false)},
-          .results = {{"Y"},
-                      {.name = "MeanOut", .same_as = "Mean"},
-                      {.name = "VarianceOut", .same_as = "Variance"},
-                      {"SavedMean"},
-                      {"SavedVariance"},
-                      // It is for training, and Paddle-Lite refuses it.
-                      {"ReserveSpace", Result::kOptional | Result::kScratch, VarType::UINT8}},
-          .pir = pir,
-          .infer = InferBatchNorm,
-          .finish = FinishBatchNorm,
-          .is_hidden = pir.empty(),
-          .onnx = BatchNormToOnnx,
-          .for_pir = [](Call& c, Emit&) { c["MomentumTensor"] = {}; }};
+OpDef BatchNorm(std::string_view name) {
+  return {
+      .name = name,
+      .params = {Data(), Input("Mean"), Input("Variance"), Maybe("Scale"), Maybe("Bias"),
+                 Maybe("MomentumTensor"), Flag("is_test", false), Float("momentum", 0.9),
+                 Float("epsilon", 1e-5), AnyLayout("data_layout"), Flag("use_global_stats", false),
+                 Flag("trainable_statistics", false)},
+      .results = {{"Y"},
+                  {.name = "MeanOut", .same_as = "Mean"},
+                  {.name = "VarianceOut", .same_as = "Variance"},
+                  {"SavedMean"},
+                  {"SavedVariance"},
+                  // It is for training, and Paddle-Lite refuses it.
+                  {"ReserveSpace", Result::kOptional | Result::kScratch, VarType::UINT8}},
+      .pir = {{name, {"X", "Mean", "Variance", "Scale", "Bias"}, {{"data_layout", "data_format"}}}},
+      .infer = InferBatchNorm,
+      .finish = FinishBatchNorm,
+      .onnx = BatchNormToOnnx,
+      .for_pir = [](Call& c, Emit&) { c["MomentumTensor"] = {}; }};
+}
+
+// Only GPUs have a kernel for it.
+OpDef SyncBatchNorm() {
+  OpDef def = ForPir(Newer(BatchNorm("sync_batch_norm")), Define);
+  return WithDefinition(std::move(def), [](Defining& d) { return d.As("batch_norm"); });
 }
 
 }  // namespace
@@ -242,11 +248,8 @@ std::vector<OpDef> LayerOps() {
        .types = kFloats | kBytes,
        .infer = InferMul,
        .define = DefineMul},
-      BatchNorm("batch_norm", {{"batch_norm",
-                                {"X", "Mean", "Variance", "Scale", "Bias"},
-                                {{"data_layout", "data_format"}}}}),
-      WithDefinition(BatchNorm("sync_batch_norm", {}),
-                     [](Defining& d) { return d.As("batch_norm"); }),
+      BatchNorm("batch_norm"),
+      SyncBatchNorm(),
       {.name = "layer_norm",
        .params = normalised + std::vector{Float("epsilon", 1e-5), Int("begin_norm_axis", 1)},
        .results = {{"Y"}, {"Mean"}, {"Variance"}},

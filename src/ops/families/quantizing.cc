@@ -183,8 +183,13 @@ Term DefineLinear(Defining& d) {
   return d.Op("elementwise_mul", RoundedMagnitudeAndSign(bounded.get(), RoundsToEven(d), d.emit()));
 }
 
+// Paddle 3 runs its PIR op with the kernel of quantize_linear.
+bool IsMisrun(const Call& c) { return c.spelling && Dequantises(c) && !c.Flag("only_observer"); }
+constexpr char kMisrun[] = "Paddle 3 quantises when it runs this op, and others dequantise";
+
 const Operand* LinearToOnnx(Call& c, Onnx& o) {
   if (c.Flag("only_observer")) return c.Tensor();
+  if (IsMisrun(c)) o.Warn(kMisrun);
   const Grid grid = GridOf(c, o.Cast(c.Tensor("Scale"), VarType::FP32));
   if (c.def().name == "quantize_linear") {
     if (!c.Flag("is_test")) Refuse("it is in training mode");
@@ -219,22 +224,33 @@ OpDef Quantize(std::string_view name, const std::vector<Param>& params, const Wo
 }
 
 OpDef Linear(std::string_view name, unsigned types) {
-  return {.name = name,
-          .params = {Data(), Input("Scale"), Input("ZeroPoint"), Maybe("InAccum"), Maybe("InState"),
-                     Int("quant_axis", 0), Int("bit_length", 8), Int("round_type", 0),
-                     Flag("is_test", true), Flag("only_observer", false)},
-          .results = {{"Y"},
-                      {"OutState", Result::kOptional},
-                      {"OutAccum", Result::kOptional},
-                      {"OutScale", Result::kOptional}},
-          .types = types,
-          .infer = SameShape,
-          .type =
-              [](const Call& c) {
-                return c.Tensor(c.Flag("only_observer") ? "X" : "Scale")->fact.type;
-              },
-          .onnx = LinearToOnnx,
-          .define = DefineLinear};
+  return {
+      .name = name,
+      .params = {Data(), Input("Scale"), Input("ZeroPoint"), Maybe("InAccum"), Maybe("InState"),
+                 Int("quant_axis", 0), Int("bit_length", 8), Int("round_type", 0),
+                 Flag("is_test", true), Flag("only_observer", false),
+                 Int("qmin", -128).With(Param::kPirOnly), Int("qmax", 127).With(Param::kPirOnly)},
+      .results = {{"Y"},
+                  {"OutState", Result::kOptional},
+                  {"OutAccum", Result::kOptional},
+                  {"OutScale", Result::kOptional}},
+      .pir = {{name, {"X", "Scale", "ZeroPoint", "InAccum", "InState"}}},
+      .types = types,
+      .infer = SameShape,
+      .type =
+          [](const Call& c) {
+            return c.Tensor(c.Flag("only_observer") ? "X" : "Scale")->fact.type;
+          },
+      .finish =
+          [](Call& c, Emit&) {
+            if (IsMisrun(c)) Refuse(kMisrun);
+            // Paddle 2 goes by the bits, and Paddle 3 by qmax.
+            c.needs_definition =
+                c.Has("qmax") && (c.Int("qmax") != INT8_MAX || c.Int("bit_length") != 8);
+          },
+      .onnx = LinearToOnnx,
+      .define = DefineLinear,
+      .for_pir = Define};
 }
 
 }  // namespace

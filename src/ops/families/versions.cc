@@ -1,6 +1,7 @@
 #include "ops/families/versions.h"
 
 #include "ops/families/family.h"
+#include "ops/families/image.h"
 #include "pdesc/desc/program_desc.h"
 
 namespace pdesc::ops {
@@ -9,8 +10,6 @@ namespace {
 const Operand* AsNumber(const Operand* truth, const Operand* like, Emit& emit) {
   return emit.Cast(truth, like->fact.type);
 }
-
-size_t FirstSide(const Call& resize) { return resize.Text("data_layout").ends_with('C') ? 1 : 2; }
 
 // The sizes that an axis may have for which float64 gives another result, and by how much.
 std::pair<Numbers, Numbers> Disputed(const Dim& size, const Number& scale) {

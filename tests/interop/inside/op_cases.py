@@ -406,6 +406,23 @@ def distributed(regions, counts):
     return [*levels, order, *numbers]
 
 
+def quantised(op, x, axis, only_observes=False):
+    scale, state = weight(4 if axis >= 0 else 1, low=0.5), (weight(1), weight(1))
+    return op(x, scale, scale * 0, *state, axis, 8, -128, 127, 0, True, only_observes)[0]
+
+
+def shifts(name):
+    def function(x, y):
+        shift, narrow = getattr(paddle, name), [z.astype("uint8") for z in (x, y)]
+        return [shift(x, y), shift(x + 1, y, is_arithmetic=False), shift(*narrow).astype("int32")]
+
+    return function, ints([[5], [-77], [120]], "int32"), ints([0, 1, 4, 7, 9], "int32")
+
+
+def fractional(pool, x):
+    return [*pool(x, 3, random_u=0.3, return_mask=True), pool(x, 2, 2, random_u=0.8)]
+
+
 VOLUME, MATRIX, WHOLE = real(2, 3, 4, 5, 6), real(4, 4), ints([[1, 0, 3], [2, 2, 0]])
 REGIONS = np.array([[1, 1, 5, 4], [0, 2, 12, 9], [3, 0, 6, 6]], "float32"), ints([1, 2], "int32")
 PLACES = ints([[0, 3, 1, 1], [2, 0, 0, 3]])
@@ -433,6 +450,7 @@ CASES |= {
     "swiglu": (lambda x: [C.swiglu(x, None), C.swiglu(x, x + 1)], MATRIX),
     "lerp": (lambda x, y: paddle.lerp(x, y, 0.3), CUBE, ROW),
     "isnan": (lambda x: paddle.isnan(x.sqrt()), CUBE),
+    "isnan/given": (lambda x: paddle.isnan(x), np.array([np.nan, 1, np.inf] * 7, "float32")),
     "isinf": (lambda x: paddle.isinf(1 / x.floor()), CUBE),
     "isfinite": (lambda x: paddle.isfinite(x.floor().log()), CUBE),
     "is_empty": (lambda x: paddle.is_empty(x), Dynamic(CUBE)),
@@ -564,6 +582,90 @@ CASES |= {
     ),
 }
 
+SPECIAL = np.array([-6.3, -2.5, -0.4, 1e-3, 0.5, 1, 1.46, 2, 3.7, 8], "float32")
+RUNS = ints([[1, 1, 2], [1, 1, 2], [2, 3, 3]])
+
+CASES |= {
+    # Special functions.
+    "erfinv": (lambda x: paddle.erfinv(x), np.array([-0.9999, -0.5, 0, 0.01, 0.99, 0.998], "f4")),
+    "i0e": (lambda x: [paddle.i0e(x), paddle.i0e(x * 12)], SPECIAL),
+    "i1e": (lambda x: [paddle.i1e(x), paddle.i1e(x * 12)], SPECIAL),
+    "polygamma": (lambda x: paddle.polygamma(x, 2), positive(9)),
+    "nextafter": (lambda x: paddle.nextafter(x, x * 2) - x, CUBE),
+    **{name: shifts(name) for name in ("bitwise_left_shift", "bitwise_right_shift")},
+    "increment": (lambda x: C.increment(x, 1.5), real(1)),
+    # Counting and statistics.
+    "bincount": (
+        lambda i, x: [paddle.bincount(i[0]), paddle.bincount(i[1], x[0], 6)],
+        PLACES,
+        MATRIX,
+    ),
+    "histogram": (
+        lambda x: [x.histogram(5), x.histogram(4, -1.5, 2, x.abs(), density=True)],
+        Dynamic(CUBE),
+    ),
+    "mode": (lambda x: paddle.mode(x, 1), RUNS),
+    "unique_consecutive": (
+        lambda x: [*x.unique_consecutive(True, True), x.unique_consecutive(axis=0)],
+        RUNS,
+    ),
+    "median": (lambda x: [x.median(), *x.median(1, True, "min")], Dynamic(CUBE)),
+    "nanmedian": (
+        lambda x: [x.log().nanmedian([0, 2]), x.log().nanmedian(keepdim=True, mode="min")],
+        CUBE,
+    ),
+    "frobenius_norm": (lambda x: paddle.linalg.norm(x, "fro", [0, 2]), CUBE),
+    "renorm": (lambda x: paddle.renorm(x, 3.0, 1, 5.0), CUBE),
+    "spectral_norm": (lambda x: paddle.nn.SpectralNorm(x.shape, 1, 2)(x), CUBE),
+    "reduce_as": (lambda x, y: paddle.reduce_as(x, y), CUBE, real(4, 1)),
+    "kldiv_loss": (lambda x: [F.kl_div(x, x.sin()), F.kl_div(x, x / 2, "none", True)], MATRIX),
+    "cross_entropy_with_softmax": (
+        lambda x, i: C.cross_entropy_with_softmax(x, i[:1].T, False, True, True, 3, -1),
+        MATRIX,
+        PLACES,
+    ),
+    # Making and picking.
+    "logspace": (lambda x: x + paddle.logspace(-1, 2, 5, 3.0), ROW),
+    "range_v2": (lambda x: x + paddle.range(1, 3, 0.5), ROW),
+    "tril_indices": (lambda x: x + paddle.tril_indices(5, 3, -1), ints([1])),
+    "triu_indices": (lambda x: x + paddle.triu_indices(3, 4, 1), ints([1])),
+    "multiplex": (
+        lambda x, i: paddle.multiplex([x, -x], i),
+        MATRIX,
+        ints([[1], [0], [0], [1]], "int32"),
+    ),
+    "shard_index": (lambda x: paddle.shard_index(x, 9, 2, 1), ints([[1], [5], [8], [4]])),
+    "fill_diagonal_tensor": (lambda x, y: x.diagonal_scatter(y, 1, 2, 0), CUBE, real(4, 2)),
+    "gather_tree": (
+        lambda x, parents: F.gather_tree(x, parents),
+        Dynamic(RANDOM.integers(0, 99, (5, 2, 3))),
+        Dynamic(RANDOM.integers(0, 3, (5, 2, 3))),
+    ),
+    # Windows and regions.
+    "linear_interp/one": (
+        lambda x: [
+            F.interpolate(x, *how, "linear", data_format="NCW")
+            for how in (([1], None), (None, 0.25))
+        ],
+        Dynamic(CUBE),
+    ),
+    "fractional_max_pool2d": (lambda x: fractional(F.fractional_max_pool2d, x), Dynamic(IMAGE, 2)),
+    "fractional_max_pool3d": (lambda x: fractional(F.fractional_max_pool3d, x), VOLUME),
+    "roi_pool": (lambda x, boxes, counts: V.roi_pool(x, boxes, counts, 2, 0.5), IMAGE, *REGIONS),
+    "psroi_pool": (lambda x, boxes, n: V.psroi_pool(x, boxes, n, (2, 1), 0.5), IMAGE, *REGIONS),
+    "anchor_generator": (
+        lambda x: C.anchor_generator(x, [8.0, 20.0], [0.5, 2.0], [0.1] * 4, [4.0, 6.0], 0.5),
+        IMAGE,
+    ),
+    # Quantised and fused.
+    "quantize_linear": (lambda x: quantised(C.quantize_linear, x / 4, -1), MATRIX),
+    "dequantize_linear": (lambda x: quantised(C.dequantize_linear, x, 1, True), MATRIX),
+    "fused_softmax_mask": (lambda x: C.fused_softmax_mask(x, x[:, :1] * 2), IMAGE),
+}
+# These cases hold tensor arrays.
+ARRAYS = {"create_array", "array_write", "array_read", "array_length", "array_to_tensor"}
+ARRAYS |= {"slice_array_dense"}
+
 
 def calling(name):
     return lambda *inputs: getattr(paddle, name)(*inputs)
@@ -573,6 +675,8 @@ for op in ("abs", "ceil", "cos", "erf", "exp", "floor", "sign", "sin", "square",
     CASES[op] = (calling(op), CUBE)
 for op in ("tan", "atan", "sinh", "cosh", "asinh", "expm1", "trunc"):
     CASES[op] = (calling(op), ROW)
+for op in ("lgamma", "gammaln", "digamma", "i0", "i1", "angle"):
+    CASES[op] = (calling(op), SPECIAL)
 for op in ("asin", "acos", "atanh"):
     CASES[op] = (calling(op), positive(9) - 1.25)
 for op in ("atan2", "fmax", "fmin", "heaviside", "copysign"):
@@ -589,10 +693,20 @@ for op in ("logical_and", "logical_or", "logical_xor"):
     CASES[op] = (calling(op), np.array([[True], [False]]), np.array([True, False]))
 
 
+ODDS = np.tile(np.array([1, 0, 3], "float32"), (20000, 1))
 # Paddle cannot say what these should give.
 RANDOM_CASES = {
     "gaussian": (lambda x: paddle.normal(3.0, 2.0, paddle.shape(x)), Dynamic(real(100, 200))),
     "uniform": (lambda x: paddle.uniform(paddle.shape(x), min=2, max=5), Dynamic(real(100, 200))),
+    "randint": (lambda x: paddle.randint(-2, 3, paddle.shape(x)), Dynamic(real(100, 200))),
+    "randperm": (lambda x: x * 0 + paddle.randperm(200, "float32"), real(100, 200)),
+    "bernoulli": (lambda x: paddle.bernoulli(x), Dynamic(np.full((100, 200), 0.2, "float32"))),
+    "multinomial": (lambda x: paddle.multinomial(x, 200, True), Dynamic(ODDS[:100])),
+    "multinomial/without": (lambda x: paddle.multinomial(x, 2)[:, 1].reshape([100, 200]), ODDS),
+    "gumbel_softmax": (
+        lambda x: F.gumbel_softmax(x.log(), 0.5, hard=True)[:, 2].reshape([100, 200]),
+        ODDS,
+    ),
 }
 
 

@@ -42,6 +42,10 @@ def attending(kind, count):
     return layer(kind(4, 2, 8), *(real(1, 3, 4) for _ in range(count)))
 
 
+def stacked(kind, one):
+    return lambda *sizes: kind(one(*sizes), 2)
+
+
 TENSOR_FUNCTIONS = {
     **dict.fromkeys(["as_complex", "view_as_complex"], lambda f: f(real(4, 2))),
     **dict.fromkeys(["as_real", "view_as_real", "real", "imag"], lambda f: f(complex_numbers())),
@@ -87,6 +91,12 @@ LAYERS = {
     "SpectralNorm": lambda kind: kind([4, 4])(square()),
     "SyncBatchNorm": lambda kind: layer(kind(4), image()),
     "Transformer": lambda kind: layer(kind(4, 2, 1, 1, 8), real(1, 3, 4), real(1, 3, 4)),
+    "TransformerDecoder": lambda kind: attending(
+        stacked(kind, paddle.nn.TransformerDecoderLayer), 2
+    ),
+    "TransformerEncoder": lambda kind: attending(
+        stacked(kind, paddle.nn.TransformerEncoderLayer), 1
+    ),
     "TransformerDecoderLayer": lambda kind: attending(kind, 2),
     "TransformerEncoderLayer": lambda kind: attending(kind, 1),
 }
@@ -101,12 +111,17 @@ FUNCTIONAL = {
     "prelu": lambda f: f(image(), real(4)),
 }
 VISION = {
-    **dict.fromkeys(["psroi_pool", "roi_align", "roi_pool"], lambda f: f(*regions(), 2)),
-    **dict.fromkeys(["PSRoIPool", "RoIAlign", "RoIPool"], lambda kind: kind(2)(*regions())),
+    **dict.fromkeys(["psroi_pool", "roi_align", "roi_pool"], lambda f: f(*regions(), 1)),
+    **dict.fromkeys(["PSRoIPool", "RoIAlign", "RoIPool"], lambda kind: kind(1)(*regions())),
     "box_coder": lambda f: f(square(), square(), square()),
     "distribute_fpn_proposals": lambda f: f(square(), 2, 3, 3, 8, rois_num=regions()[2]),
     "generate_proposals": lambda f: f(
-        real(1, 1, 4, 4), image(), real(1, 2), real(4, 4, 1, 4), real(4, 4, 1, 4)
+        real(1, 1, 4, 4),
+        image(),
+        real(1, 2),
+        real(4, 4, 1, 4),
+        real(4, 4, 1, 4),
+        return_rois_num=True,
     ),
     "matrix_nms": lambda f: f(real(1, 4, 4), real(1, 2, 4), 0.3, 0.2, 9, 6),
     "prior_box": lambda f: f(image(), image(), [2.0]),

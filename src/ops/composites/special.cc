@@ -1,0 +1,137 @@
+// Special functions. Their definitions are as close as float32 allows, and decline float64.
+
+#include "ops/families/family.h"
+
+namespace pdesc::ops {
+namespace {
+
+// The coefficient of the highest power is first.
+Term Polynomial(const Term& x, const std::vector<double>& coefficients) {
+  Term sum = x * coefficients[0] + coefficients[1];
+  for (const double next : absl::MakeConstSpan(coefficients).subspan(2)) sum = sum * x + next;
+  return sum;
+}
+
+// Of a number that is not negative: what the nearest whole number falls short of it by.
+Term Overhang(const Term& x) {
+  const Term fraction = x - x.Floor();
+  return fraction - (fraction > 0.5).Cast(x.type());
+}
+
+// Stirling's series holds from this far up, and a recurrence leads back down.
+constexpr int kStirlingShift = 4;
+
+// Below zero, both gamma functions are reflections.
+Term LogGamma(const Term& x) {
+  const Term positive = Choose(x < 0, 1 - x, x);
+  const Term z = positive + kStirlingShift;
+  const Term inverse = 1 / z;
+  Term sum =
+      z * (z.Apply("log") - 1) - (z * (0.5 / M_PI)).Apply("log") * 0.5 +
+      Polynomial(inverse * inverse, {-1.0 / 1680, 1.0 / 1260, -1.0 / 360, 1.0 / 12}) * inverse;
+  for (int i = 0; i < kStirlingShift; ++i) sum = sum - (positive + i).Apply("log");
+  const Term sine = (Overhang(x.Abs()).Abs() * M_PI).Apply("sin");
+  return Choose(x < 0, std::log(M_PI) - (sine.Apply("log") + sum), sum);
+}
+
+Term Digamma(const Term& x) {
+  const Term positive = Choose(x < 0, 1 - x, x);
+  const Term z = positive + kStirlingShift;
+  const Term square = 1 / (z * z);
+  Term sum = z.Apply("log") - 0.5 / z -
+             Polynomial(square, {-1.0 / 240, 1.0 / 252, -1.0 / 120, 1.0 / 12}) * square;
+  for (int i = 0; i < kStirlingShift; ++i) sum = sum - 1 / (positive + i);
+  const Term angle = Overhang(x.Abs()) * M_PI;
+  return Choose(x < 0, sum + angle.Apply("cos") / angle.Apply("sin") * M_PI, sum);
+}
+
+// erfinv(x) / x is smooth in w. These interpolate it at Chebyshev's points, to within 3e-7.
+Term InverseErf(const Term& x) {
+  const Term w = -((1 - x) * (x + 1)).Apply("log");
+  const Term middle =
+      Polynomial(w - 2.5, {2.26059776e-08, 3.42224709e-07, -3.45477951e-06, -4.38034671e-06,
+                           0.00021831298, -0.00125375888, -0.00417734652, 0.246640766, 1.50140935});
+  const Term tail =
+      Polynomial(w.Abs().Apply("sqrt") - 3,
+                 {-0.000129336805, 4.42859863e-05, 0.00126028039, -0.00361380972, 0.00577652054,
+                  -0.00764005204, 0.00943359988, 1.00167535, 2.83297704});
+  return Choose(w < 5, middle, Choose(w < 17, tail, w)) * x;
+}
+
+// The modified Bessel function, over exp(|x|). Up to 30 it is an integral over half a turn, for
+// which a few points are enough, and from there on an asymptotic series.
+template <int kOrder>
+Term ScaledBessel(const Term& x) {
+  constexpr int kPoints = 18;
+  Numbers rates, weights;
+  for (int i = 0; i < kPoints; ++i) {
+    const double angle = (i + 0.5) * M_PI / kPoints;
+    rates.emplace_back(std::cos(angle) - 1);
+    weights.emplace_back(std::pow(std::sin(angle), 2 * kOrder) / kPoints);
+  }
+  const auto row = [&](const Numbers& elements) {
+    return Term(x.emit().Constant(x.type(), {1, kPoints}, elements), x.emit());
+  };
+  const Term flat = x.Flat();
+  const Term size = flat.Abs();
+  const Term integral =
+      ((size.Unsqueeze({1}) * row(rates)).Apply("exp") * row(weights)).Reduce("reduce_sum", {1});
+  std::vector<double> series = {1 / std::sqrt(2 * M_PI)};
+  for (int k = 1; k < 5; ++k)
+    series.insert(series.begin(), series[0] * ((2 * k - 1) * (2 * k - 1) - 4 * kOrder) / (8 * k));
+  const Term large = Max(size, 1);
+  const Term limit = Polynomial(1 / large, series) / large.Apply("sqrt");
+  return (kOrder == 0 ? Choose(size < 30, integral, limit)
+                      : Choose(size < 30, integral * flat, limit * (flat / large)))
+      .ToSizes(x.Sizes());
+}
+
+template <int kOrder>
+Term Bessel(const Term& x) {
+  return ScaledBessel<kOrder>(x) * x.Abs().Apply("exp");
+}
+
+template <Term (*kFunction)(const Term&)>
+Term InFloat32(Defining& d) {
+  if (d.Type() == VarType::FP64) Refuse("other ops give it only as closely as float32 allows");
+  return kFunction(d(d.def().params[0].name).Cast(VarType::FP32)).Cast(d.Type());
+}
+
+OpDef Special(std::string_view name, std::string_view input, Definition define,
+              const std::vector<Param>& attrs = {}) {
+  return {.name = name,
+          .params = std::vector{Data(input)} + attrs,
+          .results = {{input == "X" ? "Out" : "out"}},
+          .pir = {{name, {input}}},
+          .infer = LikeInput,
+          .finish = CastData,
+          .define = define};
+}
+
+}  // namespace
+
+std::vector<OpDef> SpecialOps() {
+  return {
+      Special("lgamma", "X", InFloat32<LogGamma>),
+      Newer(Special("gammaln", "x", [](Defining& d) { return d.Data("x").Apply("lgamma"); })),
+      Special("digamma", "X", InFloat32<Digamma>),
+      Special("polygamma", "x", nullptr, {Int("n")}),
+      Special("erfinv", "X", InFloat32<InverseErf>),
+      Special("i0", "x", InFloat32<Bessel<0>>),
+      Special("i0e", "x", InFloat32<ScaledBessel<0>>),
+      Special("i1", "x", InFloat32<Bessel<1>>),
+      Special("i1e", "x", InFloat32<ScaledBessel<1>>),
+      {.name = "nextafter",
+       .params = {Data("x"), Data("y")},
+       .results = {{"out"}},
+       .pir = {{"nextafter", {"x", "y"}}},
+       .infer = [](Call& c) { c.Out(Broadcast(c.In("x"), c.In("y"))); },
+       .finish =
+           [](Call& c, Emit& emit) {
+             CastData(c, emit);
+             if (c.In("x") != c.In("y")) Refuse("Paddle 2 does not broadcast its operands");
+           }},
+  };
+}
+
+}  // namespace pdesc::ops
