@@ -32,6 +32,12 @@ Term FractionalPlaces(const Defining& d, const Term& size, size_t side) {
   const int64_t kernel = d.Several("kernel_size", SideCount(d), 0)[side];
   Require(count <= kLongestSide && kernel <= kLongestSide, "its windows are too many or too wide");
   if (kernel > 0 && count == 1) Refuse("it has a kernel and only one window");
+  if (const std::optional<int64_t> fixed = d.In()[2 + side].fixed(); fixed && kernel > 0) {
+    const float stride = static_cast<float>(*fixed - kernel) / static_cast<float>(count - 1);
+    const float last =
+        std::trunc((static_cast<float>(count - 1) + shift) * stride) - std::trunc(shift * stride);
+    if (last >= static_cast<float>(*fixed)) Refuse("Paddle rounds its last window off the input");
+  }
   const Term length = size.Cast(VarType::FP32);
   const Term step = (length - kernel) / (count - (kernel > 0));
   Term start = step.Like(shift);
