@@ -159,6 +159,7 @@ struct OpDef {
   void (*for_pir)(Call&, Emit&) = nullptr;
   // Paddle may declare its results with other types than its kernel gives.
   bool is_misdeclared = false;
+  bool is_random = false;  // Two uses of it give other values.
 };
 
 const std::vector<OpDef>& AllOps();

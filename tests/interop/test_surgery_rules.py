@@ -169,10 +169,14 @@ def test_a_rule(rule, is_pir):
         assert_agree(paddle.run(path, feed), PADDLE2.run("source.pdmodel", feed), 1e-5)
 
 
-@pytest.mark.parametrize("kind", ["uniform_random", "gaussian_random"])
+@pytest.mark.parametrize("kind", ["uniform_random", "gaussian_random", "gumbel_softmax"])
 def test_random_ops_are_neither_folded_nor_merged(kind):
     b = pdesc.Builder()
-    first, second = (b.op(kind, shape=[64]) * 2 for _ in range(2))
+
+    def draw():
+        return b.op(kind, b.full([64], 1)) if "softmax" in kind else b.op(kind, shape=[64])
+
+    first, second = (draw() * 2 for _ in range(2))
     b.finish(b.input("x", [64]) + (first - second)).simplify().save("m.pdmodel")
     [[once], [again]] = PADDLE2.run("m.pdmodel", *[{"x": np.zeros(64, "float32")}] * 2)
     assert np.all(once != 0) and np.all(once != again)

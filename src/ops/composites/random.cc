@@ -63,7 +63,7 @@ Term GumbelSoftmax(Defining& d) {
 std::vector<OpDef> RandomOps() {
   const Param shape = LongList("shape", Ints()).OrFrom("ShapeTensor", "ShapeTensorList");
   const std::vector<Param> shaped = {shape, Dtype("dtype", VarType::FP32)};
-  return {
+  std::vector<OpDef> all = {
       {.name = "gaussian_random",
        .params = shaped + std::vector{Float("mean", 0), Float("std", 1), Int("seed", 0)},
        .pir = {{.name = "gaussian", .operands = {"shape"}, .has_place = true}},
@@ -113,6 +113,8 @@ std::vector<OpDef> RandomOps() {
        .infer = SameShape,
        .define = GumbelSoftmax},
   };
+  for (OpDef& def : all) def.is_random = true;
+  return all;
 }
 
 }  // namespace pdesc::ops

@@ -50,7 +50,8 @@ bool DoesNothing(const Call& c, const Value& x, const Value& result) {
 
 bool MayGiveOtherValuesEachTime(const Call& c) {
   if (c.Takes("is_test")) return !c.Flag("is_test");
-  return c.Takes("seed") || c.def().name == "empty";
+  return c.def().is_random || c.def().name == "empty" ||
+         (c.Takes("random_u") && c.Real("random_u") == 0);
 }
 
 template <typename T>
