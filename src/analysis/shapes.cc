@@ -1,5 +1,6 @@
 #include "analysis/shapes.h"
 
+#include "graph/arrays.h"
 #include "support/status.h"
 
 namespace pdesc {
@@ -36,17 +37,17 @@ bool IsInBranch(const Node& node) {
 Inference InferShapes(Graph& graph, const CustomOps& custom_ops,
                       absl::flat_hash_map<const VarDesc*, Ints> inputs) {
   InferOptions options{std::move(inputs)};
-  if (!custom_ops.empty()) {
-    options.custom_rule = [&](const Node& node) {
-      const CustomOp* custom = FindCustomOp(custom_ops, node.op->Type());
-      if (custom) ApplyCustom(node, *custom);
-      return custom != nullptr;
-    };
-  }
+  TensorArrays arrays(graph);
+  options.custom_rule = [&](const Node& node) {
+    const CustomOp* custom =
+        custom_ops.empty() ? nullptr : FindCustomOp(custom_ops, node.op->Type());
+    if (custom) ApplyCustom(node, *custom);
+    return custom != nullptr || arrays.InferRead(node);
+  };
   Infer(graph, options);
   Inference inference;
   for (const Node* node : graph.nodes()) {
-    if (node->lacks_rule) ++inference.ops_without_rule[node->op->Type()];
+    if (node->lacks_rule && !UsesAnArray(*node)) ++inference.ops_without_rule[node->op->Type()];
     if (node->mismatch.empty() || !inference.mismatch.ok() || IsInBranch(*node)) continue;
     inference.mismatch =
         Invalid("op ", node->position, " (", Printable(node->op->Type()), ") of block ",

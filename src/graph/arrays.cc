@@ -89,6 +89,8 @@ const ops::Operand* IndexIn(const ArrayUse& use, absl::FunctionRef<const ops::Op
   return emit.Binary("elementwise_mod", index, length());
 }
 
+bool UsesAnArray(const Node& node) { return JobOf(node) != Job::kNone; }
+
 bool IsArray(const Value& value) { return value.declared->type() == VarType::LOD_TENSOR_ARRAY; }
 
 TensorArrays::TensorArrays(const Graph& graph) {
@@ -103,11 +105,34 @@ TensorArrays::TensorArrays(const Graph& graph) {
     if (!value.producer || !value.producer->regions.empty()) continue;
     for (const Use& use : value.producer->operands) join(&value, use.value);
   }
-  for (const Node* node : parents_.empty() ? absl::Span<Node* const>() : graph.nodes()) {
-    const Value* array = FindIn(node->results, "Out", "0");
-    if (array && JobOf(*node) == Job::kWrite)
-      first_written_.try_emplace(Root(array), FindIn(node->operands, "X", "1"));
+  for (const Value& value : graph.values()) {
+    const Node* maker = parents_.empty() || !IsArray(value) ? nullptr : value.producer;
+    if (!maker || !maker->regions.empty()) continue;
+    Writes& writes = writes_[Root(&value)];
+    if (JobOf(*maker) == Job::kWrite) writes.nodes.push_back(maker);
+    writes.are_all &= JobOf(*maker) != Job::kNone || (maker->def && maker->def->name == "assign");
   }
+}
+
+const Value* TensorArrays::FirstWritten(const Value* array) {
+  const std::vector<const Node*>& nodes = writes_[Root(array)].nodes;
+  return nodes.empty() ? nullptr : FindIn(nodes[0]->operands, "X", "1");
+}
+
+Ints TensorArrays::CommonSizes(const Value* array, const Node& reader, size_t rank) {
+  Writes& writes = writes_[Root(array)];
+  if (!writes.are_all || reader.region->owner || writes.nodes.back()->order > reader.order)
+    return Ints(rank, -1);
+  if (writes.sizes) return *writes.sizes;
+  Ints sizes = Declared(*FirstWritten(array)->fact.dims);
+  for (const Node* write : writes.nodes) {
+    const Value* element = FindIn(write->operands, "X", "1");
+    const bool is_sure = element && element->fact.dims && !element->fact.is_guess;
+    const Ints own = is_sure ? Declared(*element->fact.dims) : Ints();
+    for (size_t i = 0; i < rank; ++i)
+      sizes[i] = own.size() == rank && own[i] == sizes[i] ? own[i] : -1;
+  }
+  return writes.sizes.emplace(sizes);
 }
 
 const Value* TensorArrays::Root(const Value* array) {
@@ -120,20 +145,29 @@ const Value* TensorArrays::Root(const Value* array) {
 bool TensorArrays::InferRead(const Node& node) {
   const Job job = parents_.empty() ? Job::kNone : JobOf(node);
   if (job != Job::kRead && job != Job::kJoin) return false;
-  const Value* written = first_written_[Root(ArrayReadBy(node))];
+  const Value* written = FirstWritten(ArrayReadBy(node));
   for (const Use& use : node.results) {
     if (!use.value) continue;
     use.value->fact = {};
     if (!written || !written->fact.dims || use.value != FindIn(node.results, "Out", "0")) continue;
+    Ints sizes = CommonSizes(ArrayReadBy(node), node, written->fact.dims->size());
+    if (job == Job::kJoin) {
+      const bool stacks = IntegerIn(node, "use_stack") != 0;
+      const int64_t rank = std::ssize(sizes) + stacks;
+      const int64_t axis = IntegerIn(node, "axis");
+      if (axis < -rank || axis >= rank) continue;
+      const auto place = sizes.begin() + (axis + rank) % rank;
+      *(stacks ? sizes.insert(place, 0) : place) = -1;
+    }
     Dims& dims = use.value->fact.dims.emplace();
-    while (dims.size() < written->fact.dims->size() + (IntegerIn(node, "use_stack") != 0))
-      dims.push_back(Dim::SizeOf(use.value, dims.size()));
+    for (const int64_t size : sizes)
+      dims.push_back(size < 0 ? Dim::SizeOf(use.value, dims.size()) : size);
   }
   return true;
 }
 
 void TensorArrays::RequireOneRank(const ArrayUse& write) {
-  const Value* first = first_written_[Root(write.result)];
+  const Value* first = FirstWritten(write.result);
   const std::optional<Dims>& dims = write.element->fact.dims;
   if (!first || !dims || !first->fact.dims || dims->size() != first->fact.dims->size())
     ops::Refuse("the elements of its array may differ in rank");

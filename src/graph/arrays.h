@@ -8,6 +8,8 @@
 namespace pdesc {
 
 bool IsArray(const Value& value);
+// Whether ArrayUse knows the op.
+bool UsesAnArray(const Node& node);
 
 // What an op does with an array, in either dialect.
 struct ArrayUse {
@@ -35,7 +37,8 @@ class TensorArrays {
  public:
   explicit TensorArrays(const Graph& graph);
 
-  // For Infer. What is read from an array has the rank of what is written, whatever is declared.
+  // For Infer. What is read from an array has the rank of what is written, whatever is declared,
+  // and once all is written, the sizes that every element has.
   bool InferRead(const Node& node);
   // Declines unless what the op writes has the rank of the array's first element.
   void RequireOneRank(const ArrayUse& write);
@@ -43,9 +46,18 @@ class TensorArrays {
  private:
   // The same for all values of one array.
   const Value* Root(const Value* array);
+  const Value* FirstWritten(const Value* array);
+  // Those of the fixed sizes that are the same in each element, and -1 for the others.
+  Ints CommonSizes(const Value* array, const Node& reader, size_t rank);
+
+  struct Writes {
+    std::vector<const Node*> nodes;
+    bool are_all = true;  // No op of another kind makes the array.
+    std::optional<Ints> sizes = {};
+  };
 
   absl::flat_hash_map<const Value*, const Value*> parents_;
-  absl::flat_hash_map<const Value*, const Value*> first_written_;  // By the root.
+  absl::flat_hash_map<const Value*, Writes> writes_;  // By the root.
 };
 
 }  // namespace pdesc
