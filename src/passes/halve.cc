@@ -8,6 +8,7 @@
 #include "passes/for_inference.h"
 #include "passes/inputs.h"
 #include "passes/reporting.h"
+#include "passes/sensitive.h"
 #include "pdesc/passes/surgery.h"
 #include "tensor/half.h"
 
@@ -33,13 +34,14 @@ std::vector<const Value*> WeightsToHalve(const Graph& graph, const Weights& weig
         (!value.is_weight() || graph.root().block->FindVar(value.var->Name()) != value.var))
       unsure.insert(value.var->Name());
   }
+  const absl::flat_hash_set<const Value*> sensitive = SensitiveValues(graph);
   std::vector<const Value*> chosen;
   for (const Value& value : graph.values()) {
     const auto is_output = [](const Node* user) { return user->role == Role::kOutput; };
     if (!value.array || value.array->type != proto::VarType::FP32 ||
         value.array->size() < kLeastHalvedSize || unsure.contains(value.var->Name()) ||
         !weights.contains(value.var->Name()) || NeedsEveryDigit(value) ||
-        std::ranges::any_of(value.users, is_output))
+        sensitive.contains(&value) || std::ranges::any_of(value.users, is_output))
       continue;
     const std::string why = WhyNotHalf(LargestIn(*value.array));
     why.empty()

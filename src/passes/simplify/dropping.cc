@@ -142,7 +142,7 @@ class Dropper {
     }
     for (const auto& [own, other] : equals) work_.Forward(*own, *other);
     work_.Remove(node);
-    work_.savings.repeated += node.role == Role::kCompute;
+    ++(node.role == Role::kCompute ? work_.savings.repeated : work_.savings.constants);
     return true;
   }
 

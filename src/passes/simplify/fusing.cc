@@ -3,6 +3,7 @@
 
 #include "graph/programs.h"
 #include "graph/spelling.h"
+#include "passes/sensitive.h"
 #include "passes/simplify/weighted_op.h"
 #include "passes/simplify/work.h"
 
@@ -53,11 +54,18 @@ class Fuser {
       if (after && CanLead(chain, *after, false) && FuseAround(*after, &chain, nullptr)) continue;
       const bool can_go = !chain.drops_height && work_.CanForward(*chain.result, *chain.input);
       const int needed = chain.affine.scales() + chain.affine.shifts() + chain.drops_height;
-      if (std::ssize(chain.nodes) > std::max(needed, can_go ? 0 : 1)) Rewrite(chain, chain.affine);
+      if (std::ssize(chain.nodes) > std::max(needed, can_go ? 0 : 1) &&
+          (chain.before || !IsSensitive(*chain.result)))
+        Rewrite(chain, chain.affine);
     }
   }
 
  private:
+  bool IsSensitive(const Value& value) {
+    if (!sensitive_) sensitive_ = SensitiveValues(work_.graph);
+    return sensitive_->contains(&value);
+  }
+
   bool HasOneReader(const Value& value) const {
     return value.users.size() == 1 && value.users[0]->region == value.region && value.var &&
            !value.var->Persistable() && !work_.IsPassedOn(value);
@@ -207,6 +215,7 @@ class Fuser {
   }
 
   Simplification& work_;
+  std::optional<absl::flat_hash_set<const Value*>> sensitive_;
   std::deque<Chain> chains_;
   absl::flat_hash_map<const Value*, Chain*> ending_in_;
 };

@@ -4,6 +4,7 @@
 #include "graph/constants.h"
 #include "graph/infer.h"
 #include "passes/for_inference.h"
+#include "passes/inputs.h"
 #include "passes/reporting.h"
 #include "passes/simplify/work.h"
 #include "pdesc/analysis/summary.h"
@@ -14,6 +15,18 @@ namespace {
 
 // One rule may make room for another. No real model has needed half as many.
 constexpr int kMostSimplifyingRounds = 8;
+
+auto CountShapeOps(const Graph& graph) {
+  return std::ranges::count_if(
+      graph.nodes(), [](const Node* node) { return node->def && node->def->name == "shape"; });
+}
+
+// Paddle lets a caller feed other sizes than are declared, though hardly other channels.
+bool DeclaresSizes(const Input& input) {
+  const auto dims = input.value->var->Dims();
+  return dims.size() > 2 &&
+         std::ranges::any_of(dims.subspan(2), [](int64_t size) { return size > 0; });
+}
 
 }  // namespace
 
@@ -27,6 +40,7 @@ void Savings::Tell(Report* report) const {
   tell(idle, "dropped", "identity or dropout op", "");
   tell(paired, "joined", "pair", " of transposes or reshapes");
   tell(repeated, "merged", "repeated op", "");
+  tell(constants, "merged", "repeated constant", "");
   tell(equal_weights, "merged", "repeated weight", "");
   tell(dead, "dropped", "op", " that nothing needs");
 }
@@ -50,6 +64,7 @@ absl::StatusOr<std::optional<Model>> SimplifiedOnce(const Model& model, Graph& g
 absl::StatusOr<Model> Simplify(const Model& model, Report* report) try {
   std::optional<Graph> graph(std::in_place, model.program());
   RETURN_IF_ERROR(RequireForInference(*graph, "the program cannot be simplified"));
+  const auto shape_ops = CountShapeOps(*graph);
   Savings savings;
   std::optional<Model> simple;
   for (int round = 0; round < kMostSimplifyingRounds; ++round) {
@@ -69,6 +84,9 @@ absl::StatusOr<Model> Simplify(const Model& model, Report* report) try {
   Infer(*graph);
   Redeclare(program, ShapesOf(*graph, Keep::kAll));
   savings.Tell(report);
+  if ((savings.inlined > 0 || CountShapeOps(*graph) < shape_ops) &&
+      std::ranges::any_of(InputsOf(*graph), DeclaresSizes))
+    Changed(report, "took the inputs' fixed sizes as declared, so feed no others");
   Changed(report, Cat("ops: ", WithCommas(Summarize(model.program()).ops), " -> ",
                       WithCommas(Summarize(program).ops)));
   return simple->WithProgram(std::move(program));

@@ -16,6 +16,7 @@ struct Savings {
   size_t idle = 0;
   size_t paired = 0;
   size_t repeated = 0;
+  size_t constants = 0;
   size_t equal_weights = 0;
   size_t dead = 0;
   size_t copies = 0;  // That fusing has left for the next round, and that are counted already.
