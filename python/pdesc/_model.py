@@ -393,6 +393,8 @@ class Model:
             raise WrongTypeError(f"expected a Model, not {type(other).__name__}")
         with as_wrong_argument():
             pairs = list(connect.items() if isinstance(connect, Mapping) else connect)
+        if any(isinstance(pair, str) for pair in pairs):
+            raise WrongTypeError("connect takes a dict, or pairs of an output and an input")
         return self._edited(_core.compose(self._native, other._native, pairs))
 
     def freeze(self, values: Mapping[str, ArrayLike | PathLike]) -> Model:

@@ -25,14 +25,34 @@ absl::StatusOr<std::vector<double>> ParseNumbers(std::string_view option, const 
   return numbers;
 }
 
-// Whole numbers stay exact. The brackets of a nested list are passed over.
-absl::StatusOr<Weight> ParseValues(std::string text) {
+// Of a list of lists, by its brackets. Nothing if it is ragged.
+std::optional<Ints> NestedShape(std::string_view text, int64_t count) {
+  Ints lengths;  // At each depth.
+  Ints open;
+  for (const char c : text) {
+    if (c == ',' && !open.empty()) ++open.back();
+    if (c == '[') open.push_back(1);
+    if (c != ']') continue;
+    if (open.empty()) return std::nullopt;
+    lengths.resize(std::max(lengths.size(), open.size()));
+    int64_t& length = lengths[open.size() - 1];
+    if (length != 0 && length != open.back()) return std::nullopt;
+    length = open.back();
+    open.pop_back();
+  }
+  if (lengths.size() < 2) return Ints{count};
+  return ElementCount(lengths) == count ? std::optional(lengths) : std::nullopt;
+}
+
+// Whole numbers stay exact.
+absl::StatusOr<Weight> ParseValues(const std::string& text) {
   if (absl::EndsWithIgnoreCase(text, ".npy")) return LoadNpy(text);
   const absl::Status misread =
       Invalid(Quote(text), " is neither a list of numbers nor a .npy file");
-  std::erase_if(text, [](char c) { return c == '[' || c == ']'; });
+  std::string flat = text;
+  std::erase_if(flat, [](char c) { return c == '[' || c == ']'; });
   Numbers numbers;
-  for (const std::string& item : SplitList(text, ListOf::kNumbers)) {
+  for (const std::string& item : SplitList(flat, ListOf::kNumbers)) {
     int64_t whole = 0;
     bool truth = false;
     const std::optional<double> real = ParseRatio(item);
@@ -45,8 +65,9 @@ absl::StatusOr<Weight> ParseValues(std::string text) {
       std::ranges::any_of(numbers, &Number::is_real) ? proto::VarType::FP64 : proto::VarType::INT64;
   const std::optional<Array> array =
       Array::Of(type, {std::ssize(numbers)}, [&](int64_t i) { return numbers[i]; });
-  if (numbers.empty() || !array) return misread;
-  return Weight::Dense(type, Shape(array->dims), array->data);
+  const std::optional<Ints> dims = NestedShape(text, std::ssize(numbers));
+  if (numbers.empty() || !array || !dims) return misread;
+  return Weight::Dense(type, Shape(*dims), array->data);
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 #include "analysis/sound.h"
 #include "model/model_access.h"
 #include "ops/fold.h"
+#include "passes/batch/batch.h"
 #include "passes/batch/samples.h"
 #include "passes/for_inference.h"
 #include "passes/inputs.h"
@@ -37,6 +38,18 @@ std::optional<Ints> ShapeFor(Ints given, const Ints& declared) {
   return Shape(given).IsCompatibleWith(Shape(declared)) ? std::optional(given) : std::nullopt;
 }
 
+// Only a fraction may be rounded, and only to another.
+bool AreKept(const Elements& given, const Array& cast) {
+  const Elements stored(cast);
+  for (int64_t i = 0; i < cast.size(); ++i) {
+    const bool may_round = given[i].is_real() && stored[i].is_real();
+    if (may_round ? std::isfinite(given[i].real()) != std::isfinite(stored[i].real())
+                  : !given[i].exact() || given[i].exact() != stored[i].exact())
+      return false;
+  }
+  return true;
+}
+
 absl::StatusOr<Array> FittedTo(const Weight& given, const VarDesc& var) {
   const DataType type = var.GetDataType();
   if (given.kind() != proto::VarType::LOD_TENSOR || !IsReal(given.type()) || !IsReal(type))
@@ -48,16 +61,10 @@ absl::StatusOr<Array> FittedTo(const Weight& given, const VarDesc& var) {
                    given.shape().ToString(), " do not fit");
   if (array.type != type) {
     const Elements elements(array);
-    const std::optional<Array> cast = Array::Of(type, array.dims, [&](int64_t i) {
-      const Number number = elements[i];
-      const bool fits = type == proto::VarType::BOOL ? number == Number(0) || number == Number(1)
-                        : IsIntegral(type)
-                            ? number.exact().has_value()
-                            : std::isfinite(number.As(type).real()) ||
-                                  !std::isfinite(number.real()) || type != proto::VarType::FP32;
-      return fits ? number : Number::Unknown();
-    });
-    if (!cast) return Invalid("it is of ", DataTypeName(type), ", which cannot hold those values");
+    const std::optional<Array> cast =
+        Array::Of(type, array.dims, [&](int64_t i) { return elements[i]; });
+    if (!cast || !AreKept(elements, *cast))
+      return Invalid("it is of ", DataTypeName(type), ", which cannot hold those values");
     array = *cast;
   }
   const int64_t count = ElementCount(*dims).value_or(0);
@@ -71,9 +78,7 @@ absl::StatusOr<Array> FittedTo(const Weight& given, const VarDesc& var) {
 // As many of them as the batch of `other` has.
 const ops::Operand* ForEachSample(const ops::Operand* one, const ops::Operand* other,
                                   ops::Emit& emit) {
-  const int64_t batch = ops::Call::DimsOf(other)[0].declared();
-  return batch == 1 ? one
-                    : RepeatedAlong(one, 0, emit.SizeOf(other, 0, proto::VarType::INT32), emit);
+  return RepeatedAlong(one, 0, emit.SizeOf(other, 0, proto::VarType::INT32), emit);
 }
 
 const ops::Operand* AsConstant(const Frozen& frozen, Editor& editor,
@@ -131,6 +136,9 @@ absl::StatusOr<Model> Freeze(const Model& model, const Weights& values, Report* 
   }
   std::erase_if(left, [&](const Input& input) { return values.contains(input.name); });
   const Input* batched = LeadingInput(left);
+  const bool has_rows = batched && batched->value->var->Dims()[0] != 1 &&
+                        std::ranges::any_of(all, &Frozen::is_one_sample);
+  const OneRow row = has_rows ? MeaningOfOneRow(model.program(), shapes) : OneRow::kServesAll;
   InferShapes(graph, {}, shapes);
 
   Report steps;
@@ -141,8 +149,12 @@ absl::StatusOr<Model> Freeze(const Model& model, const Weights& values, Report* 
     for (const Frozen& frozen : all) {
       const Value& input = *frozen.input.value;
       const ops::Operand* value = AsConstant(frozen, editor, weights);
-      if (frozen.is_one_sample && batched && !OneSampleServesAll(graph, input))
-        value = ForEachSample(value, batched->value, editor);
+      const bool is_repeated = frozen.is_one_sample && row != OneRow::kServesAll;
+      if (is_repeated) value = ForEachSample(value, batched->value, editor);
+      if (is_repeated && row == OneRow::kUnknown)
+        Warn(&steps, Cat(Quote(frozen.input.name),
+                         " is repeated for each sample, which is right only if its first axis is "
+                         "the batch"));
       editor.Assign(value, editor.Declare(editor.block(), input.var->Name(), value->fact));
       Changed(&steps, Cat("froze ", Quote(frozen.input.name), " as ",
                           DataTypeName(frozen.array.type), " ", Shape(frozen.array.dims).ToString(),

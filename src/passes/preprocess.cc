@@ -37,7 +37,11 @@ absl::Status CheckSteps(const Preprocessing& steps, const VarDesc& var) {
   if (var.GetDataType() != proto::VarType::FP32)
     return Refused("it is of ", DataTypeName(var.GetDataType()), ", not float32");
   const size_t count = std::max(steps.mean.size(), steps.deviation.size());
-  if (dims.size() < (steps.nhwc ? 3 : steps.swap_rb || count > 1 ? 2 : 1))
+  // Without a batch, the second axis of an image would be its height.
+  const bool has_channels =
+      dims.size() > 3 || (dims.size() > 1 && !steps.nhwc && !steps.swap_rb &&
+                          std::cmp_equal(dims[1], count) && dims[0] != dims[1]);
+  if (dims.empty() || (!has_channels && (steps.nhwc || steps.swap_rb || count > 1)))
     return Refused("its shape ", Shape(dims).ToString(), " is not that of a batch of images");
   const int64_t channels = dims.size() > 1 ? dims[ChannelAxis(dims)] : 1;
   for (const auto& [name, list] :

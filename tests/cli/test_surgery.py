@@ -44,6 +44,12 @@ def test_frozen_values_as_people_type_them(word):
     assert struct.pack("<f", 0.5) in Path("out/m.pdmodel").read_bytes()
 
 
+def test_a_nested_list_keeps_its_shape():
+    model = program(var("x", [-1, -1]), var("y", [-1, -1]), unary("relu", "x", "y"))
+    assert "float32 [2, 3]" in pdesc("freeze", model, "x=[[1,2,3], [4,5,6]]", "-o", "out/").stdout
+    assert "neither a list" in refused("freeze", model, "x=[[1,2,3],[4]]", "-o", "other/")
+
+
 @pytest.mark.parametrize("mean", [["1", "2", "3"], ["[1, 2, 3]"], ["1.0,", "2.0,", "3.0"]])
 def test_a_mean_as_people_type_it(mean):
     start = "preprocess", image_and_size(), "--uint8", "--nhwc"

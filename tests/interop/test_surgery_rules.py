@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import pdesc
-from interop.runtimes import LITE, PADDLE2, PADDLE3, PADDLE30, assert_agree
+from interop.runtimes import LITE, ONNXRUNTIME, PADDLE2, PADDLE3, PADDLE30, assert_agree
 from sweep import judge
 
 pytestmark = pytest.mark.filterwarnings("ignore::pdesc.ModelWarning")
@@ -134,6 +134,18 @@ RULES = {
     "reshapes": (lambda b, x: x.reshape([0, 20, 6]).reshape([-1, 12]), "joined 1", "reshape2"),
     "repeats": (lambda b, x: b.relu(x) * b.relu(x), "merged 1 repeated op", "relu elementwise_mul"),
     "equal weights": (equal_weights, "merged 1 repeated weight", "relu" + " elementwise_max" * 3),
+    "before a rounding": (
+        lambda b, x: b.op("floor", b.op("scale", x, scale=2.0) / b.w(1)),
+        "there was nothing",
+        "scale elementwise_div floor",
+    ),
+    "before a pole": (
+        lambda b, x: b.op(
+            "log", b.relu(b.op("scale", b.op("scale", x, scale=0.1, bias=1.0), bias=1e-8))
+        ),
+        "there was nothing",
+        "scale scale relu log",
+    ),
     "quantising": (
         quantised,
         "there was nothing",
@@ -180,6 +192,38 @@ def test_random_ops_are_neither_folded_nor_merged(kind):
     b.finish(b.input("x", [64]) + (first - second)).simplify().save("m.pdmodel")
     [[once], [again]] = PADDLE2.run("m.pdmodel", *[{"x": np.zeros(64, "float32")}] * 2)
     assert np.all(once != 0) and np.all(once != again)
+
+
+def test_an_epsilon_and_a_floor_are_kept_in_onnx():
+    b = pdesc.Builder()
+    x = b.input("x", [3])
+    model = b.finish(
+        [b.op("log", 1 - x / 164 + 1e-8), b.op("floor", x * 2 / b.parameter("d", np.float32([82])))]
+    )
+    model.save("m.pdmodel")
+    model.save("m.onnx")
+    feed = {"x": np.float32([41, 82, 164])}
+    assert_agree(ONNXRUNTIME.run("m.onnx", feed), PADDLE2.run("m.pdmodel", feed), 1e-6)
+
+
+@pytest.mark.parametrize(
+    ("shape", "dtype", "value", "compute"),
+    [
+        ([-1], "int64", [2], lambda b, x, k: b.op("gather", x, k, axis=1)),
+        ([-1, 4], "float32", [[1, 2, 3, 4]], lambda b, x, k: b.op("matmul_v2", x, k, trans_y=True)),
+        ([-1, 4], "float32", [[1, 2, 3, 4]], lambda b, x, k: b.op("concat", [x, k], axis=1)),
+    ],
+)
+def test_a_frozen_row_is_repeated_only_if_it_is_a_sample(shape, dtype, value, compute):
+    b = pdesc.Builder()
+    model = b.finish(compute(b, b.input("x", [-1, 4]), b.input("k", shape, dtype)))
+    model.save("source.pdmodel")
+    frozen = model.freeze({"k": value})
+    frozen.save("m.pdmodel")
+    x, rows = np.arange(12, dtype="float32").reshape(3, 4), 3 if "concat" in ops_of(model) else 1
+    wanted = PADDLE2.run("source.pdmodel", {"x": x, "k": np.array(value * rows, dtype)})
+    assert_agree(PADDLE2.run("m.pdmodel", {"x": x}), wanted, 1e-6)
+    assert frozen.report.warnings == ()
 
 
 def test_lite_really_fails_on_halved_weights():

@@ -105,6 +105,7 @@ def test_compose_pairs_by_name_and_renames_clashes():
     ("second", "connect", "why"),
     [
         (chain("pq", "c"), {}, "say which outputs go to which inputs"),
+        (chain("p", "c"), ["ap"], "takes a dict, or pairs"),
         (chain("p", "c"), {"aa": "p"}, "the first model has no output 'aa'"),
         (chain("p", "c"), {"a": "q"}, "the second model has no input 'q'"),
         (chain("p", "c"), {"a": "p", "b": "p"}, "'p' is fed twice"),
@@ -155,6 +156,7 @@ def test_a_file_in_fortran_order():
         ({"sizes": 1}, "no input 'sizes'.*'size'"),
         ({"size": [1, 2, 3]}, r"\[-1, 2\], which values of shape \[3\] do not fit"),
         ({"size": [1e300, 1]}, "float32, which cannot hold"),
+        ({"size": [2**24 + 1, 1]}, "float32, which cannot hold"),
         ({"size": "source/inference.yml"}, "inference.yml: it is not a .npy file"),
         ({"size": "objects.npy"}, r"objects.npy: its type '\|O'"),
         ({"size": "short.npy"}, "short.npy: its data does not fit its shape"),
@@ -192,6 +194,9 @@ def test_steps_move_from_the_config_into_the_model():
         ("[1, 2, 4]", "[1, 0, 4]", "can be 0"),
         ("Resize", "NormalizeImage", "unknown option 'size'"),
         ("ToCHWImage", "NormalizeImage", "normalises twice"),
+        ("Resize", "Normalize", "not known how 'Normalize' normalises"),
+        ("ToCHWImage: null", "NormalizeImage: mean:0.5", "step 4 is not a name with a map"),
+        ("Resize: {size: 64}", "Resize:\n    size: 64", "step 2 is not a name with a map"),
         ("PreProcess", "Other", "inference.yml lists no preprocessing"),
         ("{size: 64}", "{size: 64", "inference.yml: line "),
         ("{size: 64}", "[" * 10_000, "nested more than"),
@@ -203,12 +208,41 @@ def test_a_config_that_is_not_understood(old, new, why):
 
 
 def test_a_step_that_followed_the_normalising_is_warned_of():
-    with pytest.warns(
-        pdesc.ModelWarning, match="Pad came after normalising.* 26, 51, 77 in place of 0"
-    ):
-        detector(CONFIG.replace("  - ToCHW", "  - Pad: {size: 96}\n  - ToCHW")).preprocess(
+    with pytest.warns(pdesc.ModelWarning, match="Pad came after normalising.* with 51, 102, 179"):
+        detector(CONFIG.replace("  - ToCHW", "  - Pad: {fill_value: 0.1}\n  - ToCHW")).preprocess(
             from_config=True
         )
+
+
+def test_an_unknown_step_is_warned_of():
+    with pytest.warns(pdesc.ModelWarning, match="not known that Gamma gives that"):
+        detector(CONFIG.replace("Resize", "Gamma")).preprocess(from_config=True)
+
+
+@pytest.mark.parametrize("steps", [{"nhwc": True}, {"swap_rb": True}, {"mean": [1, 2, 3]}])
+def test_an_image_without_a_batch_is_refused(steps):
+    with pytest.raises(pdesc.RefusedError, match="not that of a batch of images"):
+        chain("x", "y", (3, -1, -1)).preprocess(**steps)
+
+
+@pytest.mark.parametrize(
+    ("dtype", "value"), [("float16", 1e6), ("uint8", 256), ("int32", 0.5), ("bool", 2)]
+)
+def test_a_frozen_value_must_fit_its_type(dtype, value):
+    b = pdesc.Builder()
+    model = b.finish(b.op("assign", b.input("k", [1], dtype)))
+    assert model.freeze({"k": 1.0}).inputs == ()
+    with pytest.raises(pdesc.InvalidError, match="cannot hold"):
+        model.freeze({"k": value})
+
+
+def test_a_table_of_places_or_angles_is_not_halved():
+    b = pdesc.Builder()
+    x, table = b.input("x", [256]), np.arange(256, dtype="float32")
+    places, rates, plain = (b.parameter(name, table) for name in ("places", "rates", "plain"))
+    picked = b.op("gather", x, b.op("cast", places, out_dtype="int64"))
+    half = b.finish(picked + b.op("sin", x * rates) + plain).halve_weights()
+    assert [name for name, array in half.weights.items() if array.dtype == "float16"] == ["plain"]
 
 
 def test_side_files_follow_an_edit_or_are_warned_of():
@@ -246,6 +280,17 @@ def test_a_batch_that_was_written_into_a_reshape():
     [
         (lambda b, x: b.op("softmax", x, axis=0), "do not stay apart, at op 1 .softmax"),
         (lambda b, x: x - b.op("mean", x), "do not stay apart, at op 1 .mean"),
+        (
+            lambda b, x: b.op(
+                "multiclass_nms3",
+                x[:, :, :4],
+                x[:, :2, :4],
+                score_threshold=0.1,
+                nms_top_k=4,
+                keep_top_k=4,
+            ),
+            "the number of boxes of each sample is not used",
+        ),
         (lambda b, x: x[0], "do not stay apart"),
         (lambda b, x: b.op("concat", [x, x], axis=0), "do not stay apart"),
         (lambda b, x: b.op("shape", x), "it gives the number of samples"),

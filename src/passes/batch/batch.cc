@@ -98,6 +98,23 @@ std::string DoubtAboutBatch(Graph& graph, const CustomOps& custom_ops,
              : "the samples of a batch may not stay apart, at " + plan.obstacle;
 }
 
+OneRow MeaningOfOneRow(const ProgramDesc& program,
+                       const absl::flat_hash_map<const VarDesc*, Ints>& shapes) {
+  for (const bool are_samples : {false, true}) {
+    Graph graph(program);
+    std::vector<Input> inputs = BatchedInputs(graph);
+    std::erase_if(inputs, [&](const Input& input) {
+      const auto given = shapes.find(input.value->var);
+      return given != shapes.end() && !(are_samples && given->second[0] == 1);
+    });
+    if (inputs.empty()) continue;
+    const BatchPlan plan = PlanBatch(graph, inputs, {}, shapes);
+    if (plan.obstacle.empty() && (are_samples || plan.rewrites.empty()))
+      return are_samples ? OneRow::kIsOneSample : OneRow::kServesAll;
+  }
+  return OneRow::kUnknown;
+}
+
 absl::StatusOr<Model> SetBatch(const Model& model, int64_t size, Report* report) {
   if (size == 0 || size < -1 || size > INT32_MAX)
     return Invalid("a batch cannot be of ", size, "; give a size, or -1 for any");

@@ -10,4 +10,10 @@ namespace pdesc {
 std::string DoubtAboutBatch(Graph& graph, const CustomOps& custom_ops,
                             absl::flat_hash_map<const VarDesc*, Ints> shapes);
 
+// What the first axis is to those that have one row, of inputs that are to be constants of these
+// shapes.
+enum class OneRow { kServesAll, kIsOneSample, kUnknown };
+OneRow MeaningOfOneRow(const ProgramDesc& program,
+                       const absl::flat_hash_map<const VarDesc*, Ints>& shapes);
+
 }  // namespace pdesc

@@ -2,8 +2,6 @@
 
 #include <numeric>
 
-#include <absl/container/flat_hash_set.h>
-
 #include "graph/spelling.h"
 #include "ops/families/arithmetic.h"
 #include "ops/families/layout.h"
@@ -77,6 +75,10 @@ class Samples::Step {
   }
 
   void Give(size_t axis) {
+    const auto is_read = [](const Operand* x) { return static_cast<const Value*>(x)->is_read; };
+    if (c_.Takes("keep_top_k") && (!c_.def().results.back().name.ends_with("RoisNum") ||
+                                   std::ranges::none_of(c_.outputs.back(), is_read)))
+      ops::Refuse("the number of boxes of each sample is not used, so none could be told apart");
     for (size_t i = 0; i < c_.outputs.size(); ++i) {
       // The places that an NMS gives count through the whole batch.
       const std::string_view result = c_.def().results[i].name;
@@ -84,7 +86,7 @@ class Samples::Step {
           i == 0 || result == "Indices" || result == "State" || result.ends_with("RoisNum") ||
           (result == "Scores" && name_ == "yolo_box") || (result == "Mask" && name_ != "dropout");
       for (const Operand* output : c_.outputs[i]) {
-        if (!follows && !static_cast<const Value*>(output)->is_read) continue;
+        if (!follows && !is_read(output)) continue;
         if (!follows) ops::Refuse("its result ", result, " is used");
         if (i == 0) ops::Axis(static_cast<int64_t>(axis), Call::DimsOf(output).size());
         samples_.axes_[output] = axis;
@@ -310,7 +312,7 @@ class Samples::Step {
     const size_t place = PlaceAfterReshape(axis, old, wide);
     const auto is_right = [&](size_t i) {
       if (i != place)
-        return (counted_.empty() || old[i] == wide[i]) && !(i == axis && old[i] == Number(0));
+        return (counted_.empty() || old[i] == wide[i]) && (i != axis || old[i] != Number(0));
       return old[i] == Number(-1) || (old[i] == Number(0) && i == axis)
                  ? counted_.empty() || old[i] == wide[i]
                  : wide[i] == Number(Widened(Out()[i]));
@@ -475,41 +477,6 @@ Samples::Rewrite Samples::Follow(const Node& node) {
     if (NamesThem(source)) indices_.emplace(use.value, Naming(indices_.at(source)));
   }
   return rewrite;
-}
-
-bool OneSampleServesAll(const Graph& graph, const Value& input) try {
-  Samples samples(1);
-  samples.AddInput(input);
-  absl::flat_hash_set<const Value*> varying;  // From the other inputs.
-  for (const Node* node : graph.nodes()) {
-    const Value* single = nullptr;
-    bool has_other = node->role == Role::kInput && node->results[0].value != &input;
-    for (const Use& use : node->operands) {
-      for (const Value* x : TensorsOf(use)) {
-        if (samples.AxisOf(x) || samples.HoldsTheirNumber(x)) single = x;
-        has_other |= varying.contains(x);
-      }
-    }
-    for (const Use& use : has_other ? node->results : absl::Span<const Use>())
-      varying.insert(TensorsOf(use).begin(), TensorsOf(use).end());
-    if (!single) continue;
-    if (node->role == Role::kOutput || node->region->owner || samples.HoldsTheirNumber(single))
-      return false;
-    if (!has_other) {
-      if (samples.Follow(*node)) return false;
-      continue;
-    }
-    if (!node->def) return false;
-    const Call c = CallOf(*node);
-    if (AxisUseOf(c) != AxisUse::kBroadcasts || Call::DimsOf(single)[*samples.AxisOf(single)] != 1)
-      return false;
-    const int64_t place =
-        LeadOf(c, c.Tensor() == single ? "X" : "Y") + static_cast<int64_t>(*samples.AxisOf(single));
-    if (place != 0 || Call::DimsOf(c.outputs[0].at(0))[0].fixed()) return false;
-  }
-  return true;
-} catch (const ops::Decline&) {
-  return false;
 }
 
 const Operand* RepeatedAlong(const Operand* x, size_t axis, const Operand* times, ops::Emit& emit) {

@@ -45,10 +45,6 @@ class Samples {
   absl::flat_hash_map<const ops::Operand*, Naming> indices_;  // These are in `axes_` too.
 };
 
-// Whether an input that is the same for all samples may be given for one only, because all that
-// follows from it is broadcast over the others. The graph was inferred so.
-bool OneSampleServesAll(const Graph& graph, const Value& input);
-
 // `times` is int32, of shape [1].
 const ops::Operand* RepeatedAlong(const ops::Operand* x, size_t axis, const ops::Operand* times,
                                   ops::Emit& emit);

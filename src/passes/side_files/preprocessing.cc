@@ -17,6 +17,11 @@
 namespace pdesc {
 namespace {
 
+bool IsNull(const YamlNode& node) {
+  return node.kind == YamlNode::kScalar &&
+         (node.text.empty() || node.text == "~" || absl::EqualsIgnoreCase(node.text, "null"));
+}
+
 // `- NormalizeImage: {mean: ...}`, or PaddleDetection's `- {type: NormalizeImage, mean: ...}`.
 struct ConfigStep {
   explicit ConfigStep(YamlNode* item)
@@ -29,10 +34,12 @@ struct ConfigStep {
   // Null if it is left out, or null.
   YamlNode* Option(std::string_view key) const {
     YamlNode* value = options->Find(key);
-    const bool is_null =
-        value && value->kind == YamlNode::kScalar &&
-        (value->text.empty() || value->text == "~" || absl::EqualsIgnoreCase(value->text, "null"));
-    return is_null ? nullptr : value;
+    return value && IsNull(*value) ? nullptr : value;
+  }
+
+  bool IsWellFormed() const {
+    return !name.empty() &&
+           (options == node || options->kind == YamlNode::kMap || IsNull(*options));
   }
 
   YamlNode* node;
@@ -103,10 +110,15 @@ bool PadsNothing(const ConfigStep& step, absl::Span<const ConfigStep> all) {
   return stride == 0 || std::ranges::any_of(all, fixes_sides);
 }
 
-// The pixel that the steps turn into 0.
-std::string BlankPixel(const Preprocessing& steps) {
-  std::vector<double> pixel = steps.mean.empty() ? std::vector<double>{0} : steps.mean;
-  for (double& value : pixel) value = std::round(value / steps.scale);
+// The pixel that the steps turn into `fill`.
+std::string PixelFor(const std::vector<double>& fill, const Preprocessing& steps) {
+  const auto at = [](const std::vector<double>& list, size_t i, double otherwise) {
+    return list.empty() ? otherwise : list[std::min(i, list.size() - 1)];
+  };
+  std::vector<double> pixel(std::max(fill.size(), steps.mean.size()));
+  for (size_t i = 0; i < pixel.size(); ++i)
+    pixel[i] = std::round((at(fill, i, 0) * at(steps.deviation, i, 1) + at(steps.mean, i, 0)) /
+                          steps.scale);
   if (steps.swap_rb) std::ranges::reverse(pixel);
   return absl::StrJoin(pixel, ", ");
 }
@@ -114,6 +126,11 @@ std::string BlankPixel(const Preprocessing& steps) {
 // These only prepare labels, or pick from a record.
 bool LeavesTheImage(const ConfigStep& step) {
   return step.name == "KeepKeys" || step.name.ends_with("Encode");
+}
+
+bool OnlyMovesPixels(const ConfigStep& step) {
+  return std::ranges::any_of(std::array{"Decode", "Read", "Resize", "Crop", "Pad", "Affine"},
+                             [&](const char* part) { return absl::StrContains(step.name, part); });
 }
 
 absl::Status TakeSteps(YamlNode& list, const std::string& file, Preprocessing& steps,
@@ -124,6 +141,10 @@ absl::Status TakeSteps(YamlNode& list, const std::string& file, Preprocessing& s
   std::string order = !all.empty() && all[0].is_typed ? "RGB" : "";
   bool normalises = false;
   for (const ConfigStep& step : all) {
+    if (!step.IsWellFormed())
+      return Invalid("step ", &step - all.data() + 1, " is not a name with a map of options");
+    if (step.name != "NormalizeImage" && absl::StrContains(step.name, "Normaliz"))
+      return Unsupported("it is not known how ", Quote(step.name), " normalises");
     const bool does_all = step.name == "RecResizeImg" || step.name == "ClsResizeImg";
     if ((step.name == "NormalizeImage" || does_all) && std::exchange(normalises, true))
       return Unsupported("it normalises twice");
@@ -143,8 +164,9 @@ absl::Status TakeSteps(YamlNode& list, const std::string& file, Preprocessing& s
     if (PadsNothing(step, all)) continue;
     list.items.push_back(step.node);
     if (YamlNode* mode = step.Option("img_mode");
-        mode && (mode->text == "RGB" || mode->text == "BGR")) {
-      order = mode->text;
+        mode &&
+        (absl::EqualsIgnoreCase(mode->text, "RGB") || absl::EqualsIgnoreCase(mode->text, "BGR"))) {
+      order = absl::AsciiStrToUpper(mode->text);
       if (steps.swap_rb) std::ranges::reverse(mode->text);
     }
     if (LeavesTheImage(step)) continue;
@@ -154,14 +176,20 @@ absl::Status TakeSteps(YamlNode& list, const std::string& file, Preprocessing& s
       Warn(report, Cat(file, " is outdated: ", step.name,
                        " also normalises and puts the channels first, which the "
                        "model now does; only resize, and pad with ",
-                       BlankPixel(steps), " in place of 0"));
+                       PixelFor({0}, steps), " in place of 0"));
     } else if (normalises && absl::StrContains(step.name, "Pad")) {
-      Warn(report, Cat(file, " is outdated: ", Printable(step.name),
-                       " came after normalising, so it must now pad with ", BlankPixel(steps),
-                       " in place of 0, and with the channels last"));
+      ASSIGN_OR_RETURN(const std::vector<double> fill,
+                       At(step.name, NumbersIn(step, "fill_value", {0})));
+      Warn(report,
+           Cat(file, " is outdated: ", Printable(step.name),
+               " came after normalising, and must now pad bytes with the channels last, with ",
+               PixelFor(fill, steps)));
     } else if (normalises || steps.nhwc) {
       Warn(report, Cat(file, " is outdated: ", Printable(step.name),
                        " came after steps that the model now takes"));
+    } else if (!OnlyMovesPixels(step)) {
+      Warn(report, Cat("the input is now of uint8, and it is not known that ", Printable(step.name),
+                       " gives that"));
     }
   }
   if (!normalises && !steps.nhwc) return Refused("it has no step that a model can take");
