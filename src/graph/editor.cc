@@ -102,6 +102,7 @@ const ops::Operand* Editor::Add(ops::Call call) {
     finished = &call.def();
     asked = call.outputs;
     DeclareOutputs(call);
+    if (call.def().name == "where_index") selections_.insert(call.outputs[0][0]);
     const auto finish = !is_pir ? finished->finish : call.spelling ? nullptr : finished->for_pir;
     if (finish) finish(call, *this);
   }

@@ -61,6 +61,7 @@ class Editor final : public ops::Emit {
   // It writes the entry's definition if the dialect lacks the op, or this form of it.
   const Operand* Add(ops::Call call) override;
   void Give(const Operand* result, const Operand* value) override;
+  bool IsSelection(const Operand* tensor) const override { return selections_.contains(tensor); }
   // Has `old` hold `result`: by the op that makes that, if it is the last and not before
   // `first_op`.
   void Redirect(const Operand* result, const Operand* old, size_t first_op);
@@ -119,8 +120,9 @@ class Editor final : public ops::Emit {
   std::deque<Operand> operands_;
   absl::flat_hash_map<const VarDesc*, const Operand*> known_;
   absl::flat_hash_set<const Operand*> unchanged_;  // Results that were given their own old value.
-  std::vector<OpDesc*> weight_ops_;                // That Commit puts first.
-  std::vector<size_t> own_ops_;                    // How many each block started with.
+  absl::flat_hash_set<const Operand*> selections_;
+  std::vector<OpDesc*> weight_ops_;  // That Commit puts first.
+  std::vector<size_t> own_ops_;      // How many each block started with.
   std::map<int, absl::flat_hash_map<int, std::vector<OpDesc*>>>
       replacements_;  // By block and position.
 };

@@ -22,6 +22,8 @@ class Emit {
   virtual Operands While(const Operand* condition, const Operands& initial,
                          const std::vector<Fact>& facts,
                          absl::FunctionRef<Operands(const Operands&)> turn) = 0;
+  // Whether it was added here as the places that a mask selects.
+  virtual bool IsSelection(const Operand*) const { return false; }
   // Runs `turn` while the first of the state is true, and gives the last state. The first axis of
   // the last tensor may grow, if `last_grows`.
   Operands Loop(const Operands& state, bool last_grows,

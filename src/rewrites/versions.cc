@@ -45,7 +45,8 @@ Group Versions() {
                 {"may-index-from-the-end", gathers,
                  [](const Node&, const Call& c) {
                    return ops::MayIndexFromTheEnd(c) &&
-                          !MadeBy(c.Tensor("Index"), "elementwise_mod");
+                          !MadeBy(c.Tensor("Index"), "elementwise_mod") &&
+                          !MadeBy(c.Tensor("Index"), "where_index");
                  }},
                 {"needs-float64", resizes,
                  [](const Node&, const Call& c) { return ops::NeedsFloat64(c); }}},

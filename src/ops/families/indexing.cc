@@ -96,7 +96,8 @@ void InferSetValue(Call& c) {
 
 void FinishGather(Call& c, Emit& emit) {
   CountFromFront(c, "X", {"axis", "dim"});
-  if (MayIndexFromTheEnd(c)) IndexFromTheFront(c, emit);
+  // A selection may be empty, and Paddle 2 does no arithmetic on that.
+  if (MayIndexFromTheEnd(c) && !emit.IsSelection(c.Tensor("Index"))) IndexFromTheFront(c, emit);
 }
 
 // Paddle trusts a flag of 1 to mean that the bounds are constants.
