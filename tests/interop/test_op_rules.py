@@ -12,7 +12,7 @@ from interop.models import op_case
 from interop.runtimes import ONNXRUNTIME, OPENVINO, PADDLE2, PADDLE3, assert_agree
 
 # Forms that OpenVINO cannot run rightly, and that have no other spelling.
-REFUSED_FOR_OPENVINO = {"concat/tensor", "conv3d_transpose", "nms", "roi_align", *ARRAYS}
+REFUSED_FOR_OPENVINO = {"concat/tensor", "nms", "roi_align", *ARRAYS}
 REFUSED_FOR_OPENVINO |= {"nextafter", "polygamma", "roi_pool"}
 REFUSED_FOR_ONNX = {"concat/tensor", "nextafter", "polygamma"}
 

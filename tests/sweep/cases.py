@@ -28,6 +28,7 @@ MOST_DRAWS = 40
 STRUCTURE = {"feed", "fetch", "while", "conditional_block"}
 # They need LoD, which only a real model's input has; or they are Paddle-Lite's own.
 NOT_DRAWN = {"lstm", "gru", "sequence_pool", "io_copy", "layout"}
+NOT_DRAWN |= {"print"}  # It is never written.
 NOT_DRAWN |= {"empty", "gaussian_random", "uniform_random"}  # No two runs agree.
 NOT_DRAWN |= {"randint", "randperm", "bernoulli", "multinomial", "gumbel_softmax"}
 NOT_DRAWN |= {"pad2d", "rms_norm_v2", "fused_rms_norm_ext"}  # Paddle has no kernel for a CPU.

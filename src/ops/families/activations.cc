@@ -205,6 +205,23 @@ OpDef Function(std::string_view name, unsigned types, OnnxRule onnx) {
   return def.fold = FoldReals<kFunction>, def;
 }
 
+// Whatever is written again leaves it out.
+OpDef Printing() {
+  OpDef def = {.name = "print",
+               .params = {Data("In"), Int("first_n"), Text("message"), Int("summarize"),
+                          Text("print_phase", "BOTH"), Flag("is_forward", true)},
+               .pir = {{"print", {"In"}}},
+               .types = 0,
+               .infer = [](Call& c) { c.Out(c.In("In")); },
+               .finish = Define,
+               .define = [](Defining& d) { return d("In"); },
+               .for_pir = Define};
+  for (const char* part : {"print_tensor_name", "print_tensor_type", "print_tensor_shape",
+                           "print_tensor_layout", "print_tensor_lod"})
+    def.params.push_back(Flag(part, true));
+  return def;
+}
+
 OpDef Softmax(std::string_view name) {
   return {.name = name,
           .params = {Data(), Int("axis", -1)},
@@ -410,6 +427,7 @@ std::vector<OpDef> ActivationOps() {
        .finish = DefineIfFromPir,
        .define = [](Defining& d) { return d(); },
        .for_pir = Define},
+      Printing(),
       WithDefinition(Unary("sign", kReals, "Sign"),
                      [](Defining& d) {
                        const Term zero = d().Like(0);

@@ -230,6 +230,40 @@ Term DefineConv3d(Defining& d) {
   });
 }
 
+// A convolution, by the mirrored filter, of the input with zeros between its elements.
+Term DefineConv3dTranspose(Defining& d) {
+  if (d.Text("padding_algorithm") == "SAME" || !d.Values("output_size").empty())
+    Refuse("it works out its own padding");
+  return WithChannelsFirst(d, [&](Term x) {
+    const Term filter = d("Filter");
+    const Ints paddings = AllPaddings(d);
+    const Ints strides = d.Several("strides", 3);
+    const Ints dilations = d.Several("dilations", 3);
+    const Ints extra =
+        d.Values("output_padding").empty() ? Ints(3) : d.Several("output_padding", 3);
+    const int64_t groups = d.Int("groups");
+    Require(groups > 0 && std::ranges::min(strides) > 0, "its groups and strides must be positive");
+    Ints shape = {groups * filter.Fixed(1), filter.Fixed(0) / groups};
+    for (const int64_t i : {0, 1, 2}) {
+      const int64_t reach = dilations[i] * (shape.emplace_back(filter.Fixed(2 + i)) - 1);
+      const Term size = x.Size(2 + i);
+      const Term last = (size - 1) * strides[i];
+      const int64_t margins = 2 * reach - paddings[2 * i] - paddings[2 * i + 1] + extra[i];
+      const Term places = (last + (margins + 1)).Count() - (reach - paddings[2 * i]);
+      const Term source = Min(Max(places, 0), last) / strides[i];
+      const Term index = Choose(Same(source * strides[i], places), source, size);
+      x = Join({x, x.At(2 + i, 0).Like(0)}, 2 + i).Gather(2 + i, index);
+    }
+    const Term mirrored = filter.Reshape({groups, shape[1], filter.Fixed(1), -1})
+                              .Transpose({0, 2, 1, 3})
+                              .Apply("flip", {{"axis", 3}});
+    return d.Op("conv3d", {{"Input", x},
+                           {"Filter", mirrored.Reshape(shape)},
+                           {"dilations", dilations},
+                           {"groups", groups}});
+  });
+}
+
 // Over each layer, and then through the layers.
 Term DefinePool3d(Defining& d) {
   return WithChannelsFirst(d, [&](const Term& x) {
@@ -425,7 +459,7 @@ std::vector<OpDef> ImageOps() {
       Conv("conv2d"),
       Conv("depthwise_conv2d"),
       InThreeSides(Conv("conv2d"), "conv3d", DefineConv3d),
-      InThreeSides(ConvTranspose("conv2d_transpose"), "conv3d_transpose", nullptr),
+      InThreeSides(ConvTranspose("conv2d_transpose"), "conv3d_transpose", DefineConv3dTranspose),
       ConvTranspose("conv2d_transpose"),
       ConvTranspose("depthwise_conv2d_transpose"),
       Interpolate("nearest_interp_v2", "nearest", scales, kWide | kBytes, "nearest_interp"),

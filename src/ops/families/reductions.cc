@@ -80,8 +80,11 @@ void ReduceForPir(Call& c, Emit& emit) {
 Array FoldSum(const Call& c) {
   const Array x = ArrayOf(c.Tensor());
   const bool runs = c.Takes("exclusive");
-  if (runs && (c.Flag("reverse") || c.Flag("flatten"))) throw CannotTell();
-  const Ints axes = runs ? Ints{c.Int("axis")} : c.Flag("reduce_all") ? Ints() : c.Integers("dim");
+  const bool lags = runs && c.Flag("exclusive");
+  const bool is_reversed = runs && c.Flag("reverse");
+  const bool takes_all = c.Flag(runs ? "flatten" : "reduce_all");
+  const Ints axes = takes_all ? Ints() : c.Integers(runs ? "axis" : "dim");
+  if (runs && x.dims.empty()) throw CannotTell();
   const Ints kept = Declared(Reduced(c.In(), axes, true));
   const std::optional<Array> places =
       Array::Of(VarType::INT64, kept, [](int64_t i) { return Number(i); });
@@ -89,14 +92,19 @@ Array FoldSum(const Call& c) {
   const Elements place_of(places->BroadcastTo(x.dims));
   const Elements terms(x);
   std::vector<double> sums(places->size());
-  const auto add = [&](int64_t i) -> Number {
+  const auto add = [&](int64_t i) {
     double& sum = sums[place_of[i].whole().declared()];
     const double before = std::exchange(sum, sum + terms[i].As(c.Type()).real());
     if (!(std::abs(sum) < 0x1p52)) throw CannotTell();
-    return runs && c.Flag("exclusive") ? before : sum;
+    return lags ? before : sum;
   };
-  for (int64_t i = 0; !runs && i < x.size(); ++i) add(i);
-  return Generated(c, [&](int64_t i) { return runs ? add(i) : sums[i]; });
+  std::vector<double> partial(runs ? x.size() : 0);
+  for (int64_t k = 0; k < x.size(); ++k) {
+    const int64_t i = is_reversed ? x.size() - 1 - k : k;
+    const double sum = add(i);
+    if (runs) partial[i] = sum;
+  }
+  return Generated(c, [&](int64_t i) { return Number((runs ? partial : sums)[i]); });
 }
 
 const Operand* ReduceToOnnx(Call& c, Onnx& o) {

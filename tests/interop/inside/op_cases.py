@@ -535,6 +535,7 @@ CASES |= {
     "maxout": (lambda x: F.maxout(x, 2), IMAGE),
     # Windows and regions.
     "conv3d": (lambda x: F.conv3d(x, weight(2, 3, 2, 3, 1), None, [2, 1, 2], 1), VOLUME),
+    "print": (lambda x: paddle.static.Print(x + 1, first_n=1) * 2, VOLUME),
     "conv3d_transpose": (lambda x: F.conv3d_transpose(x, weight(3, 2, 2, 3, 1), stride=2), VOLUME),
     "pool3d": (lambda x: [F.max_pool3d(x, 2), F.adaptive_avg_pool3d(x, [2, 2, 3])], VOLUME),
     "max_pool2d_with_index": (
