@@ -73,6 +73,7 @@ absl::Status ReadFacts(Json root, TargetFacts& facts) {
       .Add("has_rank_0_ends", facts.has_rank_0_ends)
       .Add("lacks_bool_weights", facts.lacks_bool_weights)
       .Add("lacks_half_weights", facts.lacks_half_weights)
+      .Add("lacks_branch_weights", facts.lacks_branch_weights)
       .Add("lacks_wide_integers", facts.lacks_wide_integers);
   fields.Add("pir_ops", facts.pir_ops)
       .Add("pir_attributes", facts.pir_attributes)

@@ -38,6 +38,7 @@ struct TargetFacts {
   bool has_rank_0_ends = false;
   bool lacks_bool_weights = false;
   bool lacks_half_weights = false;
+  bool lacks_branch_weights = false;
   bool lacks_wide_integers = false;
   bool takes_wide_operands = false;
   std::vector<std::string> lost_weight_endings;

@@ -130,6 +130,12 @@ bool IsUnreadInLegacy(const Node&, const Call& c) {
          static_cast<const Value*>(c.outputs[0][0])->users.empty();
 }
 
+bool IsComputedWith(const Node&, const Call& c) {
+  const auto computes = [](const Node* user) { return user->role != Role::kOutput; };
+  return !c.outputs[0].empty() &&
+         std::ranges::any_of(static_cast<const Value*>(c.outputs[0][0])->users, computes);
+}
+
 // A runtime that drops a copy may drop its name with it.
 const Operand* CopyByArithmetic(Call& c, Emit& emit) {
   const Operand* x = c.Tensor();
@@ -172,6 +178,7 @@ Group Neighbours() {
                 {"adds-what-is-no-bias-to-a-convolution",
                  {"elementwise_add"},
                  AddsWhatIsNoBiasToAConvolution},
+                {"is-computed-with", {"where_index", "masked_select"}, IsComputedWith},
                 {"has-computed-statistics", {"batch_norm"}, HasComputedStatistics},
                 {"is-before-a-widening-pointwise", {"conv2d"}, IsBeforeAWideningPointwise},
                 {"is-like-a-layer-without-a-weight", {"matmul_v2"}, IsLikeALayerWithoutAWeight},

@@ -210,3 +210,31 @@ def test_paddle_3_3_really_has_it(quirk, build, dtype, name, fault):
     pdesc("convert", name, "--target", "paddle-3.3", "-o", f"out/{name}")
     assert not says(findings("out", "--target", "paddle-3.3"), quirk)
     assert outcome(PADDLE3, f"out/{name}", feed, wanted) == "right"
+
+
+def test_openvino_runs_a_layer_in_a_branch():
+    b = Builder()
+    x, w = b.input("x", [-1, 4]), b.parameter("w", IMAGE[0, 0])
+    y = x + 1
+    b.finish(
+        b.cond(
+            b.op("reduce_sum", x, reduce_all=True) > 0, lambda: b.op("matmul_v2", y, w), lambda: y
+        )
+    ).save("m.pdmodel")
+    feeds = [{"x": np.full((2, 4), sign, "float32")} for sign in (1, -2)]
+    with pytest.raises(RunError, match="condtionalblock_if"):
+        OPENVINO.run("m.pdmodel", *feeds)
+    pdesc("convert", "m.pdmodel", "--target", "openvino", "-o", "out/")
+    assert findings("out", "--target", "openvino", severity="error") == []
+    assert_agree(OPENVINO.run("out/m.pdmodel", *feeds), PADDLE2.run("m.pdmodel", *feeds), 1e-6)
+
+
+def test_a_mask_that_selects_nothing():
+    b = Builder()
+    x = b.input("x", [-1, 3])
+    b.finish(b.op("gather_nd", x, b.op("where_index", x[:, 0] > 0))).to_pir().save("m.json")
+    pdesc("convert", "m.json", "--target", "paddle-2.6", "-o", "m.pdmodel")
+    assert PADDLE2.run("m.pdmodel", {"x": -np.ones((2, 3), "float32")})[0][0].shape == (0, 3)
+    assert any(
+        "selects nothing" in f["message"] for f in findings("m.json", "--target", "paddle-lite")
+    )

@@ -74,6 +74,21 @@ void CheckVariableTypes(Adaptation& adaptation) {
   }
 }
 
+// The branch still reads them.
+void UnlistWeights(OpDesc& op, const Place& place, Adaptation& adaptation) {
+  if (!adaptation.target.lacks_branch_weights || op.Type() != "conditional_block" ||
+      !op.HasInput("Input"))
+    return;
+  std::vector<std::string> names = op.Input("Input");
+  const auto is_weight = [&](const std::string& name) {
+    const VarDesc* var = adaptation.program.Block(0).FindVar(name);
+    return var && var->Persistable();
+  };
+  if (std::erase_if(names, is_weight) == 0) return;
+  op.SetInput("Input", names);
+  adaptation.Mended("target-form", place, "cannot load a branch that lists a weight as its input");
+}
+
 void Restamp(Adaptation& adaptation) {
   const TargetFacts& target = adaptation.target;
   ProgramDesc& program = adaptation.program;
@@ -95,6 +110,7 @@ void AdaptLegacy(Adaptation& adaptation) {
     AdaptTypes(op, place, adaptation.target.ops, adaptation);
     CheckAttributeTypes(op, place, adaptation);
     AddMissing(op, place, adaptation);
+    UnlistWeights(op, place, adaptation);
   });
   CheckVariableTypes(adaptation);
   Restamp(adaptation);
