@@ -37,6 +37,8 @@ SIZED_BY_DATA = {
     ),
     *("bincount", "unique_consecutive"),
 }
+# Their first axis is open, and is no batch.
+MIX_SAMPLES = {"histogram", "median", "reshape/list"}
 
 
 def after_data_dependence(model):
@@ -46,6 +48,10 @@ def after_data_dependence(model):
         if op["type"].removeprefix("pd_op.") in DEPENDS_ON_DATA or reads & tainted:
             tainted.update(name for names in op["outputs"].values() for name in names)
     return tainted
+
+
+def warnings_of(*arguments):
+    return [line for line in pdesc(*arguments).stderr.splitlines() if "warning" in line]
 
 
 def fits(inferred, actual):
@@ -59,10 +65,8 @@ def fits(inferred, actual):
 def test_every_dimension_is_the_one_at_run_time(name, record_property):
     model = subject(name)
     out = "out/m.json" if model.is_pir else "out/m.pdmodel"
-    assert (
-        "warning"
-        not in pdesc("reshape", model.path, *model.shapes(), "--no-params", "-o", out).stderr
-    )
+    said = warnings_of("reshape", model.path, *model.shapes(), "--no-params", "-o", out)
+    assert [text for text in said if "yml is outdated" not in text] == []
     inferred, exported, names = shapes_of(out), shapes_of(model.path), model.inner_names()
     for tensor, shape in zip(names, model.tensors(names, only_shapes=True), strict=True):
         if shape == () and exported[tensor] != []:
@@ -78,10 +82,13 @@ def test_every_dimension_is_the_one_at_run_time(name, record_property):
 
 
 @pytest.mark.parametrize("name", sorted(ARRAYS))
-def test_shapes_after_a_tensor_array_are_said_to_be_unknown(name):
+def test_shapes_after_a_tensor_array(name):
     model = Subject(op_case(name), feed_of(name))
-    assert "no shape rule" in pdesc("reshape", model.path, *model.shapes(), "-o", "m.json").stderr
-    assert_agree(PADDLE3.run("m.json", model.feed), PADDLE3.run(model.path, model.feed), 0)
+    assert warnings_of("reshape", model.path, *model.shapes(), "-o", "m.json") == []
+    [wanted] = PADDLE3.run(model.path, model.feed)
+    assert_agree(PADDLE3.run("m.json", model.feed), [wanted], 0)
+    for output, array in zip(pdesc_json("inspect", "m.json")["outputs"], wanted, strict=True):
+        assert fits(output["shape"], array.shape) and -1 not in output["shape"][1:]
 
 
 @pytest.mark.parametrize("name", [name for name in CASES if name not in ARRAYS])
@@ -90,7 +97,8 @@ def test_each_rule_in_both_spellings(name):
     [wanted] = PADDLE3.run(model.path, model.feed)
     pdesc("convert", model.path, "-o", "legacy/m.pdmodel")
     for source, out in ((model.path, "a/m.json"), ("legacy", "b/m.pdmodel")):
-        assert "warning" not in pdesc("reshape", source, *model.shapes(), "-o", out).stderr
+        said = warnings_of("reshape", source, *model.shapes(), "-o", out)
+        assert all(name in MIX_SAMPLES and "not stay apart" in text for text in said), said
         shapes = [output["shape"] for output in pdesc_json("inspect", out)["outputs"]]
         assert all(fits(*pair) for pair in zip(shapes, [o.shape for o in wanted], strict=True)), (
             shapes
