@@ -105,7 +105,7 @@ OneRow MeaningOfOneRow(const ProgramDesc& program,
     std::vector<Input> inputs = BatchedInputs(graph);
     std::erase_if(inputs, [&](const Input& input) {
       const auto given = shapes.find(input.value->var);
-      return given != shapes.end() && !(are_samples && given->second[0] == 1);
+      return given != shapes.end() && (!are_samples || given->second[0] != 1);
     });
     if (inputs.empty()) continue;
     const BatchPlan plan = PlanBatch(graph, inputs, {}, shapes);
