@@ -31,6 +31,10 @@ class AnyCall {
       is_inferred = true;
     } catch (const ops::Decline&) {
     }
+    // As read from an export. Of its own accord, the editor writes some ops only as their
+    // definitions.
+    if (empty.IsPir() && def.define && def.for_pir && !def.pir.empty())
+      call.spelling = def.pir.data();
     try {
       editor_.Add(std::move(call));
     } catch (const ops::Decline&) {

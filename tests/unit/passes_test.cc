@@ -43,9 +43,12 @@ TEST_F(PassesTest, SurgeryPutsTheHalvesTogetherAgain) {
   EXPECT_THAT(OpsOf(Preprocess(first, {.uint8 = true, .nhwc = true, .mean = {2}})),
               ElementsAre("feed", "cast", "transpose2", "scale", "pool2d", "fetch"));
   Report report;
-  EXPECT_THAT(
-      OpsOf(Freeze(second, {{"pool2d_0.tmp_0", *Weight::Floats(Shape({1}), {3})}}, &report)),
-      ElementsAre("fill_constant", "fetch"));
+  const Model frozen =
+      *Freeze(second, {{"pool2d_0.tmp_0", *Weight::Floats(Shape({1}), {3})}}, &report);
+  EXPECT_THAT(OpsOf(frozen), ElementsAre("assign", "fetch"));
+  ASSERT_EQ(frozen.weights()->size(), 1);
+  EXPECT_EQ(frozen.weights()->begin()->second.data().Slice(0, 4).ReadAll(),
+            Weight::Floats(Shape({1}), {9})->data().ReadAll());
   EXPECT_THAT(report.changes, testing::Contains(testing::StartsWith("folded")));
 }
 
