@@ -105,7 +105,7 @@ class Graph::Walker {
     if (program_.IsPir() && op.Type().starts_with("pd_op."))
       std::tie(node.def, node.spelling) = ops::FindPirOp(TypeOutOfPlace(op).substr(6));
     const bool has_blocks = node.role >= Role::kBranch;
-    if (has_blocks) node.def = nullptr;
+    if (has_blocks) node.def = nullptr, node.spelling = nullptr;
 
     ReadOperands(node, has_blocks && !program_.IsPir());
     const absl::flat_hash_map<const VarDesc*, Values> merged =

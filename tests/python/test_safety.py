@@ -251,3 +251,11 @@ def test_long_calls_release_the_gil(job):
     finally:
         sys.setswitchinterval(interval)
         other.join()
+
+
+def test_an_op_that_has_regions_and_should_not_is_passed_over():
+    model = pdesc.load(ROOT / "tests/fuzz/inputs/seed.json")
+    with model.edit() as program:
+        next(op for op in program.ops if op.type == "pd_op.while").type = "pd_op.add"
+    with pytest.raises(pdesc.NotFoundError):
+        model.set_attrs("no_such_op")
