@@ -12,6 +12,13 @@ option(PDESC_INSTALL "Generate install rules" ${PROJECT_IS_TOP_LEVEL})
 option(PDESC_UNITY_BUILD "Compile each layer as one unit, which is several times faster" ON)
 option(PDESC_WARNINGS_AS_ERRORS "Fail on a compiler warning" OFF)
 
+set(has_front_end OFF)
+if(PDESC_BUILD_CLI OR PDESC_BUILD_PYTHON)
+  set(has_front_end ON)
+endif()
+option(PDESC_WITH_LIBARCHIVE "Open tar, gzip and zip archives" ${has_front_end})
+option(PDESC_WITH_FLATBUFFERS "Read the .nb files of Paddle-Lite 2.7 and later" ${has_front_end})
+
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
@@ -53,6 +60,7 @@ set_source_files_properties(src/export/write.cc PROPERTIES
                             COMPILE_DEFINITIONS PDESC_VERSION="${PROJECT_VERSION}")
 pdesc_enable_warnings(pdesc)
 pdesc_compile_by_layer(pdesc ${library_sources})
+include(cmake/Readers.cmake)
 
 if(PDESC_BUILD_CLI)
   find_package(CLI11 CONFIG REQUIRED)

@@ -10,7 +10,7 @@ function(pdesc_install_bundled target destination libraries)
   target_link_options(${target} PRIVATE LINKER:--disable-new-dtags)
   install(TARGETS ${target} DESTINATION ${destination} COMPONENT command)
   install(CODE "set(binary \"$<TARGET_FILE:${target}>\")
-                set(archives \"$<TARGET_PROPERTY:${target},PDESC_ARCHIVES>\")
+                set(archives \"$<TARGET_PROPERTY:${target},PDESC_ARCHIVES>;${PDESC_LIBARCHIVE_A}\")
                 set(folder \"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}/${libraries}\")
                 include(\"${CMAKE_CURRENT_FUNCTION_LIST_DIR}/CopyLibraries.cmake\")"
           COMPONENT libraries EXCLUDE_FROM_ALL)

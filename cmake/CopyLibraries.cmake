@@ -16,6 +16,7 @@ endforeach()
 
 if(dpkg)
   set(patterns "")
+  list(FILTER archives INCLUDE REGEX "^/")
   foreach(library IN LISTS needed archives)
     file(REAL_PATH ${library} real)
     cmake_path(GET real FILENAME name)

@@ -48,6 +48,9 @@ function(pdesc_compile_by_layer target)
     if(path MATCHES "/composites/") # They would double the largest unit.
       set(group composites)
     endif()
+    if(path MATCHES "^src/io/(checkpoint|lite)/") # The descriptors' own files need neither.
+      set(group readers)
+    endif()
     set_source_files_properties(${source} PROPERTIES UNITY_GROUP UnifiedSource_${group})
   endforeach()
 endfunction()

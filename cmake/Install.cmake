@@ -18,12 +18,16 @@ install(FILES LICENSE TYPE DOC COMPONENT command)
 install(EXPORT pdescTargets NAMESPACE pdesc:: DESTINATION ${package_folder})
 write_basic_package_version_file(${PROJECT_BINARY_DIR}/pdescConfigVersion.cmake
                                  COMPATIBILITY AnyNewerVersion)
-install(FILES cmake/pdescConfig.cmake cmake/Dependencies.cmake
+configure_file(cmake/pdescConfig.cmake.in pdescConfig.cmake @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/pdescConfig.cmake cmake/Dependencies.cmake cmake/LibArchive.cmake
               ${PROJECT_BINARY_DIR}/pdescConfigVersion.cmake
         DESTINATION ${package_folder})
 
 # Paths are relative to the .pc file, so that `cmake --install --prefix` works.
 file(RELATIVE_PATH pc_to_include ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig
      ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+if(PDESC_WITH_LIBARCHIVE)
+  set(pc_readers " -larchive -lz")
+endif()
 configure_file(cmake/pdesc.pc.in pdesc.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/pdesc.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)

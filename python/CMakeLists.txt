@@ -23,7 +23,7 @@ else()
   set_target_properties(_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY pdesc)
   file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/pdesc)
   file(GLOB parts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} pdesc/*.py pdesc/*.pyi
-       pdesc/py.typed pdesc/compat pdesc/utils pdesc/_verify)
+       pdesc/py.typed pdesc/compat pdesc/utils pdesc/_get pdesc/_verify)
   foreach(part IN LISTS parts)
     file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/${part} ${CMAKE_CURRENT_BINARY_DIR}/${part} SYMBOLIC)
   endforeach()

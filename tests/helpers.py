@@ -14,6 +14,7 @@ ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("PDESC_BUILD", ROOT / "build/release"))
 PDESC = BUILD / "pdesc"
 CASES = ROOT / "tests/cases"
+SAMPLES = ROOT / "tests/samples"
 CORPUS = Path(os.environ.get("PDESC_CORPUS", "corpus")).resolve()
 EXPECTED = (
     json.loads((CORPUS / "expected.json").read_text()) if "PDESC_CORPUS" in os.environ else {}

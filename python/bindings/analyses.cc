@@ -28,8 +28,15 @@ auto SignatureRows(const Signature& signature) {
   return std::pair(Each(signature.inputs, TensorRow), Each(signature.outputs, TensorRow));
 }
 
-auto SummaryRow(const Model& model) {
-  const Summary s = Summarize(model.program());
+using WithProgram = std::variant<const Model*, const LiteModel*>;
+
+const ProgramDesc& ProgramOf(const WithProgram& model) {
+  const auto* lite = std::get_if<const LiteModel*>(&model);
+  return lite ? (*lite)->program : std::get<const Model*>(model)->program();
+}
+
+auto SummaryRow(const WithProgram& model) {
+  const Summary s = Summarize(ProgramOf(model));
   return std::tuple(s.op_types, s.ops, s.variables, s.weights, s.parameters, s.weight_bytes,
                     s.call_stack_bytes, s.op_bytes, s.variable_bytes);
 }
@@ -43,10 +50,18 @@ auto CostsRow(const Model& model, const CustomOps& custom_ops) {
                     costs.of_unknown_size, costs.without_rule);
 }
 
-auto DifferenceRows(const Model& a, const Model& b) {
-  return Each(OrRaise(Diff(a, b)), [](const Difference& found) {
+auto DifferenceRows(const AnyPointer& a, const AnyPointer& b) {
+  return Each(OrRaise(Diff(CopyOf(a), CopyOf(b))), [](const Difference& found) {
     return std::tuple(static_cast<int>(found.kind), found.message, found.count, found.largest);
   });
+}
+
+auto CustomOpRow(const CustomOp& op) {
+  std::map<std::string, std::pair<std::string, std::vector<std::optional<int64_t>>>> outputs;
+  for (const auto& [slot, output] : op.outputs) outputs[slot] = {output.follows, output.shape};
+  std::map<std::string, std::string> attributes;
+  for (const auto& [name, type] : op.attributes) attributes[name] = proto::AttrType_Name(type);
+  return std::tuple(op.inputs, outputs, attributes);
 }
 
 void BindUses(nb::module_& module) {
@@ -83,14 +98,14 @@ void BindDrawing(nb::module_& module) {
                     std::vector<std::pair<int, int>>, bool>());
   module.def(
       "to_dot",
-      [](const Model& model, const Selection& selection) {
-        return OrRaise(ToDot(model.program(), selection));
+      [](const WithProgram& model, const Selection& selection) {
+        return OrRaise(ToDot(ProgramOf(model), selection));
       },
       WithoutGil());
   module.def(
       "draw",
-      [](const Model& model, const Path& path, const Selection& selection, bool overwrite) {
-        OrRaise(SaveDrawing(model.program(), path, selection, overwrite));
+      [](const WithProgram& model, const Path& path, const Selection& selection, bool overwrite) {
+        OrRaise(SaveDrawing(ProgramOf(model), path, selection, overwrite));
       },
       WithoutGil());
 }
@@ -98,7 +113,7 @@ void BindDrawing(nb::module_& module) {
 }  // namespace
 
 void BindAnalyses(nb::module_& module) {
-  const nb::class_<CustomOp> opaque(module, "CustomOp");
+  nb::class_<CustomOp>(module, "CustomOp").def("row", CustomOpRow);
   module.def("parse_custom_ops",
              [](const std::string& json) { return OrRaise(ParseCustomOps(json)); });
   module.def("load_custom_ops", [](const Path& path) { return OrRaise(LoadCustomOps(path)); });
@@ -121,7 +136,7 @@ void BindAnalyses(nb::module_& module) {
       nb::arg("model"), nb::arg("target"), nb::arg("custom_ops"), nb::arg("format").none(),
       nb::arg("opset").none(), WithoutGil());
   module.def("signature",
-             [](const Model& model) { return SignatureRows(SignatureOf(model.program())); });
+             [](const WithProgram& model) { return SignatureRows(SignatureOf(ProgramOf(model))); });
   module.def("read_signature", [](const nb::bytes& content) {
     const std::string_view bytes(content.c_str(), content.size());
     const nb::gil_scoped_release released;

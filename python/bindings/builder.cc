@@ -135,6 +135,8 @@ void BindBuilder(nb::module_& module) {
           kBorrowed)
       .def("program", &Builder::program, kBorrowed)
       .def("finish", &Builder::Finish);
+  module.def("argument_names",
+             [](const std::string& type) { return Builder::ArgumentNames(type); });
 }
 
 }  // namespace pdesc::python

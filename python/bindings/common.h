@@ -71,12 +71,20 @@ T OrRaise(absl::StatusOr<T> result) {
   return *std::move(result);
 }
 
+// AnyModel cannot be an argument, since a Model has no empty state.
+using AnyPointer = std::variant<const Model*, const LiteModel*, const TrainingCheckpoint*>;
+
+inline AnyModel CopyOf(const AnyPointer& any) {
+  return std::visit([](const auto* one) { return AnyModel(*one); }, any);
+}
+
 // Python sees data types by name.
 DataType TypeNamed(const std::string& name);
 std::optional<std::string> NameOf(std::optional<DataType> type);
 
 void BindDescriptors(nb::module_& module);
 void BindModel(nb::module_& module);
+void BindOtherFiles(nb::module_& module);
 void BindAnalyses(nb::module_& module);
 void BindPasses(nb::module_& module);
 void BindBuilder(nb::module_& module);

@@ -59,12 +59,9 @@ void BindWeight(nb::module_& module) {
              return std::pair(std::move(rows.indices), rows.height);
            })
       .def("vocabulary", [](const Weight& weight) { return OrRaise(weight.ReadVocabulary()); });
-  module.def(
-      "load_safetensors", [](const Path& path) { return OrRaise(LoadSafetensors(path)); },
-      WithoutGil());
 }
 
-const Weights& WeightsOf(const Model& model) {
+const Weights& UsableWeights(const Model& model) {
   OrRaise(model.weights().status());
   return *model.weights();
 }
@@ -182,12 +179,6 @@ void BindFiles(nb::module_& module) {
   module.def("serialize_weights", [](const Model& model) {
     return BytesOf(Released([&] { return SerializeWeights(model); }));
   });
-  module.def(
-      "export_weights",
-      [](const Model& model, const Path& path, bool overwrite) {
-        return OrRaise(ExportWeights(model, path, {.overwrite = overwrite}));
-      },
-      WithoutGil());
 }
 
 }  // namespace
@@ -203,7 +194,10 @@ void BindModel(nb::module_& module) {
       .def_rw("max_memory_bytes", &Limits::max_memory_bytes)
       .def_rw("max_json_bytes", &Limits::max_json_bytes)
       .def_rw("max_json_depth", &Limits::max_json_depth)
-      .def_rw("max_enclosing_blocks", &Limits::max_enclosing_blocks);
+      .def_rw("max_enclosing_blocks", &Limits::max_enclosing_blocks)
+      .def_rw("max_unpacked_bytes", &Limits::max_unpacked_bytes)
+      .def_rw("max_unpacked_ratio", &Limits::max_unpacked_ratio)
+      .def_rw("max_archive_entries", &Limits::max_archive_entries);
   BindWeight(module);
   nb::class_<Model>(module, "Model")
       .def_static("of", [](const ProgramDesc& program) { return Model(CheckedCopy(program)); })
@@ -217,13 +211,14 @@ void BindModel(nb::module_& module) {
       .def("weight_names",
            [](const Model& model) {
              Strings names;
-             for (const auto& entry : WeightsOf(model)) names.push_back(entry.first);
+             for (const auto& entry : UsableWeights(model)) names.push_back(entry.first);
              return names;
            })
       .def("weight",
            [](const Model& model, const std::string& name) {
-             const auto found = WeightsOf(model).find(name);
-             return found == WeightsOf(model).end() ? std::nullopt : std::optional(found->second);
+             const auto found = UsableWeights(model).find(name);
+             return found == UsableWeights(model).end() ? std::nullopt
+                                                        : std::optional(found->second);
            })
       .def(
           "with_weights",

@@ -41,7 +41,9 @@ void BindHints(nb::module_& module) {
       .value("export_weights", Hint::kExportWeights)
       .value("import_weights", Hint::kImportWeights)
       .value("recover", Hint::kRecover)
-      .value("set_batch", Hint::kSetBatch);
+      .value("set_batch", Hint::kSetBatch)
+      .value("open_lite", Hint::kOpenLite)
+      .value("choose_prefix", Hint::kChoosePrefix);
 }
 
 }  // namespace
@@ -66,6 +68,7 @@ NB_MODULE(_core, module) {
   pdesc::python::BindHints(module);
   pdesc::python::BindDescriptors(module);
   pdesc::python::BindModel(module);
+  pdesc::python::BindOtherFiles(module);
   pdesc::python::BindAnalyses(module);
   pdesc::python::BindPasses(module);
   pdesc::python::BindBuilder(module);

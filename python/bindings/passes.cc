@@ -30,6 +30,11 @@ void BindSurgery(nb::module_& module) {
   module.def("freeze", [](const Model& model, const Weights& values) {
     return Reported([&](Report* report) { return Freeze(model, values, report); });
   });
+  module.def("import_weights", [](const Model& model, const TrainingCheckpoint& checkpoint,
+                                  const std::string& prefix) {
+    return Reported(
+        [&](Report* report) { return ImportWeights(model, checkpoint, prefix, report); });
+  });
   module.def("load_npy", [](const Path& path) { return OrRaise(LoadNpy(path)); });
   module.def("preprocess", [](const Model& model, const std::string& input, bool uint8, bool nhwc,
                               bool swap_rb, double scale, const std::vector<double>& mean,

@@ -10,6 +10,7 @@ from pdesc._descriptors import Accesses, Block, Op, Program, Var
 from pdesc._errors import (
     AccessError,
     DamagedError,
+    DownloadError,
     Error,
     ExistsError,
     FileError,
@@ -26,7 +27,9 @@ from pdesc._errors import (
     VersionError,
 )
 from pdesc._files import Limits, identify, load, loads, read_signature, recover
+from pdesc._get.models import get
 from pdesc._model import Model
+from pdesc._other_files import Checkpoint, LiteModel, Tensors, load_checkpoint, load_lite
 from pdesc._results import (
     Cost,
     Costs,
@@ -52,10 +55,12 @@ __all__ = [
     "Accesses",
     "Block",
     "Builder",
+    "Checkpoint",
     "Cost",
     "Costs",
     "DamagedError",
     "Difference",
+    "DownloadError",
     "Error",
     "ExistsError",
     "FileError",
@@ -65,6 +70,7 @@ __all__ = [
     "InvalidError",
     "LimitError",
     "Limits",
+    "LiteModel",
     "MissingFileError",
     "Model",
     "ModelWarning",
@@ -82,6 +88,7 @@ __all__ = [
     "StructureError",
     "Summary",
     "TensorSpec",
+    "Tensors",
     "UnsupportedError",
     "Var",
     "Variable",
@@ -89,9 +96,12 @@ __all__ = [
     "VersionError",
     "Weights",
     "compat",
+    "get",
     "identify",
     "initializer",
     "load",
+    "load_checkpoint",
+    "load_lite",
     "loads",
     "lowering_rules",
     "read_signature",

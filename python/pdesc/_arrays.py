@@ -75,6 +75,11 @@ def to_array(value: Any, dtype: str | None = None) -> Array:
     return cast
 
 
+def from_weight(record: _core.Weight) -> Array:
+    """Read-only."""
+    return np.asarray(record.data()).view(numpy_dtype(record.dtype)).reshape(record.shape)
+
+
 def to_weight(array: Array, dtype: str | None = None) -> _core.Weight:
     """Copies the data. `dtype` settles the one name that NumPy does not have."""
     name = dtype if (dtype, array.dtype.name) == ("size_t", "uint64") else array.dtype.name

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from pdesc import _core, _nest, _recording, _shapes, _unique_name, _walk
-from pdesc._aliases import DTypeLike, NestedList, NestedSequence, NestedStructure
+from pdesc._aliases import DTypeLike, NestedSequence, NestedStructure
 from pdesc._arrays import (
     dtype_name,
     is_literal,
@@ -23,6 +23,7 @@ from pdesc._arrays import (
     to_weight,
 )
 from pdesc._control_flow import build_cond, build_while
+from pdesc._decorators import ParamAliasDecorator
 from pdesc._descriptors import Op, Program, Var
 from pdesc._errors import InvalidError, ModelWarning, WrongTypeError, as_wrong_argument
 from pdesc._handle import Home
@@ -30,7 +31,15 @@ from pdesc._layers import add_layer, weight_for
 from pdesc._model import Model
 from pdesc._nest_tf import COMPOSITE
 from pdesc._signature import TensorSpec
-from pdesc._variable import Numeric, ShapeLike, TensorLike, TensorOrTensors, Variable, atomic
+from pdesc._variable import (
+    NestedNumericSequence,
+    Numeric,
+    ShapeLike,
+    TensorLike,
+    TensorOrTensors,
+    Variable,
+    atomic,
+)
 from pdesc._views import plain
 from pdesc.initializer import ParamAttrLike
 
@@ -38,6 +47,8 @@ from pdesc.initializer import ParamAttrLike
 _MOST_INLINE = 64
 # Elsewhere a number takes the data type of the variable beside it.
 _WITH_INDICES = ("gather", "gather_nd", "index_select", "lookup_table", "lookup_table_v2")
+# An op takes each of these for the one that it has.
+_SYNONYMS = (("axis", "dim", "axes", "dims"), ("keep_dim", "keepdim", "keepdims"))
 _INLINE_TYPES = ("float32", "int32", "int64", "bool")
 
 
@@ -165,7 +176,7 @@ class Builder:
 
     @atomic
     def constant(
-        self, value: TensorLike | NestedList[Numeric], dtype: DTypeLike | None = None
+        self, value: TensorLike | NestedNumericSequence, dtype: DTypeLike | None = None
     ) -> Variable:
         """Without `dtype`, Python's floats become float32 and its integers int64."""
         array = to_array(value, None if dtype is None else dtype_name(dtype))
@@ -217,7 +228,8 @@ class Builder:
         """Adds a legacy op, and gives its first result with its shape and data type worked out.
 
         `operands` are in the order of Paddle's Python function. `arguments` are attributes, and
-        further inputs by slot. Those that are shapes or bounds may hold variables.
+        further inputs by slot. Those that are shapes or bounds may hold variables. `dim=` and
+        `axis=` stand for each other.
         """
         return self.op_results(type, *operands, name=name, **arguments)[0]
 
@@ -231,6 +243,11 @@ class Builder:
         **arguments: Any,
     ) -> list[Variable]:
         """The same, giving every result: the parts of a split, or values and then indices."""
+        taken = _core.argument_names(type)
+        for names in _SYNONYMS:
+            if own := [word for word in names if word in taken]:
+                others = [word for word in names if word not in taken]
+                arguments = ParamAliasDecorator({own[0]: others}).process((), arguments)[1]
         flat = _nest.flatten(operands, is_leaf=is_literal)
         typed = (item for item in flat if isinstance(item, Variable) and item.dtype != "bool")
         dtype = None if type in _WITH_INDICES else next((item.dtype for item in typed), None)

@@ -71,6 +71,10 @@ class AccessError(FileError, PermissionError):
     """The file may not be read or written."""
 
 
+class DownloadError(FileError, RuntimeError):
+    """A server could not be reached, refused, or sent something else."""
+
+
 # These have no public name: callers catch `Error`, or the built-in class.
 
 
@@ -84,6 +88,10 @@ class WrongIndexError(Error, IndexError):
 
 class MissingKeyError(NotFoundError, KeyError):
     """A mapping has no such name."""
+
+
+class MissingDownloadError(DownloadError, NotFoundError):
+    """The server has no such file."""
 
 
 class NotAFolderError(FileError, NotADirectoryError):

@@ -19,7 +19,7 @@ def load(
     call_stacks: bool = True,
     limits: Limits | None = None,
 ) -> Model:
-    """Opens a program file, a folder that holds one, or a prefix such as "out/inference".
+    """Opens a program file, a folder or an archive with one, or a prefix such as "out/model".
 
     Weights are found beside it, or at `params`. Only their headers are read now, and it is no
     error if they are absent or unusable. With `mapped`, an aligned weight is a view of the file,

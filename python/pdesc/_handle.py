@@ -19,7 +19,9 @@ class Home:
     """One program's memory. Every handle into it holds this, so none can dangle."""
 
     def __init__(
-        self, program: _core.ProgramDesc, owner: _core.Model | _core.Builder | None = None
+        self,
+        program: _core.ProgramDesc,
+        owner: _core.Model | _core.LiteModel | _core.Builder | None = None,
     ) -> None:
         self.program = program
         self.owner = owner

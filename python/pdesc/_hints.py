@@ -21,6 +21,8 @@ _WORDS = {
     Hint.export_weights: "`model.weights.export`",
     Hint.import_weights: "`model.weights.load`",
     Hint.set_batch: "`model.reshape(batch=...)`",
+    Hint.open_lite: "`pdesc.load_lite` shows it",
+    Hint.choose_prefix: "prefix=",
     Hint.recover: "`pdesc.recover({!r})`",
 }
 

@@ -12,7 +12,7 @@ _LARGEST = 2**64 - 1
 
 @dataclass(frozen=True)
 class Limits:
-    """Bounds on a program that is read. Weights have none: they are streamed.
+    """Bounds on what is read. Weights have none: they are streamed.
 
     However high they are set, JSON may nest 8,192 levels deep, and blocks 1,024.
     """
@@ -22,6 +22,9 @@ class Limits:
     max_json_bytes: int = _USUAL.max_json_bytes
     max_json_depth: int = _USUAL.max_json_depth
     max_enclosing_blocks: int = _USUAL.max_enclosing_blocks
+    max_unpacked_bytes: int = _USUAL.max_unpacked_bytes
+    max_unpacked_ratio: int = _USUAL.max_unpacked_ratio
+    max_archive_entries: int = _USUAL.max_archive_entries
 
 
 NO_LIMITS = Limits(*(_LARGEST for _ in fields(Limits)))

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import json
 import os
-import tempfile
 import threading
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -18,70 +16,42 @@ from numpy.typing import ArrayLike
 from pdesc import _core, _onnx
 from pdesc._aliases import AttrValue, PathLike
 from pdesc._arrays import to_array, to_dims, to_weight
-from pdesc._descriptors import Op, Program, Var
+from pdesc._custom_ops import CustomOps, native_custom_ops
+from pdesc._descriptors import Program, Var
 from pdesc._errors import (
     InvalidError,
     ModelWarning,
-    NotFoundError,
     WrongTypeError,
     as_wrong_argument,
 )
 from pdesc._handle import Home
 from pdesc._hints import with_hint
 from pdesc._limits import NO_LIMITS, to_native
+from pdesc._looking import WithProgram, member
 from pdesc._nest import to_sequence
 from pdesc._results import (
     Cost,
     Costs,
-    Difference,
-    DifferenceKind,
     Finding,
     Findings,
     Report,
     SaveReport,
-    Summary,
     Verdict,
     Verification,
     printable,
 )
 from pdesc._signature import Signature, TensorSpec
+from pdesc._verify.given import Inputs
 from pdesc._verify.subject import open_source
 from pdesc._verify.verification import verify
 from pdesc._views import plain
 from pdesc._weights import Weights
 
 Format = Literal["binary", "text", "pir"]
-Role = Literal["any", "forward", "backward"]
-# A JSON file of declarations, or its content.
-CustomOps = PathLike | Mapping[str, Any] | None
+
 
 # The new model, what changed, and the warnings.
 _Edit = tuple[_core.Model, list[str], list[str]]
-
-# Graphviz takes many seconds to lay out more.
-_MOST_OPS_SHOWN = 600
-
-
-def _custom(custom_ops: CustomOps) -> dict[str, _core.CustomOp]:
-    if custom_ops is None:
-        return {}
-    if isinstance(custom_ops, Mapping):
-        return _core.parse_custom_ops(json.dumps(custom_ops))
-    return _core.load_custom_ops(custom_ops)
-
-
-def _member(choices: Any, name: str) -> Any:
-    if name not in choices.__members__:
-        raise InvalidError(f"{name!r} is not one of {list(choices.__members__)}")
-    return choices[name]
-
-
-def _selection(
-    inputs: Sequence[str], outputs: Sequence[str], scope: str, role: Role
-) -> _core.Selection:
-    return _core.Selection(
-        to_sequence(inputs), to_sequence(outputs), scope, _member(_core.Role, role), [], False
-    )
 
 
 def _after(first: _Edit, second: _Edit) -> _Edit:
@@ -96,7 +66,7 @@ def _as_text(value: AttrValue) -> str:
     return ",".join(map(str, value)) if isinstance(value, list) else str(value)
 
 
-class Model:
+class Model(WithProgram):
     """Edits give a new model. Only assigning to `weights`, and `edit`, change this one."""
 
     def __init__(self, program: Program, weights: Mapping[str, Any] | None = None) -> None:
@@ -140,6 +110,13 @@ class Model:
                 self._weight_editor = _core.WeightEditor(self._settled)
             self._weight_editor.replace(records)
 
+    def _import_weights(self, checkpoint: _core.Checkpoint, prefix: str) -> Report:
+        with self._lock:
+            self._settled, changes, cautions = _core.import_weights(
+                self._native, checkpoint, prefix
+            )
+        return Report(tuple(changes), tuple(cautions))
+
     @classmethod
     def _of(cls, native: _core.Model) -> Model:
         model = object.__new__(cls)
@@ -154,12 +131,6 @@ class Model:
     @staticmethod
     def _persistables(program: Program) -> list[Var]:
         return [var for block in program for var in block.vars.values() if var.persistable]
-
-    @property
-    def program(self) -> Program:
-        """Read-only; see `edit`."""
-        home = self._home
-        return Program._at(home.program, home)
 
     @property
     def path(self) -> Path | None:
@@ -198,19 +169,11 @@ class Model:
     def outputs(self) -> tuple[TensorSpec, ...]:
         return self._signature.outputs
 
-    @property
-    def ops(self) -> list[Op]:
-        """Of every block."""
-        return self.program.ops
-
     # Analyses
-
-    def summary(self) -> Summary:
-        return Summary(*_core.summarize(self._native))
 
     def costs(self, custom_ops: CustomOps = None) -> Costs:
         """Parameters and multiply-accumulates. The body of a loop counts once."""
-        by_type, *rest = _core.count_costs(self._native, _custom(custom_ops))
+        by_type, *rest = _core.count_costs(self._native, native_custom_ops(custom_ops))
         return Costs({name: Cost(*cost) for name, cost in by_type.items()}, *rest)  # type: ignore[arg-type]
 
     def check(
@@ -229,11 +192,11 @@ class Model:
         if opset is not None and name.lower() != "onnx":
             raise InvalidError('opset is only for the target "onnx"')
         if target is None:
-            rows = _core.check(self._native, _custom(custom_ops))
+            rows = _core.check(self._native, native_custom_ops(custom_ops))
         else:
-            saved_as = None if format is None else _member(_core.Format, format)
+            saved_as = None if format is None else member(_core.Format, format)
             number, rows = _core.check_for_target(
-                self._native, name, _custom(custom_ops), saved_as, opset
+                self._native, name, native_custom_ops(custom_ops), saved_as, opset
             )
             verdict = get_args(Verdict)[number]
         found = (
@@ -252,11 +215,6 @@ class Model:
         )
         return Findings(tuple(found), verdict)
 
-    def diff(self, other: Model) -> list[Difference]:
-        """Empty if the two compute the same in the same way, whatever their temporary names."""
-        rows = _core.diff(self._native, other._native)
-        return [Difference(get_args(DifferenceKind)[row[0]], *row[1:]) for row in rows]
-
     def verify(
         self,
         other: Model | PathLike,
@@ -264,7 +222,8 @@ class Model:
         runtimes: str | Sequence[str] = (),
         pythons: PathLike | Sequence[PathLike | None] = (),
         shapes: Mapping[str, Sequence[int | None]] | None = None,
-        inputs: Mapping[str, ArrayLike] | PathLike | None = None,
+        inputs: Inputs = None,
+        images: PathLike | None = None,
         seed: int = 0,
         tolerance: float = 1e-4,
         paddle_defaults: bool = False,
@@ -273,47 +232,24 @@ class Model:
 
         `runtimes` are one for both, or one for each, of "paddle", "openvino", "onnxruntime" and
         "paddle-lite"; by default each follows from its file. `pythons` have them installed, if
-        this one does not. What is not in `inputs`, arrays or an .npz file, is seeded. With
-        `paddle_defaults`, Paddle runs `other` with its default passes and oneDNN.
+        this one does not. `inputs` are arrays by name, a file of them, or anything that indexes
+        or iterates over batches. `images` is a folder of pictures, which get the model's own
+        preprocessing. All else is seeded. With `paddle_defaults`, Paddle
+        runs `other` with its default passes and oneDNN.
         """
-        if not isinstance(shapes, Mapping | None) or not isinstance(
-            inputs, Mapping | str | os.PathLike | None
-        ):
-            raise WrongTypeError("shapes and inputs go by the input's name, as in {'x': ...}")
+        if not isinstance(shapes, Mapping | None):
+            raise WrongTypeError("shapes go by the input's name, as in {'x': ...}")
         return verify(
             (self._native, other._native if isinstance(other, Model) else open_source(other)),
             runtimes.split(",") if isinstance(runtimes, str) else runtimes,
             [pythons] if isinstance(pythons, str | os.PathLike) else pythons,
             {name: to_dims(shape) for name, shape in (shapes or {}).items()},
             inputs,
+            images,
             seed,
             tolerance,
             paddle_defaults,
         )
-
-    def to_dot(
-        self,
-        *,
-        inputs: Sequence[str] = (),
-        outputs: Sequence[str] = (),
-        scope: str = "",
-        role: Role = "any",
-    ) -> str:
-        """Graphviz source for the ops that meet every condition given."""
-        return _core.to_dot(self._native, _selection(inputs, outputs, scope, role))
-
-    def draw(
-        self,
-        path: PathLike,
-        *,
-        inputs: Sequence[str] = (),
-        outputs: Sequence[str] = (),
-        scope: str = "",
-        role: Role = "any",
-        overwrite: bool = False,
-    ) -> None:
-        """Writes .dot, or .svg or .png through Graphviz."""
-        _core.draw(self._native, path, _selection(inputs, outputs, scope, role), overwrite)
 
     # Edits
 
@@ -360,7 +296,7 @@ class Model:
             result = _core.set_batch(self._native, to_dims([batch])[0])
         if shapes is not None:
             dims = {name: to_dims(shape) for name, shape in shapes.items()}
-            result = _after(result, _core.reshape(result[0], dims, _custom(custom_ops)))
+            result = _after(result, _core.reshape(result[0], dims, native_custom_ops(custom_ops)))
         return self._edited(result)
 
     def rename(self, renames: Mapping[str, str]) -> Model:
@@ -440,7 +376,7 @@ class Model:
     def convert(self, target: PathLike, format: Format = "binary") -> Model:
         """Mended for a runtime. `format` is the one that it will be saved in."""
         return self._edited(
-            _core.convert(self._native, os.fspath(target), _member(_core.Format, format))
+            _core.convert(self._native, os.fspath(target), member(_core.Format, format))
         )
 
     @contextmanager
@@ -508,7 +444,7 @@ class Model:
     def to_bytes(self, format: Format | None = None) -> bytes:
         """The program alone, by default in the format that it has. See `weights.to_bytes`."""
         format = format or ("pir" if self.program.is_pir else "binary")
-        return _core.serialize(self._native, _member(_core.Format, format))
+        return _core.serialize(self._native, member(_core.Format, format))
 
     def to_onnx(
         self,
@@ -571,15 +507,3 @@ class Model:
         size = f"{summary.parameters:,} parameters" + ("" if self.has_weights else ", not loaded")
         text = f"<Model {self._signature}: {summary.ops:,} ops, {size}>"
         return printable(text).replace("\n", "\\n")
-
-    def _repr_svg_(self) -> str | None:
-        """The graph, in a notebook. None shows the repr: if it is large, or without Graphviz."""
-        if self.summary().ops > _MOST_OPS_SHOWN:
-            return None
-        with tempfile.TemporaryDirectory() as folder:
-            picture = Path(folder, "graph.svg")
-            try:
-                self.draw(picture)
-            except NotFoundError:
-                return None
-            return picture.read_text(encoding="utf-8")

@@ -20,6 +20,7 @@ def try_import(module_name: str, err_msg: str | None = None) -> ModuleType:
     try:
         return importlib.import_module(module_name)
     except ImportError as error:
-        package = "opencv-python" if module_name == "cv2" else module_name.partition(".")[0]
+        top = module_name.partition(".")[0]
+        package = {"cv2": "opencv-python", "PIL": "pillow", "yaml": "pyyaml"}.get(top, top)
         advice = f"this needs {module_name}, which cannot be imported; try `pip install {package}`"
         raise ImportError(advice if err_msg is None else err_msg, name=module_name) from error

@@ -12,8 +12,9 @@ import numpy as np
 import numpy.typing as npt
 
 from pdesc import _core
-from pdesc._aliases import DTypeLike
+from pdesc._aliases import DTypeLike, NestedSequence
 from pdesc._arrays import dtype_name
+from pdesc._decorators import ParamAliasDecorator
 from pdesc._descriptors import Op, Program, Var
 from pdesc._errors import WrongIndexError, WrongTypeError
 from pdesc._handle import Home
@@ -21,6 +22,9 @@ from pdesc._indexing import END, Plan, plan_for
 from pdesc._symbol import Symbol
 
 _Method = TypeVar("_Method", bound=Callable[..., Any])
+
+
+takes_dim = ParamAliasDecorator({"axis": ["dim"]})
 
 
 class Maker(Protocol):
@@ -80,6 +84,7 @@ class Variable(Symbol):
         ops = (op for block in reversed(self._builder.program.blocks) for op in reversed(block.ops))
         return next((op for op in ops if self.name in op.output_names), None)
 
+    @takes_dim
     def dim(self, axis: int) -> int | Variable:
         """The size of an axis: a number if it is known now, and otherwise an int32 variable."""
         if not -self.ndim <= axis < self.ndim:
@@ -95,6 +100,7 @@ class Variable(Symbol):
         """As in Paddle: -1 takes what is left, and 0 keeps that dimension."""
         return self._builder.op("reshape2", self, shape=shape)
 
+    @ParamAliasDecorator({"axes": ["dims", "perm"]})
     def transpose(self, axes: Sequence[int]) -> Variable:
         return self._builder.op("transpose2", self, axis=axes)
 
@@ -220,6 +226,8 @@ class Variable(Symbol):
 
 
 Numeric: TypeAlias = int | float | bool | complex | np.number[Any] | Variable
+NumericSequence: TypeAlias = Sequence[Numeric]
+NestedNumericSequence: TypeAlias = NestedSequence[Numeric]
 TensorLike: TypeAlias = Numeric | npt.NDArray[Any]
 TensorOrTensors: TypeAlias = Variable | Sequence[Variable]
 ShapeLike: TypeAlias = Sequence[int | Variable] | Variable

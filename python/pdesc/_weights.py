@@ -10,8 +10,10 @@ import numpy as np
 
 from pdesc import _core
 from pdesc._aliases import Array, PathLike
-from pdesc._arrays import numpy_dtype, to_array, to_weight
+from pdesc._arrays import from_weight, to_array, to_weight
 from pdesc._errors import MissingKeyError, ModelWarning, WrongTypeError
+from pdesc._other_files import Checkpoint, load_checkpoint
+from pdesc._results import Report
 
 
 class _Holder(Protocol):
@@ -27,6 +29,7 @@ class _Holder(Protocol):
     def _weight(self, name: str) -> _core.Weight | None: ...
     def _declared_dtypes(self) -> Mapping[str, str | None]: ...
     def _replace_weights(self, records: dict[str, _core.Weight]) -> None: ...
+    def _import_weights(self, checkpoint: _core.Checkpoint, prefix: str) -> Report: ...
 
 
 class Weights(Mapping[str, Array]):
@@ -50,7 +53,7 @@ class Weights(Mapping[str, Array]):
             ids = np.array(list(record.vocabulary().values()), np.int32)
             ids.flags.writeable = False
             return ids
-        return np.asarray(record.data()).view(numpy_dtype(record.dtype)).reshape(record.shape)
+        return from_weight(record)
 
     def __setitem__(self, name: str, value: Any) -> None:
         """Copies an array, a list, or a tensor that speaks DLPack."""
@@ -86,9 +89,16 @@ class Weights(Mapping[str, Array]):
         for note in _core.export_weights(self._model._native, path, overwrite):
             warnings.warn(note, ModelWarning, stacklevel=2)
 
-    def load(self, path: PathLike) -> None:
-        """Replaces those that a safetensors file names. The data stays in that file until used."""
-        self._model._replace_weights(_core.load_safetensors(path))
+    def load(self, path: PathLike | Checkpoint, *, prefix: str = "") -> Report:
+        """Replaces those that a checkpoint or a safetensors file has, and says what was left.
+
+        Only keys that start with `prefix` count. The data stays in that file until it is used.
+        """
+        checkpoint = path if isinstance(path, Checkpoint) else load_checkpoint(path)
+        report = self._model._import_weights(checkpoint._native, prefix)
+        for warning in report.warnings:
+            warnings.warn(warning, ModelWarning, stacklevel=2)
+        return report
 
     def to_bytes(self) -> bytes:
         """The content of a combined weights file."""

@@ -10,7 +10,15 @@ from pdesc._aliases import (
     PathLike,
     unreached,
 )
-from pdesc._variable import Numeric, ShapeLike, TensorIndex, TensorLike, TensorOrTensors
+from pdesc._variable import (
+    NestedNumericSequence,
+    Numeric,
+    NumericSequence,
+    ShapeLike,
+    TensorIndex,
+    TensorLike,
+    TensorOrTensors,
+)
 from pdesc.initializer import ParamAttrLike
 
 __all__ = [
@@ -18,9 +26,11 @@ __all__ = [
     "DTypeLike",
     "Initializer",
     "NestedList",
+    "NestedNumericSequence",
     "NestedSequence",
     "NestedStructure",
     "Numeric",
+    "NumericSequence",
     "ParamAttrLike",
     "PathLike",
     "ShapeLike",

@@ -8,7 +8,9 @@ build_packages=(
   libsimdjson-dev=simdjson.h libprotozero-dev=protozero/pbf_reader.hpp
   libxxhash-dev=xxhash.h libcli11-dev=CLI/CLI.hpp libutfcpp-dev=utf8cpp/utf8.h
   libfp16-dev=fp16.h libutf8proc-dev=utf8proc.h nlohmann-json3-dev=nlohmann/json.hpp
-  libyaml-dev=yaml.h
+  libyaml-dev=yaml.h libflatbuffers-dev=flatbuffers/flatbuffers.h flatbuffers-compiler=flatc
+  libarchive-dev=archive.h zlib1g-dev=zlib.h libbz2-dev=bzlib.h liblzma-dev=lzma.h
+  libzstd-dev=zstd.h nettle-dev=nettle/aes.h
 )
 test_packages=(
   libgtest-dev=gtest/gtest.h libgmock-dev=gmock/gmock.h librapidcheck-dev=rapidcheck.h

@@ -54,10 +54,12 @@ void CheckCustom(const OpDesc& op, const CustomOp& declared, const Place& place,
                    "correct the model or the declaration");
   };
   for (const std::string& slot : declared.inputs) {
-    if (!op.HasInput(slot)) mismatch("lacks the input " + Quote(slot));
+    if (!op.HasInput(slot) && !slot.ends_with("@OPTIONAL"))
+      mismatch("lacks the input " + Quote(slot));
   }
   for (const auto& [slot, output] : declared.outputs) {
-    if (!op.HasOutput(slot)) mismatch("lacks the output " + Quote(slot));
+    if (!op.HasOutput(slot) && !slot.ends_with("@OPTIONAL"))
+      mismatch("lacks the output " + Quote(slot));
   }
   for (const auto& [slot, names] : SlotMapOf(op.Proto()->inputs())) {
     if (!names.empty() &&

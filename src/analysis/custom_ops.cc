@@ -1,7 +1,10 @@
 #include "pdesc/analysis/custom_ops.h"
 
 #include <algorithm>
+#include <array>
 
+#include "analysis/custom_op_source.h"
+#include "io/endings.h"
 #include "io/json_data.h"
 
 namespace pdesc {
@@ -58,7 +61,9 @@ absl::StatusOr<CustomOps> ParseCustomOps(std::string_view json) {
 
 absl::StatusOr<CustomOps> LoadCustomOps(const std::filesystem::path& path) {
   ASSIGN_OR_RETURN(const std::string text, ReadSmallFile(path));
-  return At(path.native(), ParseCustomOps(text));
+  constexpr std::array kOfSource = {".cc", ".cpp", ".cxx", ".cu", ".cuh", ".h", ".hpp"};
+  const bool is_source = std::ranges::count(kOfSource, EndingOf(path)) > 0;
+  return At(path.native(), is_source ? ParseCustomOpSource(text) : ParseCustomOps(text));
 }
 
 const CustomOp* FindCustomOp(const CustomOps& ops, std::string_view type) {

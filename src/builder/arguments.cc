@@ -59,19 +59,17 @@ class Binder {
   }
 
   void Bind(const std::string& name, const Argument& argument) {
-    std::vector<std::string> known;
     for (const Param& param : def_.params) {
       for (const std::string_view own : {param.name, param.tensor_slot, param.list_slot}) {
-        if (own.empty() || !IsOffered(param)) continue;
-        known.emplace_back(own);
-        if (own != name) continue;
+        if (own.empty() || !IsOffered(param) || own != name) continue;
         if (own == param.name && !param.is_tensor()) return SetAttribute(param, argument);
         const std::optional<Variables> variables = ItemsOf<Variable>(argument);
         if (!variables) Refuse("its input ", name, " takes variables");
         return SetSlot(param, name, *variables);
       }
     }
-    Refuse("it has no attribute or input ", Quote(name), DidYouMean(name, known));
+    Refuse("it has no attribute or input ", Quote(name),
+           DidYouMean(name, Builder::ArgumentNames(def_.name)));
   }
 
   ops::Call Finish() && {
@@ -194,6 +192,18 @@ class Binder {
 };
 
 }  // namespace
+
+std::vector<std::string> Builder::ArgumentNames(std::string_view type) {
+  std::vector<std::string> names;
+  const ops::OpDef* def = ops::FindOp(type);
+  if (!def || def->is_hidden) return names;
+  for (const Param& param : def->params) {
+    for (const std::string_view name : {param.name, param.tensor_slot, param.list_slot}) {
+      if (!name.empty() && IsOffered(param)) names.emplace_back(name);
+    }
+  }
+  return names;
+}
 
 ops::Call BindArguments(Draft& draft, const ops::OpDef& def, const Variables& operands,
                         const Arguments& arguments) {

@@ -52,9 +52,19 @@ struct Arguments {
   std::string runtimes;
   std::vector<std::string> pythons;
   std::string input_file;
+  std::string images;
   int64_t seed = 0;
   double tolerance = 1e-4;
   bool paddle_defaults = false;
+
+  std::string prefix;
+
+  std::string mirror;
+  std::string digest;
+  std::string proxy;
+  double timeout = 30;
+  int retries = 3;
+
   std::string shape_dict;
   std::map<std::string, std::string> their_flags;  // Those of paddle2onnx.h; empty unless given.
 };
@@ -68,6 +78,7 @@ Outcome RunConvert(const Arguments& arguments);
 Outcome RunPaddle2Onnx(const Arguments& arguments);
 Outcome RunDiff(const Arguments& arguments);
 Outcome RunVerify(const Arguments& arguments);
+Outcome RunGet(const Arguments& arguments);
 Outcome RunDraw(const Arguments& arguments);
 Outcome RunExtract(const Arguments& arguments);
 Outcome RunRename(const Arguments& arguments);

@@ -45,17 +45,31 @@ void PrintDiff(const std::vector<Difference>& differences) {
   if (differences.empty()) Print("no differences");
 }
 
+absl::StatusOr<const AnyModel*> OpenToCompare(const Arguments& arguments) {
+  ASSIGN_OR_RETURN(const AnyModel* any, OpenAny(arguments));
+  if (const auto* model = std::get_if<Model>(any)) RETURN_IF_ERROR(RequireUsableWeights(*model));
+  return any;
+}
+
+void NoteLowering(const AnyModel& ours, const AnyModel& theirs) {
+  const auto* model = std::get_if<Model>(&ours);
+  const auto* other = std::get_if<Model>(&theirs);
+  if (!model || !model->program().IsPir() || std::holds_alternative<TrainingCheckpoint>(theirs) ||
+      (other && other->program().IsPir()))
+    return;
+  Complain("note", Printable(model->origin().program.native()) +
+                       " is PIR, and is compared as it would be once lowered");
+}
+
 }  // namespace
 
 Outcome RunDiff(const Arguments& arguments) {
-  ASSIGN_OR_RETURN(const Model a, OpenToEdit(arguments));
-  ASSIGN_OR_RETURN(const Model b, OpenToEdit(OfOtherModel(arguments)));
-  if (a.program().IsPir() != b.program().IsPir()) {
-    Complain("note", Printable((a.program().IsPir() ? a : b).origin().program.native()) +
-                         " is PIR, and is compared as it would be once lowered");
-  }
-  ASSIGN_OR_RETURN(const std::vector<Difference> differences, Diff(a, b));
-  const bool weights_compared = a.weights().ok() && b.weights().ok();
+  ASSIGN_OR_RETURN(const AnyModel* a, OpenToCompare(arguments));
+  ASSIGN_OR_RETURN(const AnyModel* b, OpenToCompare(OfOtherModel(arguments)));
+  NoteLowering(*a, *b);
+  NoteLowering(*b, *a);
+  ASSIGN_OR_RETURN(const std::vector<Difference> differences, Diff(*a, *b));
+  const bool weights_compared = WeightsOf(*a).ok() && WeightsOf(*b).ok();
   arguments.json ? PrintDiffJson(differences, weights_compared) : PrintDiff(differences);
   if (!weights_compared && !arguments.no_params)
     Complain("note", "a model has no weights, so their values were not compared");

@@ -45,9 +45,14 @@ void SaySaved(const SaveReport& report, const Report& changes) {
 }
 
 // The process ends soon, and that frees a large program faster than its destructor does.
-const Model& KeptToTheEnd(Model model) {
-  static auto* const kept = new std::deque<Model>;
+template <typename T>
+const T& KeptToTheEnd(T model) {
+  static auto* const kept = new std::deque<T>;
   return kept->emplace_back(std::move(model));
+}
+
+LoadOptions OptionsIn(const Arguments& arguments) {
+  return {.params = arguments.params, .ignore_weights = arguments.no_params};
 }
 
 // That which the target will be given.
@@ -101,16 +106,24 @@ Outcome SaveAsPaddle(const Model& edited, const std::optional<Target>& target,
 }  // namespace
 
 absl::StatusOr<Model> Open(const Arguments& arguments) {
-  ASSIGN_OR_RETURN(Model model,
-                   LoadModel(arguments.model,
-                             {.params = arguments.params, .ignore_weights = arguments.no_params}));
+  ASSIGN_OR_RETURN(Model model, LoadModel(arguments.model, OptionsIn(arguments)));
   return KeptToTheEnd(std::move(model));
+}
+
+absl::StatusOr<const AnyModel*> OpenAny(const Arguments& arguments) {
+  ASSIGN_OR_RETURN(AnyModel model, LoadAnyModel(arguments.model, OptionsIn(arguments)));
+  return &KeptToTheEnd(std::move(model));
+}
+
+absl::Status RequireUsableWeights(const Model& model) {
+  if (!model.HasUnusableWeights()) return absl::OkStatus();
+  return Invalid(Worded(model.weights().status()), " (--no-params takes the program alone)");
 }
 
 absl::StatusOr<Model> OpenToEdit(const Arguments& arguments) {
   ASSIGN_OR_RETURN(Model model, Open(arguments));
-  if (!model.HasUnusableWeights()) return model;
-  return Invalid(Worded(model.weights().status()), " (--no-params takes the program alone)");
+  RETURN_IF_ERROR(RequireUsableWeights(model));
+  return model;
 }
 
 Arguments OfOtherModel(Arguments arguments) {

@@ -2,7 +2,7 @@
 
 #include "cli/commands.h"
 #include "pdesc/analysis/custom_ops.h"
-#include "pdesc/model/model.h"
+#include "pdesc/model/any_model.h"
 #include "pdesc/passes/report.h"
 
 // The MODEL and OUT arguments that the commands share.
@@ -11,7 +11,11 @@ namespace pdesc::cli {
 
 absl::StatusOr<Model> Open(const Arguments& arguments);
 
-// Fails if the weights are there but unusable.
+// For the commands that also read checkpoints and Paddle-Lite models.
+absl::StatusOr<const AnyModel*> OpenAny(const Arguments& arguments);
+
+// Each fails if the weights are there but unusable.
+absl::Status RequireUsableWeights(const Model& model);
 absl::StatusOr<Model> OpenToEdit(const Arguments& arguments);
 
 // With OTHER and its weights in the place of MODEL.

@@ -44,6 +44,10 @@ std::string WordsFor(Hint hint, std::string_view subject) {
       return "`pdesc weights import`";
     case Hint::kSetBatch:
       return "`pdesc reshape --batch`";
+    case Hint::kOpenLite:
+      return "`pdesc inspect` shows it";
+    case Hint::kChoosePrefix:
+      return "--prefix";
     case Hint::kRecover:
       return Cat("`pdesc recover ", Printable(subject), "`");
   }

@@ -6,7 +6,7 @@
 #include "cli/hints.h"
 #include "cli/terminal.h"
 #include "desc/var_type.h"
-#include "io/file.h"
+#include "model/model_access.h"
 #include "model/weight_fit.h"
 #include "pdesc/desc/version.h"
 #include "support/status.h"
@@ -14,7 +14,7 @@
 namespace pdesc::cli {
 namespace {
 
-constexpr size_t kTensorsShown = 12;
+constexpr size_t kRowsShown = 12;
 
 void PrintHeading(std::string_view title) { Print("\n" + Styled(Style::kBold, title)); }
 
@@ -51,25 +51,22 @@ std::string WeightsLine(const Model& model, const Summary& summary, const Argume
                : arguments.no_params      ? " (not read)"
                                           : " (not found)");
   }
-  uint64_t stored = 0;
-  for (const auto& [name, weight] : *model.weights()) stored += weight.data().size();
   const std::filesystem::path& path = model.origin().weights;
-  return Cat(line, HumanBytes(stored),
-             IsFolder(path) ? ", one file each" : " in " + Printable(path.filename().native()));
+  return Cat(line, HumanBytes(SizeOfStored(*model.weights()).bytes),
+             ModelAccess::BelongingsOf(model).names.split
+                 ? ", one file each"
+                 : " in " + Printable(path.filename().native()));
 }
 
 void PrintTensors(std::string_view title, const std::vector<TensorInfo>& tensors) {
-  PrintHeading(title);
   std::vector<Row> rows;
-  for (const TensorInfo& tensor : absl::MakeSpan(tensors).subspan(0, kTensorsShown)) {
+  rows.reserve(tensors.size());
+  for (const TensorInfo& tensor : tensors) {
     rows.push_back({Printable(tensor.name),
                     tensor.type ? std::string(DataTypeName(*tensor.type)) : "?",
                     tensor.shape ? tensor.shape->ToString() : ""});
   }
-  PrintTable(rows, "lll");
-  if (tensors.size() > kTensorsShown)
-    Print(Cat("  and ", tensors.size() - kTensorsShown, " more; --json lists all"));
-  if (tensors.empty()) Print("  none");
+  PrintSection(title, std::move(rows), "lll");
 }
 
 void PrintOpTypes(const Summary& summary) {
@@ -91,6 +88,30 @@ void PrintOpTypes(const Summary& summary) {
   PrintTable(rows, "rlrlrl");
 }
 
+}  // namespace
+
+std::string GraphLine(const ProgramDesc& program, const Summary& summary) {
+  return Cat(Counted(static_cast<uint64_t>(summary.ops), "op"), ", ",
+             Counted(static_cast<uint64_t>(summary.variables), "variable"), ", ",
+             Counted(program.Size(), "block"));
+}
+
+void PrintSection(std::string_view title, std::vector<Row> rows, std::string_view alignment,
+                  bool whole) {
+  const size_t count = rows.size();
+  if (!whole && count > kRowsShown) rows.resize(kRowsShown);
+  PrintHeading(title);
+  PrintTable(rows, alignment);
+  if (count > rows.size()) Print(Cat("  and ", count - rows.size(), " more; --json lists all"));
+  if (count == 0) Print("  none");
+}
+
+void PrintInterfaceAndOps(const Summary& summary) {
+  PrintTensors("Inputs", summary.signature.inputs);
+  PrintTensors("Outputs", summary.signature.outputs);
+  PrintOpTypes(summary);
+}
+
 void PrintBlock(const BlockDesc& block, const Arguments& arguments) {
   std::vector<Row> rows;
   if (arguments.vars) {
@@ -107,10 +128,12 @@ void PrintBlock(const BlockDesc& block, const Arguments& arguments) {
   }
 }
 
-}  // namespace
-
 Outcome RunInspect(const Arguments& arguments) {
-  ASSIGN_OR_RETURN(const Model model, Open(arguments));
+  ASSIGN_OR_RETURN(const AnyModel* any, OpenAny(arguments));
+  if (const auto* lite = std::get_if<LiteModel>(any)) return Inspect(*lite, arguments), 0;
+  if (const auto* checkpoint = std::get_if<TrainingCheckpoint>(any))
+    return Inspect(*checkpoint, arguments), 0;
+  const auto& model = std::get<Model>(*any);
   const ProgramDesc& program = model.program();
   const Summary summary = Summarize(program);
   ASSIGN_OR_RETURN(const CustomOps custom_ops, OpenCustomOps(arguments));
@@ -120,15 +143,11 @@ Outcome RunInspect(const Arguments& arguments) {
   } else {
     Print(Styled(Style::kBold, Printable(model.origin().program.native())));
     PrintTable({{"Format", FormatLine(model)},
-                {"Graph", Cat(Counted(static_cast<uint64_t>(summary.ops), "op"), ", ",
-                              Counted(static_cast<uint64_t>(summary.variables), "variable"), ", ",
-                              Counted(program.Size(), "block"))},
+                {"Graph", GraphLine(program, summary)},
                 {"Program", SizeLine(model, summary)},
                 {"Weights", WeightsLine(model, summary, arguments)}},
                "ll");
-    PrintTensors("Inputs", summary.signature.inputs);
-    PrintTensors("Outputs", summary.signature.outputs);
-    PrintOpTypes(summary);
+    PrintInterfaceAndOps(summary);
     PrintCosts(costs);
     for (const BlockDesc& block : program.Blocks()) PrintBlock(block, arguments);
   }

@@ -110,26 +110,78 @@ Json CostsJson(const Costs& costs) {
           {"without_rule", costs.without_rule}};
 }
 
+Json StoredJson(const Weights& weights) {
+  const StoredSize size = SizeOfStored(weights);
+  return {{"state", "ok"},
+          {"tensors", weights.size()},
+          {"elements", size.elements},
+          {"bytes", size.bytes}};
+}
+
+// What every report starts with. Never freed: the process ends soon, and that is faster.
+Json& StartReport(const std::filesystem::path& path, std::string_view format, int64_t version,
+                  size_t blocks, const Summary& summary) {
+  static Json& json = *new Json;
+  return json = {{"path", path.native()},
+                 {"format", format},
+                 {"version", version},
+                 {"inputs", TensorsJson(summary.signature.inputs)},
+                 {"outputs", TensorsJson(summary.signature.outputs)},
+                 {"blocks", blocks},
+                 {"op_types", summary.op_types}};
+}
+
+void PrintWithLists(Json& json, const ProgramDesc& program, const Arguments& arguments) {
+  if (arguments.vars) json["variables"] = VariablesJson(program);
+  if (arguments.ops) json["ops"] = OpsJson(program);
+  PrintJson(json);
+}
+
 }  // namespace
 
 void PrintInspectionJson(const Model& model, const Summary& summary, const Costs& costs,
                          const Arguments& arguments) {
   const ProgramDesc& program = model.program();
-  // Never freed: the process ends soon, and that is faster.
-  static Json& json = *new Json;
-  json = {{"path", model.origin().program.native()},
-          {"format", program.IsPir() ? "pir" : "programdesc"},
-          {"version", program.IsPir() ? program.Proto()->pir().version() : program.Version()},
-          {"inputs", TensorsJson(summary.signature.inputs)},
-          {"outputs", TensorsJson(summary.signature.outputs)},
-          {"blocks", program.Size()},
-          {"op_types", summary.op_types},
-          {"weights", WeightsJson(model, summary)},
-          {"bytes",
-           {{"program", model.origin().program_bytes}, {"call_stacks", summary.call_stack_bytes}}},
-          {"cost", CostsJson(costs)}};
-  if (arguments.vars) json["variables"] = VariablesJson(program);
-  if (arguments.ops) json["ops"] = OpsJson(program);
+  Json& json = StartReport(model.origin().program, program.IsPir() ? "pir" : "programdesc",
+                           program.IsPir() ? program.Proto()->pir().version() : program.Version(),
+                           program.Size(), summary);
+  json["weights"] = WeightsJson(model, summary);
+  json["bytes"] = {{"program", model.origin().program_bytes},
+                   {"call_stacks", summary.call_stack_bytes}};
+  json["cost"] = CostsJson(costs);
+  PrintWithLists(json, program, arguments);
+}
+
+void PrintInspectionJson(const LiteModel& model, const Summary& summary,
+                         const Arguments& arguments) {
+  Json& json = StartReport(model.path, "paddle-lite", model.program.Version(), model.program.Size(),
+                           summary);
+  json["meta_version"] = model.meta_version ? Json(*model.meta_version) : Json();
+  json["opt_version"] = model.opt_version.empty() ? Json() : Json(model.opt_version);
+  json["devices"] = model.devices;
+  json["precisions"] = model.precisions;
+  json["weights"] = model.weights.ok() ? StoredJson(*model.weights)
+                    : absl::IsNotFound(model.weights.status())
+                        ? Json{{"state", "absent"}}
+                        : Json{{"state", "unusable"}, {"problem", Worded(model.weights.status())}};
+  PrintWithLists(json, model.program, arguments);
+}
+
+void PrintInspectionJson(const TrainingCheckpoint& checkpoint) {
+  Json& json = StartReport(checkpoint.path, checkpoint.protocol == 0 ? "safetensors" : "checkpoint",
+                           checkpoint.protocol, 0, {});
+  json["weights"] = StoredJson(checkpoint.tensors);
+  Json tensors = Json::array();
+  for (const auto& [key, tensor] : checkpoint.tensors) {
+    const auto own = checkpoint.own_names.find(key);
+    tensors.push_back(
+        {{"name", key},
+         {"dtype", DataTypeName(tensor.type())},
+         {"shape", tensor.shape().dims()},
+         {"own_name", own == checkpoint.own_names.end() ? Json() : Json(own->second)}});
+  }
+  json["tensors"] = std::move(tensors);
+  json["values"] = JsonObject(checkpoint.values, ValueJson());
   PrintJson(json);
 }
 

@@ -75,9 +75,12 @@ class CommandLine {
   CommandLine() {
     app_.set_version_flag("--version", "pdesc " PDESC_VERSION);
     app_.footer(
-        "MODEL is a program file, a folder that holds one, or a prefix such as out/inference.\n"
+        "MODEL is a program file, a folder or an archive that holds one, or a prefix such as "
+        "out/inference.\n"
+        "inspect, diff and weights also read checkpoints and Paddle-Lite's .nb files.\n"
         "Exit status: 0 done, 1 check found an error or diff or verify a difference, 2 it could "
         "not be done.");
+    AddGetCommand();
     AddLookingCommands();
     AddVerifyCommand();
     AddWritingCommands();
@@ -114,7 +117,8 @@ class CommandLine {
     command.footer(Cat("Example:\n  pdesc ", example));
     if (action) {
       actions_[&command] = action;
-      command.add_option("MODEL", arguments_.model, "A program file, a folder or a prefix")
+      command
+          .add_option("MODEL", arguments_.model, "A program file, a folder, an archive or a prefix")
           ->required();
     }
     parent.require_subcommand(0, 1);
@@ -158,7 +162,7 @@ class CommandLine {
 
   CLI::App& WithCustomOps(CLI::App& command) {
     command.add_option("--custom-ops", arguments_.custom_ops,
-                       "A JSON file that declares custom ops");
+                       "A JSON file that declares custom ops, or their C++ source");
     return command;
   }
 
@@ -179,6 +183,26 @@ class CommandLine {
     std::string names;
     for (const std::string& name : Target::Names()) names += name + ", ";
     command.add_option("--target", arguments_.target, "The runtime: " + names + "or a target file");
+  }
+
+  void AddGetCommand() {
+    CLI::App& get = Add(app_, "get", nullptr, "Fetch a published model, and print where it is",
+                        "get PP-OCRv5_mobile_det -o det");
+    actions_[&get] = RunGet;
+    get.add_option("NAME_OR_URL", arguments_.model, "An official name, as in PaddleX, or a URL")
+        ->required();
+    get.add_option("-o,--output", arguments_.output,
+                   "A folder to copy its files into, from the cache");
+    get.add_flag("-f,--force", arguments_.force, "Replace existing files");
+    get.add_option("--mirror", arguments_.mirror,
+                   "Only this one: huggingface, aistudio, modelscope, bos, or a URL");
+    get.add_option("--digest", arguments_.digest,
+                   "The archive's or the file's MD5, SHA-1, SHA-256 or SHA-512");
+    get.add_option("--proxy", arguments_.proxy, "A URL, in the place of HTTPS_PROXY and the like");
+    get.add_option("--timeout", arguments_.timeout, "Seconds to wait for a silent server")
+        ->capture_default_str();
+    get.add_option("--retries", arguments_.retries, "Further tries that bring nothing new")
+        ->capture_default_str();
   }
 
   void AddLookingCommands() {
@@ -221,7 +245,11 @@ class CommandLine {
     verify
         .add_option("--python", arguments_.pythons, "One that has the runtimes; or once for each")
         ->allow_extra_args(false);
-    verify.add_option("--inputs", arguments_.input_file, "An .npz file of inputs, by name");
+    verify.add_option(
+        "--inputs", arguments_.input_file,
+        "An .npz file of inputs by name, or a [TensorDebug] print-out of them in order");
+    verify.add_option("--images", arguments_.images,
+                      "A folder of pictures, which get the model's own preprocessing");
     verify.add_option("--seed", arguments_.seed, "For the inputs that are not given");
     verify.add_option("--tolerance", arguments_.tolerance, "The relative error that still agrees")
         ->capture_default_str();
@@ -325,10 +353,14 @@ class CommandLine {
     Writing(Add(weights, "export", RunWeightsExport, "Write the weights as safetensors",
                 "weights export inference.pdmodel -o weights.safetensors"),
             "The .safetensors file to write");
-    Saving(Add(weights, "import", RunWeightsImport, "Replace weights by name",
-               "weights import inference.pdmodel tuned.safetensors -o tuned/inference.pdmodel"))
-        .add_option("FILE", arguments_.second_file, "A .safetensors file")
+    CLI::App& import =
+        Saving(Add(weights, "import", RunWeightsImport, "Replace weights by name",
+                   "weights import inference.pdmodel best.pdparams -o tuned/inference.pdmodel"));
+    import
+        .add_option("FILE", arguments_.second_file, "A .pdparams checkpoint or a .safetensors file")
         ->required();
+    import.add_option("--prefix", arguments_.prefix,
+                      "Take only the keys that start so, such as Student.");
   }
 
   CLI::App& Innermost() {

@@ -2,18 +2,21 @@
 #include "cli/json.h"
 #include "cli/terminal.h"
 #include "model/weight_fit.h"
-#include "pdesc/model/model_io.h"
+#include "pdesc/passes/import_weights.h"
 #include "support/status.h"
 
 namespace pdesc::cli {
 namespace {
 
-absl::StatusOr<Model> OpenWithWeights(const Arguments& arguments) {
-  ASSIGN_OR_RETURN(Model model, Open(arguments));
-  if (model.weights().ok()) return model;
-  if (model.HasUnusableWeights()) return model.weights().status();
-  return At(model.origin().program.native(),
-            Invalid("there are no weights beside it; name them with --params"));
+absl::StatusOr<const AnyModel*> OpenWithWeights(const Arguments& arguments) {
+  ASSIGN_OR_RETURN(const AnyModel* any, OpenAny(arguments));
+  if (const auto* model = std::get_if<Model>(any);
+      model && !model->weights().ok() && !model->HasUnusableWeights()) {
+    return At(model->origin().program.native(),
+              Invalid("there are no weights beside it; name them with --params"));
+  }
+  RETURN_IF_ERROR(WeightsOf(*any).status());
+  return any;
 }
 
 void PrintListJson(const Weights& weights) {
@@ -45,17 +48,18 @@ void PrintList(const Weights& weights) {
 }  // namespace
 
 Outcome RunWeightsList(const Arguments& arguments) {
-  ASSIGN_OR_RETURN(const Model model, OpenWithWeights(arguments));
-  arguments.json ? PrintListJson(*model.weights()) : PrintList(*model.weights());
-  if (const absl::Status fit = CheckWeightsFit(model); !fit.ok())
+  ASSIGN_OR_RETURN(const AnyModel* any, OpenWithWeights(arguments));
+  arguments.json ? PrintListJson(**WeightsOf(*any)) : PrintList(**WeightsOf(*any));
+  const auto* model = std::get_if<Model>(any);
+  if (const absl::Status fit = model ? CheckWeightsFit(*model) : absl::OkStatus(); !fit.ok())
     Complain("warning", MessageOf(fit));
   return 0;
 }
 
 Outcome RunWeightsExport(const Arguments& arguments) {
-  ASSIGN_OR_RETURN(const Model model, OpenWithWeights(arguments));
+  ASSIGN_OR_RETURN(const AnyModel* any, OpenWithWeights(arguments));
   ASSIGN_OR_RETURN(const auto notes,
-                   ExportWeights(model, arguments.output,
+                   ExportWeights(*any, arguments.output,
                                  {.overwrite = arguments.force, .progress = ProgressBar()}));
   for (const std::string& note : notes) Complain("warning", note);
   Say("wrote " + Printable(arguments.output));
@@ -64,11 +68,12 @@ Outcome RunWeightsExport(const Arguments& arguments) {
 
 Outcome RunWeightsImport(const Arguments& arguments) {
   ASSIGN_OR_RETURN(const Model model, OpenToEdit(arguments));
-  ASSIGN_OR_RETURN(const Weights replacements, LoadSafetensors(arguments.second_file));
-  ASSIGN_OR_RETURN(const Model edited, At(arguments.second_file, model.WithWeights(replacements)));
-  return Save(edited, arguments,
-              {.changes = {Cat("imported ", WithCommas(replacements.size()), " of ",
-                               Counted(edited.weights()->size(), "weight"))}});
+  ASSIGN_OR_RETURN(const TrainingCheckpoint checkpoint, LoadCheckpoint(arguments.second_file));
+  Report report;
+  ASSIGN_OR_RETURN(
+      const Model edited,
+      At(checkpoint.path.native(), ImportWeights(model, checkpoint, arguments.prefix, &report)));
+  return Save(edited, arguments, report);
 }
 
 }  // namespace pdesc::cli

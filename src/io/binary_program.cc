@@ -3,6 +3,7 @@
 #include <climits>
 
 #include "desc/var_type.h"
+#include "io/memory_budget.h"
 #include "io/wire.h"
 #include "support/status.h"
 
@@ -60,11 +61,6 @@ absl::Status CheckAttr(const proto::OpDesc& op, const proto::OpDesc::Attr& attr)
 }
 
 }  // namespace
-
-absl::Status TooMuchMemory(const Limits& limits) {
-  return absl::ResourceExhaustedError(Cat("the program would take more than the limit of ",
-                                          HumanBytes(limits.max_memory_bytes), " of memory"));
-}
 
 absl::Status ParseBinary(std::string_view bytes, const ReadOptions& options,
                          proto::ProgramDesc& out) {

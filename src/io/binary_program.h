@@ -7,6 +7,4 @@ namespace pdesc {
 absl::Status ParseBinary(std::string_view bytes, const ReadOptions& options,
                          proto::ProgramDesc& out);
 
-absl::Status TooMuchMemory(const Limits& limits);
-
 }  // namespace pdesc

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <cstdlib>
 #include <system_error>
 
 #include "support/status.h"
@@ -63,6 +64,28 @@ class FileSource : public Blob::Source {
   char* mapping_;
 };
 
+absl::StatusOr<Blob> BlobOver(FileDescriptor file, const Path& path, Hold hold, bool map) {
+  struct stat info {};
+  if (file.get() < 0 || fstat(file.get(), &info) != 0) return SystemError(path, "open");
+  if (!S_ISREG(info.st_mode)) {
+    return At(path.native(), Invalid(S_ISDIR(info.st_mode) ? "it is a folder, not a file"
+                                                           : "it is not a regular file"));
+  }
+  const FileStamp stamp = ToStamp(info);
+  // Private and writable, so that a borrower who ignores "read only" harms neither the process nor
+  // the file.
+  void* address = map && stamp.size > 0 ? mmap(nullptr, stamp.size, PROT_READ | PROT_WRITE,
+                                               MAP_PRIVATE | MAP_NORESERVE, file.get(), 0)
+                                        : nullptr;
+  if (address == MAP_FAILED) return SystemError(path, "map");
+  char* mapping = static_cast<char*>(address);
+  if (hold == Hold::kOpen)
+    return Blob(std::make_shared<FileSource>(path, std::move(file), stamp, mapping), stamp.size);
+  // The working directory may change before the next read.
+  return Blob(std::make_shared<FileSource>(Absolute(path), FileDescriptor(), stamp, mapping),
+              stamp.size);
+}
+
 }  // namespace
 
 FileDescriptor::~FileDescriptor() {
@@ -77,6 +100,16 @@ absl::Status SystemError(const Path& path, std::string_view action) {
     code = absl::StatusCode::kPermissionDenied;
   return At(path.native(),
             {code, Cat("cannot ", action, ": ", std::generic_category().message(number))});
+}
+
+absl::Status WriteAll(const FileDescriptor& file, std::string_view bytes, const Path& path) {
+  while (!bytes.empty()) {
+    const ssize_t count = write(file.get(), bytes.data(), bytes.size());
+    if (count < 0 && errno == EINTR) continue;
+    if (count < 0) return SystemError(path, "write");
+    bytes.remove_prefix(static_cast<size_t>(count));
+  }
+  return absl::OkStatus();
 }
 
 std::optional<FileStamp> StampOf(const Path& path) {
@@ -149,26 +182,26 @@ std::vector<Path> ListFolder(const Path& folder, Entries which) {
 }
 
 absl::StatusOr<Blob> OpenFile(const Path& path, Hold hold, bool map) {
-  FileDescriptor file = OpenForReading(path);
-  struct stat info {};
-  if (file.get() < 0 || fstat(file.get(), &info) != 0) return SystemError(path, "open");
-  if (!S_ISREG(info.st_mode)) {
-    return At(path.native(), Invalid(S_ISDIR(info.st_mode) ? "it is a folder, not a file"
-                                                           : "it is not a regular file"));
-  }
-  const FileStamp stamp = ToStamp(info);
-  // Private and writable, so that a borrower who ignores "read only" harms neither the process nor
-  // the file.
-  void* address = map && stamp.size > 0 ? mmap(nullptr, stamp.size, PROT_READ | PROT_WRITE,
-                                               MAP_PRIVATE | MAP_NORESERVE, file.get(), 0)
-                                        : nullptr;
-  if (address == MAP_FAILED) return SystemError(path, "map");
-  char* mapping = static_cast<char*>(address);
-  if (hold == Hold::kOpen)
-    return Blob(std::make_shared<FileSource>(path, std::move(file), stamp, mapping), stamp.size);
-  // The working directory may change before the next read.
-  return Blob(std::make_shared<FileSource>(Absolute(path), FileDescriptor(), stamp, mapping),
-              stamp.size);
+  return BlobOver(OpenForReading(path), path, hold, map);
+}
+
+absl::StatusOr<Spool> Spool::Create() {
+  const char* chosen = std::getenv("TMPDIR");
+  Path folder = chosen && *chosen ? chosen : "/tmp";
+  std::string name = folder / ".pdesc-XXXXXX";
+  FileDescriptor file(mkostemp(name.data(), O_CLOEXEC));
+  if (file.get() < 0) return SystemError(folder, "make a temporary file");
+  unlink(name.c_str());
+  return Spool(std::move(folder), std::move(file));
+}
+
+absl::Status Spool::Append(std::string_view bytes) {
+  size_ += bytes.size();
+  return WriteAll(file_, bytes, folder_);
+}
+
+absl::StatusOr<Blob> Spool::Finish(bool map) && {
+  return BlobOver(std::move(file_), folder_, Hold::kOpen, map);
 }
 
 absl::StatusOr<std::string> ReadPieces(const std::vector<Blob>& pieces) {

@@ -31,6 +31,9 @@ class FileDescriptor {
 // "PATH: cannot ACTION: reason", from errno.
 absl::Status SystemError(const Path& path, std::string_view action);
 
+// `path` is for the message.
+absl::Status WriteAll(const FileDescriptor& file, std::string_view bytes, const Path& path);
+
 // Tells one version of a file from another.
 struct FileStamp {
   uint64_t device = 0;
@@ -84,6 +87,23 @@ enum class Hold {
 
 // `map` gives the blob an Address. Its reads still go to the file, so that they cannot fault.
 absl::StatusOr<Blob> OpenFile(const Path& path, Hold hold = Hold::kOpen, bool map = false);
+
+// A file with no name in the temporary folder, which therefore outlasts no process.
+class Spool {
+ public:
+  static absl::StatusOr<Spool> Create();
+
+  absl::Status Append(std::string_view bytes);
+  uint64_t size() const { return size_; }
+  absl::StatusOr<Blob> Finish(bool map) &&;
+
+ private:
+  Spool(Path folder, FileDescriptor file) : folder_(std::move(folder)), file_(std::move(file)) {}
+
+  Path folder_;
+  FileDescriptor file_;
+  uint64_t size_ = 0;
+};
 
 // Whether the file is there and holds exactly `pieces`, one after another.
 absl::StatusOr<bool> FileHolds(const Path& path, const std::vector<Blob>& pieces);

@@ -143,7 +143,7 @@ Wording WordingOf(FileKind kind) {
     case FileKind::kPickle:
       return {
           "a Python pickle (a training checkpoint such as .pdparams, or a model from 2017)",
-          "export an inference model from it with paddle.jit.save or your toolkit's export script"};
+          "export an inference model from it with your toolkit, or import its weights into one"};
     case FileKind::kSafetensors:
       return {"a safetensors file", "import it into a model as weights"};
     case FileKind::kGitLfsPointer:

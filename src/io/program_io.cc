@@ -9,6 +9,7 @@
 #include "io/binary_program.h"
 #include "io/endings.h"
 #include "io/pir/pir.h"
+#include "io/read_program.h"
 #include "io/replace_file.h"
 #include "io/text_encoding.h"
 #include "io/text_program.h"
@@ -26,29 +27,7 @@ absl::Status Admit(FileKind kind, uint64_t size, const Limits& limits) {
   if (!IsProgram(kind) && kind != FileKind::kUnknown && kind != FileKind::kOtherJson)
     return WrongKind(kind, "a Paddle program");
   const uint64_t limit = IsJson(kind) ? limits.max_json_bytes : limits.max_program_bytes;
-  if (size <= limit) return absl::OkStatus();
-  return absl::ResourceExhaustedError(Cat("at ", WithCommas(size),
-                                          " bytes, it is past the limit of ", HumanBytes(limit),
-                                          " for a program"));
-}
-
-absl::Status CheckNesting(const ProgramDesc& program, size_t limit) {
-  std::vector<const BlockDesc*> seen_by(program.Size());
-  std::vector<const BlockDesc*> queue;
-  for (const BlockDesc& block : program.Blocks()) {
-    queue = {&block};
-    for (size_t i = 0; i < queue.size(); ++i) {
-      for (const BlockDesc* next : {queue[i]->ForwardBlock(), queue[i]->ParentBlock()}) {
-        if (next && std::exchange(seen_by[static_cast<size_t>(next->ID())], &block) != &block)
-          queue.push_back(next);
-      }
-      if (queue.size() - 1 > limit) {
-        return absl::ResourceExhaustedError(
-            Cat("block ", block.ID(), " is nested deeper than the limit of ", limit));
-      }
-    }
-  }
-  return absl::OkStatus();
+  return CheckProgramSize(size, limit);
 }
 
 absl::Status Parse(FileKind kind, std::string_view bytes, const ReadOptions& options,
@@ -74,6 +53,33 @@ absl::Status CheckWeightsStillFit(const ProgramDesc& program, const Path& path) 
 
 }  // namespace
 
+absl::Status CheckProgramSize(uint64_t size, uint64_t limit) {
+  if (size <= limit) return absl::OkStatus();
+  return absl::ResourceExhaustedError(Cat("at ", WithCommas(size),
+                                          " bytes, it is past the limit of ", HumanBytes(limit),
+                                          " for a program"));
+}
+
+absl::Status CheckNesting(const ProgramDesc& program, const Limits& limits) {
+  const size_t limit = std::min(limits.max_enclosing_blocks, Limits::kEnclosingBlocksCeiling);
+  std::vector<const BlockDesc*> seen_by(program.Size());
+  std::vector<const BlockDesc*> queue;
+  for (const BlockDesc& block : program.Blocks()) {
+    queue = {&block};
+    for (size_t i = 0; i < queue.size(); ++i) {
+      for (const BlockDesc* next : {queue[i]->ForwardBlock(), queue[i]->ParentBlock()}) {
+        if (next && std::exchange(seen_by[static_cast<size_t>(next->ID())], &block) != &block)
+          queue.push_back(next);
+      }
+      if (queue.size() - 1 > limit) {
+        return absl::ResourceExhaustedError(
+            Cat("block ", block.ID(), " is nested deeper than the limit of ", limit));
+      }
+    }
+  }
+  return absl::OkStatus();
+}
+
 Format FormatForPath(const Path& path) {
   const std::string ending = EndingOf(path);
   return ending == ".json" ? Format::kPir : ending == ".pbtxt" ? Format::kText : Format::kBinary;
@@ -89,14 +95,17 @@ absl::StatusOr<ProgramDesc> ParseProgram(std::string_view bytes, const ReadOptio
     return WrongKind(kind, "a Paddle program");
   if (program.ok() && program->IsPir() && !IsJson(kind))
     return Invalid("the program holds PIR ops that were never lowered");
-  const size_t most_enclosing =
-      std::min(options.limits.max_enclosing_blocks, Limits::kEnclosingBlocksCeiling);
-  if (program.ok()) RETURN_IF_ERROR(CheckNesting(*program, most_enclosing));
+  if (program.ok()) RETURN_IF_ERROR(CheckNesting(*program, options.limits));
   return program;
 }
 
 absl::StatusOr<ProgramDesc> LoadProgram(const Path& path, const ReadOptions& options) {
   ASSIGN_OR_RETURN(const Blob file, OpenFile(path));
+  return ReadProgram(file, path, options);
+}
+
+absl::StatusOr<ProgramDesc> ReadProgram(const Blob& file, const Path& path,
+                                        const ReadOptions& options) {
   ASSIGN_OR_RETURN(const FileKind kind, Identify(file));
   VLOG(1) << path << " is " << Describe(kind) << " of " << file.size() << " bytes";
   RETURN_IF_ERROR(At(path.native(), Admit(kind, file.size(), options.limits)));

@@ -21,16 +21,6 @@ namespace {
 constexpr uint64_t kWriteBytes = 1 << 20;
 constexpr std::string_view kTemporaryPrefix = ".pdesc-";
 
-absl::Status WriteAll(int file, std::string_view bytes, const Path& shown) {
-  while (!bytes.empty()) {
-    const ssize_t count = write(file, bytes.data(), bytes.size());
-    if (count < 0 && errno == EINTR) continue;
-    if (count < 0) return SystemError(shown, "write");
-    bytes.remove_prefix(static_cast<size_t>(count));
-  }
-  return absl::OkStatus();
-}
-
 FileDescriptor CreateFile(const Path& path) {
   return FileDescriptor(open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
 }
@@ -49,7 +39,7 @@ absl::Status FillFile(const FileDescriptor& file, const Path& target,
   off_t written = 0;
   const auto flush = [&] {
     const size_t count = std::exchange(filled, 0);
-    RETURN_IF_ERROR(WriteAll(file.get(), {buffer.data(), count}, target));
+    RETURN_IF_ERROR(WriteAll(file, {buffer.data(), count}, target));
     sync_file_range(file.get(), written, static_cast<off_t>(count), SYNC_FILE_RANGE_WRITE);
     written += static_cast<off_t>(count);
     wrote(count);

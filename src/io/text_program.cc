@@ -4,7 +4,7 @@
 #include <google/protobuf/io/tokenizer.h>
 #include <google/protobuf/text_format.h>
 
-#include "io/binary_program.h"
+#include "io/memory_budget.h"
 #include "support/status.h"
 
 namespace pdesc {

@@ -1,79 +1,26 @@
 #include "pdesc/io/weight.h"
 
-#include <bit>
-#include <cstring>
-
-#include "support/status.h"
+#include "io/cursor.h"
 
 namespace pdesc {
 namespace {
 
 using proto::VarType;
 
-static_assert(std::endian::native == std::endian::little, "Paddle's files are little-endian");
-
 constexpr int32_t kLongestTensorDesc = 4096;
 constexpr uint64_t kMostLoDLevels = 64;
 
-// Reads small fields through a buffer, and checks each length against the bytes that remain.
-class Cursor {
- public:
-  explicit Cursor(const Blob& bytes) : bytes_(bytes) {}
+constexpr std::string_view kInsideHeader = "the file ends inside its header";
 
-  uint64_t offset() const { return offset_; }
-
-  absl::Status Skip(uint64_t count, uint64_t item_size = 1) {
-    const uint64_t left = bytes_.size() - offset_;
-    if (count > left / item_size) return Damaged("the file ends inside its header");
-    offset_ += count * item_size;
-    return absl::OkStatus();
-  }
-
-  // Valid until the next call.
-  absl::StatusOr<std::string_view> Bytes(uint64_t count) {
-    const uint64_t start = offset_;
-    RETURN_IF_ERROR(Skip(count));
-    if (offset_ > buffered_from_ + buffer_.size()) {
-      ASSIGN_OR_RETURN(buffer_, bytes_.Slice(start, std::max<uint64_t>(count, 1024)).ReadAll());
-      buffered_from_ = start;
-    }
-    return std::string_view(buffer_).substr(start - buffered_from_, count);
-  }
-
-  template <typename T>
-  absl::StatusOr<T> Number() {
-    ASSIGN_OR_RETURN(const std::string_view bytes, Bytes(sizeof(T)));
-    T value;
-    std::memcpy(&value, bytes.data(), sizeof(T));
-    return value;
-  }
-
-  absl::Status Version() {
-    ASSIGN_OR_RETURN(const uint32_t version, Number<uint32_t>());
-    return version == 0 ? absl::OkStatus() : Damaged("no tensor record starts there");
-  }
-
-  // Reads `count` items into `out`, or steps over them if it is null.
-  template <typename T>
-  absl::Status List(uint64_t count, std::vector<T>* out) {
-    const uint64_t start = offset_;
-    RETURN_IF_ERROR(Skip(count, sizeof(T)));
-    if (!out) return absl::OkStatus();
-    out->resize(count);
-    return bytes_.Read(start, {reinterpret_cast<char*>(out->data()), count * sizeof(T)});
-  }
-
- private:
-  const Blob& bytes_;
-  uint64_t offset_ = 0;
-  uint64_t buffered_from_ = 0;
-  std::string buffer_;
-};
+absl::Status SkipVersion(Cursor& in) {
+  ASSIGN_OR_RETURN(const uint32_t version, in.Number<uint32_t>());
+  return version == 0 ? absl::OkStatus() : Damaged("no tensor record starts there");
+}
 
 // The three walks fill `out` if there is one.
 
 absl::Status WalkLoD(Cursor& in, LoD* out) {
-  RETURN_IF_ERROR(in.Version());
+  RETURN_IF_ERROR(SkipVersion(in));
   ASSIGN_OR_RETURN(const uint64_t levels, in.Number<uint64_t>());
   if (levels > kMostLoDLevels) return Damaged("its header claims ", levels, " levels of LoD");
   for (uint64_t level = 0; level < levels; ++level) {
@@ -85,7 +32,7 @@ absl::Status WalkLoD(Cursor& in, LoD* out) {
 }
 
 absl::Status WalkRows(Cursor& in, Weight::Rows* out) {
-  RETURN_IF_ERROR(in.Version());
+  RETURN_IF_ERROR(SkipVersion(in));
   ASSIGN_OR_RETURN(const uint64_t count, in.Number<uint64_t>());
   RETURN_IF_ERROR(in.List(count, out ? &out->indices : nullptr));
   ASSIGN_OR_RETURN(const int64_t height, in.Number<int64_t>());
@@ -106,7 +53,7 @@ absl::StatusOr<int64_t> WalkVocabulary(Cursor& in, std::map<std::string, int32_t
 }
 
 absl::StatusOr<VarType::TensorDesc> ReadTensorDesc(Cursor& in) {
-  RETURN_IF_ERROR(in.Version());
+  RETURN_IF_ERROR(SkipVersion(in));
   ASSIGN_OR_RETURN(const int32_t size, in.Number<int32_t>());
   if (size < 0 || size > kLongestTensorDesc) return Damaged("its header is corrupt");
   ASSIGN_OR_RETURN(const std::string_view bytes, in.Bytes(static_cast<uint64_t>(size)));
@@ -173,7 +120,7 @@ absl::StatusOr<Weight> Weight::Floats(const Shape& shape, absl::Span<const float
 }
 
 absl::StatusOr<Weight> Weight::Parse(const Blob& bytes, VarKind kind) {
-  Cursor in(bytes);
+  Cursor in(bytes, kInsideHeader);
   Weight weight;
   weight.kind_ = kind;
   if (kind == VarType::VOCAB) {
@@ -209,7 +156,7 @@ absl::StatusOr<Weight> Weight::WithData(Blob data) const {
 
 absl::StatusOr<LoD> Weight::ReadLoD() const {
   RETURN_IF_ERROR(RequireKind(*this, VarType::LOD_TENSOR));
-  Cursor in(header_);
+  Cursor in(header_, kInsideHeader);
   LoD lod;
   RETURN_IF_ERROR(WalkLoD(in, &lod));
   return lod;
@@ -217,7 +164,7 @@ absl::StatusOr<LoD> Weight::ReadLoD() const {
 
 absl::StatusOr<Weight::Rows> Weight::ReadRows() const {
   RETURN_IF_ERROR(RequireKind(*this, VarType::SELECTED_ROWS));
-  Cursor in(header_);
+  Cursor in(header_, kInsideHeader);
   Rows rows;
   RETURN_IF_ERROR(WalkRows(in, &rows));
   return rows;
@@ -225,7 +172,7 @@ absl::StatusOr<Weight::Rows> Weight::ReadRows() const {
 
 absl::StatusOr<std::map<std::string, int32_t>> Weight::ReadVocabulary() const {
   RETURN_IF_ERROR(RequireKind(*this, VarType::VOCAB));
-  Cursor in(data_);
+  Cursor in(data_, kInsideHeader);
   std::map<std::string, int32_t> vocabulary;
   RETURN_IF_ERROR(WalkVocabulary(in, &vocabulary).status());
   return vocabulary;

@@ -60,9 +60,9 @@ std::vector<Path> CombinedCandidates(const Path& program) {
   return candidates;
 }
 
-std::optional<Path> FindCombined(const Path& program) {
+std::optional<Path> FindCombined(const Path& program, const Storage& storage) {
   for (const Path& candidate : CombinedCandidates(program)) {
-    if (Exists(candidate) && !IsFolder(candidate)) return candidate;
+    if (storage.Exists(candidate) && !storage.IsFolder(candidate)) return candidate;
   }
   return std::nullopt;
 }

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "io/file.h"
+#include "io/storage.h"
 #include "pdesc/desc/program_desc.h"
 
 // Paddle's conventions for which variables are stored, and in which files.
@@ -27,7 +27,7 @@ std::vector<std::string> DeclaredWeightNames(const ProgramDesc& program);
 
 // Where a combined file for this program may be, best first. The first is STEM.pdiparams.
 std::vector<Path> CombinedCandidates(const Path& program);
-std::optional<Path> FindCombined(const Path& program);
+std::optional<Path> FindCombined(const Path& program, const Storage& storage = {});
 
 // The file of one variable. Fails for a name that would lead out of `folder`.
 absl::StatusOr<Path> VariableFile(const Path& folder, const std::string& name);

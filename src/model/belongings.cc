@@ -11,8 +11,8 @@ namespace {
 // A larger side file is held open, and not read until it is saved.
 constexpr uint64_t kMostSideBytesInMemory = 16 << 20;
 
-absl::StatusOr<Blob> Remember(const Path& path) {
-  ASSIGN_OR_RETURN(Blob file, OpenFile(path));
+absl::StatusOr<Blob> Remember(const Path& path, const Storage& storage) {
+  ASSIGN_OR_RETURN(Blob file, storage.OpenFile(path));
   if (file.size() > kMostSideBytesInMemory) return file;
   ASSIGN_OR_RETURN(std::string content, file.ReadAll());
   return Blob(std::move(content));
@@ -28,14 +28,16 @@ std::string TruthfulName(const Origin& origin) {
 
 }  // namespace
 
-Belongings GatherBelongings(const Origin& origin) {
+Belongings GatherBelongings(const Origin& origin, const Storage& storage) {
   Belongings belongings{.program = Absolute(origin.program), .weights = Absolute(origin.weights)};
-  belongings.names = {TruthfulName(origin), origin.weights.filename(), IsFolder(origin.weights)};
+  belongings.names = {TruthfulName(origin), origin.weights.filename(),
+                      storage.IsFolder(origin.weights)};
   const auto add = [&](std::string_view name, const Path& file) {
-    belongings.side_files.emplace(name, SideFile{Absolute(file), Remember(file)});
+    belongings.side_files.emplace(name, SideFile{Absolute(file), Remember(file, storage)});
   };
   for (const Path& file : origin.side_files) add(file.filename().native(), file);
-  if (const std::optional<Path> info = FindInfoFile(origin.program)) add(kInfoEnding, *info);
+  if (const std::optional<Path> info = FindInfoFile(origin.program, storage))
+    add(kInfoEnding, *info);
   return belongings;
 }
 

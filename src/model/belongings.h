@@ -3,7 +3,7 @@
 #include <map>
 #include <string>
 
-#include "io/file.h"
+#include "io/storage.h"
 #include "pdesc/model/model.h"
 
 namespace pdesc {
@@ -28,6 +28,6 @@ struct Belongings {
   std::map<std::string, SideFile> side_files;  // Named as in SideFiles.
 };
 
-Belongings GatherBelongings(const Origin& origin);
+Belongings GatherBelongings(const Origin& origin, const Storage& storage);
 
 }  // namespace pdesc

@@ -1,13 +1,14 @@
+#include "model/load_model.h"
+
 #include <glog/logging.h>
 
 #include "io/endings.h"
+#include "io/read_program.h"
 #include "io/replace_file.h"
 #include "io/replace_model_files.h"
 #include "io/weight_files.h"
 #include "io/wrong_kind.h"
-#include "model/locate.h"
 #include "model/model_access.h"
-#include "pdesc/model/model_io.h"
 
 namespace pdesc {
 namespace {
@@ -62,18 +63,18 @@ absl::StatusOr<Weights> ReadCombined(const Blob& bytes,
   return weights;
 }
 
-absl::StatusOr<Weights> ReadSplit(const Path& folder, const std::vector<DeclaredWeight>& declared,
-                                  bool map) {
+absl::StatusOr<Weights> ReadSplit(const Storage& storage, const Path& folder,
+                                  const std::vector<DeclaredWeight>& declared, bool map) {
   Weights weights;
   std::vector<std::string> missing;
   for (const DeclaredWeight& weight : declared) {
     ASSIGN_OR_RETURN(const Path path, At(folder.native(), VariableFile(folder, weight.name)));
-    if (!Exists(path)) {
+    if (!storage.Exists(path)) {
       RETURN_IF_ERROR(CheckReachable(path));
       missing.push_back(weight.name);
       continue;
     }
-    ASSIGN_OR_RETURN(const Blob file, OpenFile(path, Hold::kReopen, map));
+    ASSIGN_OR_RETURN(const Blob file, storage.OpenFile(path, Hold::kReopen, map));
     ASSIGN_OR_RETURN(Weights one, At(path.native(), ReadCombined(file, {weight})));
     weights.merge(one);
   }
@@ -82,18 +83,19 @@ absl::StatusOr<Weights> ReadSplit(const Path& folder, const std::vector<Declared
                                      Counted(declared.size(), "weight"), ": ", QuoteList(missing)));
 }
 
-absl::StatusOr<Weights> ReadWeights(const Path& path, const ProgramDesc& program, bool map) {
-  if (IsFolder(path)) return ReadSplit(path, DeclaredWeights(program), map);
-  ASSIGN_OR_RETURN(const Blob file, OpenFile(path, Hold::kOpen, map));
+absl::StatusOr<Weights> ReadWeights(const Storage& storage, const Path& path,
+                                    const ProgramDesc& program, bool map) {
+  if (storage.IsFolder(path)) return ReadSplit(storage, path, DeclaredWeights(program), map);
+  ASSIGN_OR_RETURN(const Blob file, storage.OpenFile(path, Hold::kOpen, map));
   return At(path.native(), ReadCombined(file, DeclaredWeights(program)));
 }
 
-Path WeightsPath(const Path& path, const ProgramDesc& program) {
-  const WeightFiles found = LocateWeights(path, program);
+Path WeightsPath(const Storage& storage, const Path& path, const ProgramDesc& program) {
+  const WeightFiles found = LocateWeights(path, program, storage);
   if (!found.files.empty()) return found.split ? FolderOf(path) : found.files[0];
   // A training checkpoint. Reading it will say so.
   const Path checkpoint = WithEnding(path, ".pdparams");
-  return IsFile(checkpoint) && !DeclaredWeights(program).empty() ? checkpoint : Path();
+  return storage.IsFile(checkpoint) && !DeclaredWeights(program).empty() ? checkpoint : Path();
 }
 
 Format FormatOf(FileKind kind) {
@@ -105,22 +107,34 @@ Format FormatOf(FileKind kind) {
 }  // namespace
 
 absl::StatusOr<Model> LoadModel(const Path& path, const LoadOptions& options) {
-  Origin origin;
-  ASSIGN_OR_RETURN(origin.program, LocateProgram(path));
-  const std::optional<FileStamp> stamp = StampOf(origin.program);
-  ASSIGN_OR_RETURN(ProgramDesc program, LoadProgram(origin.program, options.read));
-  ASSIGN_OR_RETURN(const FileKind kind, IdentifyFile(origin.program));
+  ASSIGN_OR_RETURN(const Located program,
+                   Locate(path, Sought::kAny, options.read.limits, options.map_weights));
+  return ReadModel(program, options);
+}
+
+absl::StatusOr<Model> ReadModel(const Located& found, const LoadOptions& options) {
+  const Storage& storage = found.storage;
+  const std::optional<FileStamp> stamp = StampOf(found.path);
+  ASSIGN_OR_RETURN(const Blob file, storage.OpenFile(found.path));
+  ASSIGN_OR_RETURN(ProgramDesc program, ReadProgram(file, found.path, options.read));
   Model model(std::move(program));
-  origin.format = FormatOf(kind);
-  origin.program_bytes = stamp ? stamp->size : 0;
-  origin.side_files = LocateSideFiles(origin.program);
-  origin.weights =
-      options.params.empty() ? WeightsPath(origin.program, model.program()) : options.params;
-  ModelAccess::SetBelongings(model, GatherBelongings(origin));
+  Origin origin = {.program = found.path,
+                   .format = FormatOf(found.kind),
+                   .program_bytes = file.size(),
+                   .weights = options.params.empty()
+                                  ? WeightsPath(storage, found.path, model.program())
+                                  : options.params,
+                   .side_files = LocateSideFiles(found.path, storage)};
+  ModelAccess::SetBelongings(model, GatherBelongings(origin, storage));
   VLOG(1) << "weights of " << origin.program << ": " << origin.weights;
-  if (!origin.weights.empty() && !options.ignore_weights)
-    ModelAccess::SetWeights(model,
-                            ReadWeights(origin.weights, model.program(), options.map_weights));
+  if (!origin.weights.empty() && !options.ignore_weights) {
+    ASSIGN_OR_RETURN(const Storage of_weights,
+                     storage.IsInArchive(origin.weights)
+                         ? storage
+                         : StorageAround(origin.weights, options.read.limits, options.map_weights));
+    ModelAccess::SetWeights(
+        model, ReadWeights(of_weights, origin.weights, model.program(), options.map_weights));
+  }
   // A save takes the program away before it touches the weights.
   if (StampOf(origin.program) != stamp) {
     return At(origin.program.native(),

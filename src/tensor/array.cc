@@ -4,8 +4,9 @@
 
 #include <algorithm>
 #include <array>
-#include <atomic>
 #include <cstring>
+
+#include "io/blobs.h"
 
 namespace pdesc {
 namespace {
@@ -85,30 +86,15 @@ class ChangedSource : public Blob::Source {
   Array::Change change_;
 };
 
-// Its bytes are made when a read starts, and go when it reaches their end or another's starts.
-class PutOffSource : public Blob::Source {
- public:
-  explicit PutOffSource(std::function<std::string()> make) : make_(std::move(make)) {}
-
-  absl::Status Read(uint64_t offset, absl::Span<char> out) const override try {
-    thread_local std::unique_ptr<const std::pair<uint64_t, std::string>> held;
-    if (!held || held->first != id_) {
-      held.reset();
-      held = std::make_unique<std::pair<uint64_t, std::string>>(id_, make_());
+Blob PutOff(std::function<std::string()> make, uint64_t size) {
+  return ComputedBlob(size, [make = std::move(make)]() -> absl::StatusOr<std::string> {
+    try {
+      return make();
+    } catch (const Unreadable& failure) {
+      return failure.status;
     }
-    held->second.copy(out.data(), out.size(), offset);
-    if (offset + out.size() == held->second.size()) held.reset();
-    return absl::OkStatus();
-  } catch (const Unreadable& failure) {
-    return failure.status;
-  }
-
- private:
-  static inline std::atomic<uint64_t> next_id_;
-
-  std::function<std::string()> make_;
-  uint64_t id_ = next_id_++;
-};
+  });
+}
 
 }  // namespace
 
@@ -179,9 +165,7 @@ Array Array::Strided(int64_t first, Ints new_dims, const Ints& steps) const {
   };
   const bool is_put_off =
       std::cmp_equal(count * width, data.size()) && count * width > kMostBytesMovedAtOnce;
-  return {
-      type, new_dims,
-      is_put_off ? Blob(std::make_shared<PutOffSource>(gather), count * width) : Blob(gather())};
+  return {type, new_dims, is_put_off ? PutOff(gather, count * width) : Blob(gather())};
 }
 
 Array Array::BroadcastTo(const Ints& new_dims) const {

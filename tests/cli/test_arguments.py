@@ -138,12 +138,15 @@ def test_nothing_alike_is_not_suggested():
 
 
 @pytest.mark.parametrize("folder", ["run/inference", "run/best/inference"])
-def test_an_export_further_down_is_named(folder):
+def test_an_export_further_down_opens(folder):
     shutil.copytree(TWO_LAYERS, folder)
-    pointer = f"there is a program further down: '{folder}/model.pdmodel'"
-    assert pointer in refused("inspect", "run")
+    assert pdesc_json("inspect", "run")["path"] == f"{folder}/model.pdmodel"
     Path("run/best.pdparams").write_bytes(b"\x80\x04checkpoint")
-    assert pointer in refused("inspect", "run")
+    Path("run/latest").symlink_to(Path(folder).absolute())
+    Path("run/loop").symlink_to("..")
+    assert pdesc_json("inspect", "run")["path"] == f"{folder}/model.pdmodel"
+    shutil.copytree(TWO_LAYERS, "run/a/b/c")
+    assert f"2 programs, '{folder}/model.pdmodel' and 'run/a/b/c/" in refused("inspect", "run")
     Path("run/model.pdmodel").write_text("")
     assert "run/model.pdmodel: the file is empty" in refused("inspect", "run")
 

@@ -13,18 +13,19 @@ from helpers import CASES, copy_case, findings, pdesc, refused, varint
 PROGRAM = (CASES / "two-layers/model.pdmodel").read_bytes()
 
 
+# These two are cut short, since whole ones open.
 def tar():
     buffer = io.BytesIO()
-    with tarfile.open(fileobj=buffer, mode="w") as archive:
-        archive.addfile(tarfile.TarInfo("inference.pdmodel"))
-    return buffer.getvalue()
+    with tarfile.open(fileobj=buffer, mode="w", format=tarfile.GNU_FORMAT) as archive:
+        archive.add(CASES / "two-layers/model.pdmodel", "inference.pdmodel")
+    return buffer.getvalue()[:600]
 
 
 def zipped():
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
         archive.writestr("inference.pdmodel", PROGRAM)
-    return buffer.getvalue()
+    return buffer.getvalue()[:-30]
 
 
 WRONG_FILES = [
@@ -33,7 +34,7 @@ WRONG_FILES = [
     ("git lfs pull", b"version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 9\n"),
     ("tar archive", tar()),
     ("zip archive", zipped()),
-    ("gzip archive", gzip.compress(PROGRAM)),
+    ("gzip archive", gzip.compress(PROGRAM)[:-9]),
     ("Paddle-Lite", b"\x02\x00v2.12".ljust(18, b"\0") + bytes([4, *[0] * 11])),
     ("ONNX", b"\x08\x07\x12\x07pytorch"),
     ("Paddle.js", b'{"ops": [], "vars": []}'),

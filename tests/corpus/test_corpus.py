@@ -102,4 +102,36 @@ def test_wrong_files_are_named(pattern, words):
     folders = list(CORPUS.glob(pattern))
     assert folders
     for folder in folders:
-        assert words in refused("inspect", folder)
+        assert words in refused("check", folder)
+        if pattern not in ("nb-*", "pdparams-*"):
+            assert words in refused("inspect", folder)
+
+
+@pytest.mark.parametrize(
+    ("name", "facts"),
+    [
+        ("nb-meta0-mask-detector", (0, "7735976", ["arm"], ["float32"], 31)),
+        ("nb-meta2-mask-detector", (2, "v2.10-rc", ["arm"], ["float32"], 31)),
+        ("nb-meta2-ocr-cls-slim", (2, "v2.10-rc", ["arm"], ["float32", "int8"], 155)),
+        ("nb-split-mobilenet-npu", (None, None, ["npu"], ["float32"], 3)),
+    ],
+)
+def test_published_lite_models(name, facts):
+    found = pdesc_json("inspect", CORPUS / name)
+    keys = ("meta_version", "opt_version", "devices", "precisions")
+    assert (*(found[key] for key in keys), sum(found["op_types"].values())) == facts
+    pdesc("draw", CORPUS / name, "-o", "graph.svg")
+
+
+def test_both_forms_of_a_lite_model_hold_the_same_weights():
+    pair = [CORPUS / f"nb-meta{meta}-mask-detector" for meta in (0, 2)]
+    found = pdesc_json("diff", *pair, status=1)
+    assert found["weights_compared"]
+    assert {one["kind"] for one in found["differences"]} == {"interface", "attribute", "shape"}
+
+
+def test_published_checkpoints():
+    assert pdesc_json("inspect", CORPUS / "pdparams-mnist")["tensors"] == [
+        {"name": "output_weight", "dtype": "float32", "shape": [784, 10], "own_name": "mnist_0.w_0"}
+    ]
+    assert pdesc_json("inspect", CORPUS / "pdparams-tiny-rec")["tensors"] == []

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from helpers import BUILD, CASES, CORPUS, ROOT, findings, needs_corpus, run, snippets
+from helpers import BUILD, CASES, CORPUS, ROOT, SAMPLES, findings, needs_corpus, run, snippets
 
 PAGES = ["README.md", *sorted(f"docs/{page.name}" for page in ROOT.glob("docs/*.md"))]
 MODELS = {
@@ -18,6 +18,9 @@ MODELS = {
     "layout": CORPUS / "picodet-layout",
     "cloned": CORPUS / "nearmiss-lfs-pdmodel",
     "mixed-up": CASES / "wrong-weight-shape",
+    "exported": SAMPLES / "paddle2.6",
+    "best.pdparams": SAMPLES / "paddle2.6/model.pdparams",
+    "model.nb": SAMPLES / "lite/arm.nb",
     "newer": CASES / "swish-without-beta",
 }
 

@@ -121,14 +121,54 @@ void Safetensors(std::string_view bytes) {
   }
 }
 
+void ReadWhole(const Weights& weights) {
+  for (const auto& [name, weight] : weights) {
+    if (const auto data = weight.data().ReadAll(); data.ok())
+      CHECK(static_cast<int64_t>(data->size()) == ByteSize(weight.type(), weight.shape().dims()));
+  }
+}
+
+// It is imported into a model of its own tensors, under their own names.
+void Pickle(std::string_view bytes) {
+  const auto checkpoint = ParseCheckpoint(Blob(std::string(bytes)), {.max_memory_bytes = 1 << 22});
+  if (!checkpoint.ok()) return;
+  ReadWhole(checkpoint->tensors);
+  CHECK(Diff(*checkpoint, *checkpoint).value_or(std::vector<Difference>()).empty());
+  ProgramDesc program;
+  for (const auto& [key, name] : checkpoint->own_names) {
+    const auto tensor = checkpoint->tensors.find(key);
+    if (name.empty() || tensor == checkpoint->tensors.end()) continue;
+    VarDesc* var = program.MutableBlock(0)->Var(name);
+    var->SetDataType(tensor->second.type());
+    var->SetShape(tensor->second.shape().dims());
+    var->SetPersistable(true);
+  }
+  const absl::StatusOr<Model> imported = ImportWeights(Model(program), *checkpoint);
+  if (imported.ok()) ImportWeights(*imported, *checkpoint).IgnoreError();
+}
+
+// It may be the names of a model's weights too.
+void Info(std::string_view bytes) {
+  const Model model =
+      *Model(ProgramDesc()).WithSideFiles({{".pdiparams.info", Blob(std::string(bytes))}});
+  CHECK(!ImportWeights(model, {.tensors = {{"w", *Weight::Floats({1}, {1})}}, .protocol = 4}).ok());
+}
+
+void Lite(std::string_view bytes) {
+  const auto model = ParseLiteModel(Blob(std::string(bytes)), {.max_memory_bytes = 1 << 22});
+  if (!model.ok()) return;
+  ReadWhole(model->weights.value_or(Weights()));
+  Summarize(model->program);
+  ToDot(model->program).IgnoreError();
+  CHECK(Diff(*model, *model).value_or(std::vector<Difference>()).empty());
+}
+
 }  // namespace
 
 const std::map<std::string_view, Target>& Targets() {
-  static const std::map<std::string_view, Target> targets = {{"binary", Binary},
-                                                             {"text", Text},
-                                                             {"pir", Pir},
-                                                             {"records", Records},
-                                                             {"safetensors", Safetensors}};
+  static const std::map<std::string_view, Target> targets = {
+      {"binary", Binary},           {"text", Text},     {"pir", Pir},   {"records", Records},
+      {"safetensors", Safetensors}, {"pickle", Pickle}, {"info", Info}, {"lite", Lite}};
   return targets;
 }
 

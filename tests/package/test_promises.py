@@ -8,7 +8,7 @@ import shutil
 from pathlib import Path
 
 import pdesc
-from helpers import CASES, PDESC, ROOT, pdesc_json, refused, run, snapshot, string_literals
+from helpers import CASES, PDESC, ROOT, SAMPLES, pdesc_json, refused, run, snapshot, string_literals
 
 STORED = ROOT / "tests/released/stored"
 
@@ -59,7 +59,9 @@ def cpp_names():
 
 def key_paths(path, value):
     """With * for the keys that are names from a model."""
-    by_name = r"\.(op_types|by_op_type|of_unknown_size|without_rule|attrs|lowering|ops\.\w+puts)$"
+    by_name = (
+        r"\.(op_types|by_op_type|of_unknown_size|without_rule|attrs|values|lowering|ops\.\w+puts)$"
+    )
     by_name += r"|^json ops\.ops$"
     if isinstance(value, list):
         for item in value:
@@ -80,6 +82,8 @@ def json_keys():
     for command, *arguments, status in [
         ("inspect", CASES / "two-layers", "--ops", "--vars", 0),
         ("inspect", CASES / "weights-cut-short", 0),
+        ("inspect", SAMPLES / "lite/arm.nb", 0),
+        ("inspect", SAMPLES / "paddle2.6/nested.pdparams", 0),
         ("check", CASES / "wrong-weight-shape", 1),
         ("check", CASES / "swish-without-beta", "--target=paddle-lite", 1),
         ("diff", CASES / "two-layers", "tuned", 1),

@@ -8,7 +8,7 @@ namespace {
 
 TEST(Fuzz, KnownInputsBreakNoPromise) {
   int inputs = 0;
-  for (const char* folder : {"cases", "fuzz/inputs"}) {
+  for (const char* folder : {"cases", "samples", "fuzz/inputs"}) {
     for (const auto& entry : fs::recursive_directory_iterator(fs::path(PDESC_TESTS) / folder)) {
       if (!entry.is_regular_file()) continue;
       for (const auto& [name, target] : fuzz::Targets()) target(ReadFile(entry.path()));

@@ -21,11 +21,13 @@ struct CustomOp {
     std::string follows;
     // If not empty, its dimensions, with nothing for one that it takes from that input.
     std::vector<std::optional<int64_t>> shape = {};
+    friend bool operator==(const Output&, const Output&) = default;
   };
 
   std::vector<std::string> inputs;
   std::map<std::string, Output> outputs;
   std::map<std::string, proto::AttrType> attributes = {};
+  friend bool operator==(const CustomOp&, const CustomOp&) = default;
 };
 
 // By op type.
@@ -37,6 +39,7 @@ using CustomOps = std::map<std::string, CustomOp, std::less<>>;
 //            "outputs": {"Out": {"follows": "X", "shape": [null, null, 1, 1]}},
 //            "attributes": {"test_attr2": "INT"}}}
 absl::StatusOr<CustomOps> ParseCustomOps(std::string_view json);
+// From a file of that, or from the PD_BUILD_OP declarations in a .cc, .cpp or .cu file.
 absl::StatusOr<CustomOps> LoadCustomOps(const std::filesystem::path& path);
 
 // Finds "gap" for PIR's "custom_op.gap" too. Null if it is not declared.

@@ -7,7 +7,7 @@
 
 #include <absl/status/statusor.h>
 
-#include "pdesc/model/model.h"
+#include "pdesc/model/any_model.h"
 
 namespace pdesc {
 
@@ -26,5 +26,9 @@ struct Difference {
 // Weights are compared only if both models have them. A PIR model that is compared with a legacy
 // one is lowered for that.
 absl::StatusOr<std::vector<Difference>> Diff(const Model& a, const Model& b);
+
+// Checkpoints are compared key by key. A checkpoint and a model are matched as for ImportWeights,
+// and the tensors that the model has no use for do not count.
+absl::StatusOr<std::vector<Difference>> Diff(const AnyModel& a, const AnyModel& b);
 
 }  // namespace pdesc

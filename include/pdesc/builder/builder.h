@@ -50,6 +50,8 @@ class Builder {
   // The same, giving every result: the parts of a split, or values and then indices.
   Variables OpResults(std::string_view type, const Variables& operands = {},
                       const Arguments& arguments = {}, std::string_view name = {});
+  // What `arguments` may name. Empty for a type that Op does not take.
+  static std::vector<std::string> ArgumentNames(std::string_view type);
   // Adds an op of any type as it is. Its outputs are declared as `results` says.
   Variables Append(const OpDesc& op, const std::vector<VarDesc>& results);
 

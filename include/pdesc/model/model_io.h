@@ -22,7 +22,8 @@ struct LoadOptions {
   bool map_weights = false;
 };
 
-// `path` is a program, a folder that holds one, or a prefix such as "out/inference". Only the
+// `path` is a program, a folder or an archive that holds one, or a prefix such as "out/inference".
+// A path may go on into an archive, as in "models.tar/det". Only the
 // headers of the weights are read. Weights that are missing or unusable are no failure:
 // Model::weights() tells.
 absl::StatusOr<Model> LoadModel(const std::filesystem::path& path, const LoadOptions& options = {});

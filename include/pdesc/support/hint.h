@@ -29,6 +29,8 @@ enum class Hint {
   kImportWeights,
   kRecover,
   kSetBatch,
+  kOpenLite,
+  kChoosePrefix,
 };
 
 // Empty for most failures.

@@ -4,9 +4,9 @@ import dataclasses
 import json
 import math
 import sys
+from typing import Any
 
-from pdesc._errors import Error
-from pdesc._results import Verification, printable
+from pdesc._results import Verification
 from pdesc._verify.subject import open_source
 from pdesc._verify.verification import verify
 
@@ -18,23 +18,19 @@ def _as_json(result: Verification) -> str:
     return json.dumps(facts)
 
 
-def main(options: str, model: str, other: str, inputs: str, *pythons: str) -> int:
-    asked = json.loads(options)
-    try:
-        result = verify(
-            (open_source(model), open_source(other)),
-            asked["runtimes"],
-            pythons,
-            asked["shapes"],
-            inputs,
-            asked["seed"],
-            float(asked["tolerance"]),
-            asked["paddle_defaults"],
-        )
-    except (Error, MemoryError) as error:
-        print(f"pdesc: error: {printable(str(error) or 'out of memory')}", file=sys.stderr)
-        return 2
-    except KeyboardInterrupt:
-        return 130
+def main(
+    asked: dict[str, Any], model: str, other: str, inputs: str, images: str, *pythons: str
+) -> int:
+    result = verify(
+        (open_source(model), open_source(other)),
+        asked["runtimes"],
+        pythons,
+        asked["shapes"],
+        inputs,
+        images,
+        asked["seed"],
+        float(asked["tolerance"]),
+        asked["paddle_defaults"],
+    )
     print(_as_json(result) if asked["json"] else result)
     return 0 if result.agree else 1

@@ -1,14 +1,14 @@
 """Inputs for a model: seeded, or from the caller."""
 
 import math
-import zipfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pdesc._aliases import Array, PathLike
-from pdesc._errors import InvalidError, LimitError, MissingFileError, NotFoundError
+from pdesc._aliases import Array
+from pdesc._errors import InvalidError, LimitError, NotFoundError
 from pdesc._signature import TensorSpec
 
 _MOST_ELEMENTS = 1 << 30
@@ -53,6 +53,10 @@ def require_inputs(names: Sequence[str], specs: Sequence[TensorSpec]) -> None:
             raise NotFoundError(f"there is no input {name!r}; the inputs are {known}")
 
 
+def _first_known(sizes: Iterable[int], otherwise: int = -1) -> int:
+    return next((size for size in sizes if size >= 0), otherwise)
+
+
 def shape_for(spec: TensorSpec, hints: Sequence[Sequence[int]], batch: int) -> list[int]:
     """The first hint that gives a size decides it. They are all known to fit."""
     declared = spec.shape or ()
@@ -60,16 +64,15 @@ def shape_for(spec: TensorSpec, hints: Sequence[Sequence[int]], batch: int) -> l
     for axis, sizes in enumerate(zip(*hints, declared, strict=True)):
         usual = batch if axis == 0 else _IMAGE_SIDE if len(declared) == 4 else _LENGTH
         is_channels = axis == 1 and len(declared) == 4
-        shape.append(next((size for size in sizes if size >= 0), 3 if is_channels else usual))
+        shape.append(_first_known(sizes, 3 if is_channels else usual))
     if math.prod(shape) > _MOST_ELEMENTS:
         raise LimitError(f"{spec.name!r} would have more than {_MOST_ELEMENTS:,} elements")
     return shape
 
 
-def choose_shapes(
+def _hints(
     specs: Sequence[TensorSpec], twins: Sequence[TensorSpec], asked: Mapping[str, Sequence[int]]
-) -> dict[str, list[int]]:
-    """As asked; or else as this model or the other fixes them; or else small."""
+) -> dict[str, list[Sequence[int]]]:
     require_inputs(list(asked), specs)
     hints: dict[str, list[Sequence[int]]] = {spec.name: [] for spec in specs}
     for spec, twin in zip(specs, twins, strict=True):
@@ -77,9 +80,24 @@ def choose_shapes(
             raise InvalidError(f"the shape {list(asked[spec.name])} does not fit the input {spec}")
         hints[spec.name] += [asked[spec.name]] if spec.name in asked else []
         hints[spec.name] += [twin.shape or ()] if _fits(twin.shape or (), spec) else []
+    return hints
+
+
+def choose_shapes(
+    specs: Sequence[TensorSpec], twins: Sequence[TensorSpec], asked: Mapping[str, Sequence[int]]
+) -> dict[str, list[int]]:
+    """As asked; or else as this model or the other fixes them; or else small."""
+    hints = _hints(specs, twins, asked)
     batches = (hint[0] for spec in specs for hint in hints[spec.name] if len(hint) > 1)
-    batch = next((size for size in batches if size >= 0), 1)
+    batch = _first_known(batches, 1)
     return {spec.name: shape_for(spec, hints[spec.name], batch) for spec in specs}
+
+
+def about_the_image(
+    spec: TensorSpec, sides: Sequence[int], scale: Sequence[float]
+) -> Sequence[float]:
+    """A row of a detector's `im_shape` or `scale_factor`."""
+    return scale if "scale" in spec.name else sides
 
 
 def seeded(
@@ -97,8 +115,8 @@ def seeded(
             raise InvalidError(f"the input {spec.name!r} is not a tensor")
         shape, random = shapes[spec.name], np.random.default_rng([*seed, position])
         values: ArrayLike
-        if image and len(shape) == 2 and shape[1] == 2:  # What a detector asks about its image.
-            values = np.broadcast_to((1, 1) if "scale" in spec.name else image, shape)
+        if image and len(shape) == 2 and shape[1] == 2:
+            values = np.broadcast_to(about_the_image(spec, image, (1, 1)), shape)
         elif "float" not in spec.dtype:
             values = random.integers(0 if len(shape) > 1 else 1, 2, shape)
         elif len(shape) == 4:
@@ -110,14 +128,35 @@ def seeded(
     return feed
 
 
-def read_arrays(path: PathLike) -> dict[str, Array]:
-    try:
-        with np.lib.npyio.NpzFile(path) as arrays:  # type: ignore[arg-type]
-            return dict(arrays)
-    except FileNotFoundError:
-        raise MissingFileError(f"{path}: no such file") from None
-    except (OSError, ValueError, EOFError, zipfile.BadZipFile) as error:
-        raise InvalidError(f"{path}: not arrays as numpy.savez writes them: {error}") from None
+def completed(
+    known: Mapping[str, Array],
+    specs: Sequence[TensorSpec],
+    twins: Sequence[TensorSpec],
+    asked: Mapping[str, Sequence[int]],
+    seed: Sequence[int],
+    *,
+    of_text: bool,
+) -> dict[str, Array]:
+    """With the inputs that it lacks seeded."""
+    for name in known.keys() & asked.keys():
+        raise InvalidError(f"the input {name!r} is given both a shape and values")
+    shapes = choose_shapes(specs, twins, {**asked, **{name: x.shape for name, x in known.items()}})
+    is_whole = len(known) == len(specs)
+    return {**({} if is_whole else seeded(specs, shapes, seed, of_text=of_text)), **known}
+
+
+def narrowed(
+    specs: Sequence[TensorSpec], twins: Sequence[TensorSpec], asked: Mapping[str, Sequence[int]]
+) -> list[TensorSpec]:
+    """With the sizes that are asked for, or that the other model fixes."""
+    hints = _hints(specs, twins, asked)
+    return [
+        replace(
+            spec,
+            shape=tuple(map(_first_known, zip(*hints[spec.name], spec.shape or (), strict=True))),
+        )
+        for spec in specs
+    ]
 
 
 def as_declared(given: Mapping[str, ArrayLike], specs: Sequence[TensorSpec]) -> dict[str, Array]:

@@ -9,15 +9,16 @@ from numbers import Integral
 from pathlib import Path
 from typing import TypeVar
 
-from numpy.typing import ArrayLike
-
+from pdesc import _core
 from pdesc._aliases import Array, PathLike
 from pdesc._errors import Error, InvalidError, RunError
 from pdesc._results import FirstDifference, OutputResult, Verification
 from pdesc._signature import TensorSpec
 from pdesc._verify import inputs
 from pdesc._verify.compare import output_errors, relative_error, worst_error
+from pdesc._verify.given import Inputs, feeds_in
 from pdesc._verify.locate import Trace
+from pdesc._verify.pictures import Pictures
 from pdesc._verify.runtime import Feed, Runtime
 from pdesc._verify.subject import Source, Subject, usual_runtime
 
@@ -156,7 +157,8 @@ def verify(
     runtimes: Sequence[str],
     pythons: Sequence[PathLike | None],
     shapes: Mapping[str, Sequence[int]],
-    given: Mapping[str, ArrayLike] | PathLike | None,
+    given: Inputs,
+    images: PathLike | None,
     seed: int,
     tolerance: float,
     paddle_defaults: bool,
@@ -174,22 +176,33 @@ def verify(
         second.options["defaults"] = True
     comparison = _Comparison(first, second, tolerance)
     specs = comparison.inputs
-    arrays = given if isinstance(given, Mapping) else inputs.read_arrays(given) if given else {}
-    known = inputs.as_declared(arrays, specs)
-    for name in known.keys() & shapes.keys():
-        raise InvalidError(f"the input {name!r} is given both a shape and values")
-    asked = {**shapes, **{name: array.shape for name, array in known.items()}}
+    known = feeds_in(given, specs, comparison.notes)
+    if images and len(known) > 1:
+        raise InvalidError("pictures go with one set of other inputs, and not with a dataset")
     with ExitStack() as stack:
         for runtime in started.values():
             stack.enter_context(runtime)
         twins = first.as_it_takes(second.as_it_takes(comparison.twins))
-        chosen = inputs.choose_shapes(specs, twins, asked)
+        if images:
+            fixed = inputs.narrowed(specs, twins, shapes)
+            own = next(source for source in sources if isinstance(source, _core.Model))
+            pictures = Pictures(images, fixed, own.side_files())
+            others = known[0] if known else {}
+            known = [feed | others for feed in feeds_in(pictures, specs, comparison.notes)]
+            comparison.notes += [
+                *pictures.notes,
+                f"{len(known)} picture{'s' * (len(known) > 1)} ran",
+            ]
+            shapes = {name: shape for name, shape in shapes.items() if name not in known[0]}
+        starts = known or [{}, {}]
         noise, text = (
             [
-                {**inputs.seeded(specs, chosen, [seed, run], of_text=of_text), **known}
-                for run in range(1 if known else 2)
+                inputs.completed(start, specs, twins, shapes, [seed, run], of_text=of_text)
+                for run, start in enumerate(starts)
             ]
             for of_text in (False, True)
         )
-        has_images = any(len(shape) == 4 for name, shape in chosen.items() if name not in known)
-        return comparison.run(noise, seed, text if has_images else ())
+        has_seeded_images = any(
+            x.ndim == 4 for name, x in noise[0].items() if name not in starts[0]
+        )
+        return comparison.run(noise, seed, text if has_seeded_images else ())

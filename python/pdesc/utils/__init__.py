@@ -1,5 +1,6 @@
 """Helpers with the names and the results of `paddle.utils`. docs/python.md lists what differs."""
 
+from pdesc._kinds import is_tensor, is_type_spec, is_variable
 from pdesc._nest import (
     assert_same_structure,
     copy_mutable_vars,
@@ -41,7 +42,18 @@ from pdesc._shapes import (
 )
 from pdesc._small import strtobool, try_import
 from pdesc._walk import is_attrs, is_namedtuple
-from pdesc.utils import dlpack, op_version, unique_name
+from pdesc.utils import (
+    cpp_extension,
+    data,
+    decorator_utils,
+    dlpack,
+    download,
+    gpu_utils,
+    image_util,
+    layers_utils,
+    op_version,
+    unique_name,
+)
 from pdesc.utils._capture import (
     Capture,
     capture_backward_subgraph_guard,
@@ -66,15 +78,21 @@ __all__ = [
     "convert_shape_to_list",
     "convert_to_list",
     "copy_mutable_vars",
+    "cpp_extension",
+    "data",
+    "decorator_utils",
     "deprecated",
     "dlpack",
+    "download",
     "flatten",
     "flatten_for_data",
     "flatten_nested",
     "get_inputs_outputs_in_block",
     "get_int_tensor_list",
     "get_shape_tensor_inputs",
+    "gpu_utils",
     "hold_mutable_vars",
+    "image_util",
     "is_attrs",
     "is_composite",
     "is_data_leaf",
@@ -87,6 +105,10 @@ __all__ = [
     "is_nested_or_composite",
     "is_same_shape",
     "is_sequence",
+    "is_tensor",
+    "is_type_spec",
+    "is_variable",
+    "layers_utils",
     "map_structure",
     "op_version",
     "pack_nested_as",

@@ -1,6 +1,5 @@
 #include "pdesc/analysis/diff.h"
 
-#include <cmath>
 #include <set>
 
 #include <absl/container/flat_hash_set.h>
@@ -68,12 +67,7 @@ class Differ {
     if ((old_graph_.cut_short() || new_graph_.cut_short()) && a_.program() != b_.program())
       Add(DiffKind::kOp, Cat("the programs differ, and ", kCutShort));
     RETURN_IF_ERROR(CompareWeights());
-    // Among weights, the largest difference comes first.
-    const auto rank = [](const Difference& d) {
-      return std::pair(d.kind, d.largest && !std::isnan(*d.largest) ? -*d.largest : -HUGE_VAL);
-    };
-    std::stable_sort(found_.begin(), found_.end(),
-                     [&](const Difference& x, const Difference& y) { return rank(x) < rank(y); });
+    SortDifferences(found_);
     return std::move(found_);
   }
 

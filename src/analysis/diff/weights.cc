@@ -2,6 +2,7 @@
 
 #include <fp16.h>
 
+#include <algorithm>
 #include <bit>
 #include <cmath>
 #include <cstring>
@@ -112,6 +113,14 @@ absl::StatusOr<std::optional<Difference>> DiffWeight(const std::string& label, c
     difference.largest = largest;
   }
   return difference;
+}
+
+void SortDifferences(std::vector<Difference>& found) {
+  const auto rank = [](const Difference& d) {
+    return std::pair(d.kind, d.largest && !std::isnan(*d.largest) ? -*d.largest : -HUGE_VAL);
+  };
+  std::stable_sort(found.begin(), found.end(),
+                   [&](const Difference& x, const Difference& y) { return rank(x) < rank(y); });
 }
 
 }  // namespace pdesc

@@ -8,4 +8,7 @@ namespace pdesc {
 absl::StatusOr<std::optional<Difference>> DiffWeight(const std::string& label, const Weight& a,
                                                      const Weight& b);
 
+// By kind. Among weights, the largest difference comes first.
+void SortDifferences(std::vector<Difference>& found);
+
 }  // namespace pdesc

@@ -1,0 +1,1 @@
+"""Fetching published models. Nothing else in pdesc uses the network."""

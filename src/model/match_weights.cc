@@ -1,0 +1,372 @@
+#include "model/match_weights.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <set>
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/match.h>
+
+#include "io/checkpoint/info.h"
+#include "io/weight_files.h"
+#include "model/locate.h"
+#include "support/status.h"
+
+namespace pdesc {
+namespace {
+
+using NameMap = std::map<std::string, std::string>;
+
+constexpr size_t kSampledElements = 256;
+constexpr size_t kFewestTellingElements = 32;
+constexpr ptrdiff_t kRivalsOnEachSide = 64;
+
+// Each copy of a layer adds "_deepcopy_N" to its names. This takes the last one away.
+bool DropCopyMark(std::string& name) {
+  constexpr std::string_view kMark = "_deepcopy_";
+  const size_t end = name.find_last_not_of("0123456789") + 1;
+  if (!std::string_view(name).substr(0, end).ends_with(kMark)) return false;
+  name.resize(end - kMark.size());
+  return true;
+}
+
+std::string WithoutCopyMarks(std::string name) {
+  while (DropCopyMark(name)) {
+  }
+  return name;
+}
+
+// "conv2d_.w_0" for "conv2d_10.w_0". Empty for a name that the network's author gave.
+std::string FamilyOf(const std::string& own_name) {
+  const std::string name = WithoutCopyMarks(own_name);
+  const size_t dot = name.rfind('.');
+  if (dot == std::string::npos || dot == 0) return "";
+  const size_t bar = name.find_last_not_of("0123456789", dot - 1);
+  if (bar == std::string::npos || bar == dot - 1 || name[bar] != '_') return "";
+  return name.substr(0, bar + 1) + name.substr(dot);
+}
+
+// Its first elements, with a mean of 0 and a length of 1. Empty if they would tell nothing.
+std::vector<double> FingerprintOf(const Weight& weight) {
+  std::vector<float> first(
+      std::min<uint64_t>(weight.data().size() / sizeof(float), kSampledElements));
+  if (weight.type() != proto::VarType::FP32 || weight.shape().rank() < 2 ||
+      first.size() < kFewestTellingElements ||
+      !weight.data()
+           .Read(0, {reinterpret_cast<char*>(first.data()), first.size() * sizeof(float)})
+           .ok())
+    return {};
+  std::vector<double> print(first.begin(), first.end());
+  const double mean = std::reduce(print.begin(), print.end()) / static_cast<double>(print.size());
+  for (double& value : print) value -= mean;
+  const double length =
+      std::sqrt(std::inner_product(print.begin(), print.end(), print.begin(), 0.0));
+  if (!std::isnormal(length)) return {};
+  for (double& value : print) value /= length;
+  return print;
+}
+
+double Correlation(const std::vector<double>& a, const std::vector<double>& b) {
+  return a.size() == b.size() ? std::inner_product(a.begin(), a.end(), b.begin(), 0.0) : 0;
+}
+
+absl::StatusOr<bool> SameData(const Weight& a, const Weight& b) {
+  uint64_t offset = 0;
+  bool same = a.shape() == b.shape() && a.type() == b.type();
+  RETURN_IF_ERROR(a.data().ForEachChunk([&](std::string_view chunk) -> absl::Status {
+    if (!same) return absl::OkStatus();
+    ASSIGN_OR_RETURN(const std::string other, b.data().Slice(offset, chunk.size()).ReadAll());
+    offset += chunk.size();
+    same = chunk == other;
+    return absl::OkStatus();
+  }));
+  return same;
+}
+
+template <typename... Pieces>
+absl::Status Ambiguous(const Pieces&... why) {
+  return Hinted(Refused("the match is ambiguous: ", why..., "; choose by how the keys start"),
+                Hint::kChoosePrefix);
+}
+
+template <typename... Pieces>
+absl::Status CountersDiffer(const Pieces&... sign) {
+  return Refused("the match is ambiguous: ", sign...,
+                 ". Such names are counters, and training and export seem to have made the layers "
+                 "in different orders. The model has no .pdiparams.info that would settle it, so "
+                 "export it again from this checkpoint");
+}
+
+class WeightMatcher {
+ public:
+  WeightMatcher(const Model& model, const TrainingCheckpoint& checkpoint, std::string_view prefix)
+      : model_(model),
+        checkpoint_(checkpoint),
+        prefix_(prefix),
+        weights_(DeclaredWeightNames(model.program())) {
+    for (const auto& [key, tensor] : checkpoint.tensors) {
+      if (key.starts_with(prefix)) keys_.push_back(key);
+    }
+    // "Student" is not the start of "Student2.".
+    const auto goes_on = [&](char mark) {
+      return std::ranges::any_of(keys_,
+                                 [&](const auto& key) { return key.starts_with(prefix_ + mark); });
+    };
+    if (!prefix_.empty() && (goes_on('.') || goes_on('/'))) prefix_ += goes_on('.') ? '.' : '/';
+    std::erase_if(keys_, [&](const std::string& key) { return !key.starts_with(prefix_); });
+  }
+
+  absl::StatusOr<WeightMatch> Run() && {
+    if (keys_.empty()) {
+      return Invalid(prefix_.empty() ? "the checkpoint holds no tensor"
+                                     : "no key of the checkpoint starts with " + Quote(prefix_));
+    }
+    ASSIGN_OR_RETURN(const SideFiles files, model_.ReadSideFiles());
+    if (const auto info = files.find(std::string(kInfoEnding)); info != files.end()) {
+      ASSIGN_OR_RETURN(structured_,
+                       At("the model's .pdiparams.info", ParseStructuredNames(info->second)));
+      std::erase_if(structured_, [&](const auto& entry) {
+        return !std::ranges::binary_search(weights_, entry.first);
+      });
+      RETURN_IF_ERROR(ByStructuredNames());
+    }
+    // A static checkpoint has no other keys than own names.
+    const bool by_own_names =
+        match_.keys.empty() && (structured_.empty() || checkpoint_.own_names.empty());
+    if (by_own_names) RETURN_IF_ERROR(ByOwnNames());
+    if (match_.keys.empty()) return NothingMatches();
+    ListTheRest();
+    RETURN_IF_ERROR(CheckNoneWasMerged());
+    if (by_own_names) RETURN_IF_ERROR(CheckCounters());
+    return std::move(match_);
+  }
+
+ private:
+  // With `added` before each structured name, and its first `dropped` characters left out.
+  NameMap Pairs(const std::string& added, size_t dropped = 0) const {
+    NameMap pairs;
+    for (const auto& [weight, name] : structured_) {
+      const std::string key = Cat(prefix_, added, name.substr(dropped));
+      if (checkpoint_.tensors.contains(key)) pairs[weight] = key;
+    }
+    return pairs;
+  }
+
+  // Each start of a key after which comes a structured name, with how many do; most first.
+  std::vector<std::pair<size_t, std::string>> Starts() const {
+    std::set<std::string_view> wanted;
+    for (const auto& [weight, name] : structured_) wanted.insert(name);
+    std::map<std::string, size_t> counts;
+    for (const std::string& whole : keys_) {
+      const std::string_view key = std::string_view(whole).substr(prefix_.size());
+      for (size_t at = 0; at < key.size(); ++at) {
+        if ((at == 0 || key[at - 1] == '.' || key[at - 1] == '/') &&
+            wanted.contains(key.substr(at)))
+          ++counts[std::string(key.substr(0, at))];
+      }
+    }
+    std::vector<std::pair<size_t, std::string>> starts;
+    starts.reserve(counts.size());
+    for (const auto& [start, count] : counts) starts.emplace_back(count, start);
+    std::ranges::stable_sort(starts, std::greater(), &decltype(starts)::value_type::first);
+    return starts;
+  }
+
+  absl::Status ByStructuredNames() {
+    match_.method = "through the model's .pdiparams.info";
+    const auto starts = Starts();
+    if (starts.empty()) return WithoutWrapper();
+    const auto& [most, best] = starts[0];
+    match_.keys = Pairs(best);
+    if (best.empty()) return absl::OkStatus();
+    std::vector<std::string> rivals;
+    for (const auto& [count, start] : starts) {
+      if (2 * count > most) rivals.push_back(prefix_ + start);
+    }
+    if (rivals.size() > 1)
+      return Ambiguous("the model's weights are under each of ", QuoteList(rivals));
+    // "block1.conv.weight" is not "conv.weight" unless all the rest is there too.
+    if (best.ends_with('.') && match_.keys.size() < structured_.size())
+      return Ambiguous("only some of the model's weights are under ", Quote(prefix_ + best));
+    match_.method += ", under " + Quote(prefix_ + best);
+    return absl::OkStatus();
+  }
+
+  // The network was put inside another for export, so all its names start alike.
+  absl::Status WithoutWrapper() {
+    if (structured_.empty()) return absl::OkStatus();
+    const std::string& first = structured_.begin()->second;
+    for (size_t dot = first.find('.'); dot != std::string::npos; dot = first.find('.', dot + 1)) {
+      const std::string wrapper = first.substr(0, dot + 1);
+      if (!std::ranges::all_of(
+              structured_, [&](const auto& entry) { return entry.second.starts_with(wrapper); }))
+        break;
+      if (NameMap pairs = Pairs("", wrapper.size()); pairs.size() == structured_.size()) {
+        match_.keys = std::move(pairs);
+        match_.method += ", without its " + Quote(wrapper);
+        break;
+      }
+    }
+    return absl::OkStatus();
+  }
+
+  std::string OwnName(const std::string& key) const {
+    const auto found = checkpoint_.own_names.find(key);
+    return found == checkpoint_.own_names.end() ? key.substr(prefix_.size()) : found->second;
+  }
+
+  absl::Status ByOwnNames() {
+    match_.method = "by the tensors' own names";
+    std::map<std::string, std::vector<std::string>> keys_of;
+    for (const std::string& key : keys_) keys_of[OwnName(key)].push_back(key);
+    // The network may have been copied for saving, as an average of weights is.
+    std::map<std::string, std::vector<std::string>> of_copies;
+    for (const std::string& key : keys_) of_copies[WithoutCopyMarks(OwnName(key))].push_back(key);
+    keys_of.merge(of_copies);
+    NameMap taken;
+    for (const std::string& weight : weights_) {
+      std::string name = weight;  // Or for export.
+      while (!keys_of.contains(name) && DropCopyMark(name)) {
+      }
+      if (!keys_of.contains(name)) continue;
+      if (const auto [first, is_free] = taken.emplace(name, weight); !is_free)
+        return CountersDiffer(Quote(first->second), " and ", Quote(weight), " are both copies of ",
+                              Quote(name));
+      // A shared layer is stored under each of its keys.
+      const std::vector<std::string>& keys = keys_of[name];
+      for (const std::string& other : absl::MakeSpan(keys).subspan(1)) {
+        ASSIGN_OR_RETURN(const bool same, SameData(Tensor(keys[0]), Tensor(other)));
+        if (!same)
+          return Ambiguous(Quote(keys[0]), " and ", Quote(other), " differ, and both are ",
+                           Quote(name));
+      }
+      match_.keys[weight] = keys[0];
+    }
+    return absl::OkStatus();
+  }
+
+  void ListTheRest() {
+    std::set<std::string> used;
+    for (const auto& [weight, key] : match_.keys) used.insert(OwnName(key));
+    for (const std::string& key : keys_) {
+      if (!used.contains(OwnName(key))) match_.unused.push_back(key);
+    }
+    for (const std::string& weight : weights_) {
+      if (!match_.keys.contains(weight)) match_.unmatched.push_back(weight);
+    }
+  }
+
+  absl::Status NothingMatches() const {
+    const bool has_info = !structured_.empty();
+    return Refused(
+        "none of its ", Counted(keys_.size(), "tensor"), " is a weight of the model: it has ",
+        Quote(has_info ? keys_[0] : OwnName(keys_[0])), " and the like, and the model ",
+        weights_.empty()
+            ? "has none"
+            : Cat("wants ", Quote(has_info ? structured_.begin()->second : weights_[0])));
+  }
+
+  absl::Status CheckNoneWasMerged() const {
+    NameMap spare;
+    for (const std::string& key : match_.unused) spare.emplace(WithoutCopyMarks(OwnName(key)), key);
+    for (const std::string& weight : match_.unmatched) {
+      // As `simplify` names what it makes of a weight.
+      const std::string stem = weight.substr(0, weight.rfind('.'));
+      if (const auto source = spare.find(WithoutCopyMarks(stem));
+          source != spare.end() && stem != weight) {
+        return Refused(
+            "weight ", Quote(weight), " was made from ", Quote(source->second),
+            " and others; import into the model as it was exported, and then edit that again");
+      }
+      const auto name = structured_.find(weight);
+      if (name == structured_.end() || !absl::StrContains(name->second, "reparam")) continue;
+      return Refused(
+          "the export merged several branches into ", Quote(name->second),
+          ", which the checkpoint therefore lacks; only the training code can do that again");
+    }
+    return absl::OkStatus();
+  }
+
+  // The family and the shape, which tensors must share to be mistaken for each other.
+  std::string LookOf(const std::string& key) const {
+    const std::string family = FamilyOf(OwnName(key));
+    return family.empty() ? "" : family + Tensor(key).shape().ToString();
+  }
+
+  absl::Status CheckCounters() {
+    NameMap spare_of_family;
+    std::map<std::string, int64_t> spare_of_look;
+    for (const std::string& key : match_.unused) {
+      spare_of_family.emplace(FamilyOf(OwnName(key)), key);
+      ++spare_of_look[LookOf(key)];
+    }
+    for (const std::string& weight : match_.unmatched) {
+      const auto spare = spare_of_family.find(FamilyOf(weight));
+      if (spare == spare_of_family.end() || spare->first.empty()) continue;
+      return CountersDiffer("the checkpoint lacks ", Quote(weight), " but has ",
+                            Quote(OwnName(spare->second)), " to spare");
+    }
+    std::map<std::string, std::vector<std::string>> alike;
+    std::set<std::string> seen;
+    for (const std::string& key : keys_) {
+      if (seen.insert(OwnName(key)).second) alike[LookOf(key)].push_back(key);
+    }
+    size_t counted = 0;
+    size_t doubled = 0;
+    for (const auto& [weight, key] : match_.keys) {
+      const std::string look = LookOf(key);
+      if (look.empty()) continue;
+      ++counted;
+      doubled += spare_of_look[look]-- > 0;
+      if (alike[look].size() < 2) continue;
+      RETURN_IF_ERROR(CheckValues(weight, key, alike[look]));
+      match_.doubtful.push_back(weight);
+    }
+    if (counted == 0 || doubled < counted) return absl::OkStatus();
+    return Ambiguous(
+        "the checkpoint has a second set of tensors that would fit, such as a teacher's");
+  }
+
+  // Fine-tuning leaves a tensor like the one that it started from.
+  absl::Status CheckValues(const std::string& weight, const std::string& key,
+                           const std::vector<std::string>& alike) {
+    if (!model_.weights().ok()) return absl::OkStatus();
+    const std::vector<double> old = FingerprintOf(model_.weights()->at(weight));
+    if (old.empty() || Correlation(old, Fingerprint(key)) > 0.5) return absl::OkStatus();
+    const ptrdiff_t own = std::ranges::lower_bound(alike, key) - alike.begin();
+    const ptrdiff_t end = std::min(own + kRivalsOnEachSide, std::ssize(alike));
+    for (ptrdiff_t i = std::max<ptrdiff_t>(own - kRivalsOnEachSide, 0); i < end; ++i) {
+      if (Correlation(old, Fingerprint(alike[i])) < 0.85) continue;
+      return CountersDiffer(Quote(weight), " has the name of ", Quote(key),
+                            ", but values like those of ", Quote(alike[i]));
+    }
+    return absl::OkStatus();
+  }
+
+  const std::vector<double>& Fingerprint(const std::string& key) {
+    const auto [entry, is_new] = fingerprints_.try_emplace(key);
+    if (is_new) entry->second = FingerprintOf(Tensor(key));
+    return entry->second;
+  }
+
+  const Weight& Tensor(const std::string& key) const { return checkpoint_.tensors.at(key); }
+
+  const Model& model_;
+  const TrainingCheckpoint& checkpoint_;
+  std::string prefix_;
+  const std::vector<std::string> weights_;  // Sorted.
+  std::vector<std::string> keys_;           // Sorted; those that start with the prefix.
+  NameMap structured_;                      // Of the model's weights.
+  std::map<std::string, std::vector<double>> fingerprints_;
+  WeightMatch match_;
+};
+
+}  // namespace
+
+absl::StatusOr<WeightMatch> MatchWeights(const Model& model, const TrainingCheckpoint& checkpoint,
+                                         std::string_view prefix) {
+  return WeightMatcher(model, checkpoint, prefix).Run();
+}
+
+}  // namespace pdesc
