@@ -45,3 +45,8 @@ def test_imports_in_either_order(runtime, other, first):
     script = "\n".join(USES[name] for name in order * 2)
     environment = {**os.environ, "PYTHONPATH": str(BUILD / "python"), "CI": "true"}
     run(runtime.python, "-c", script, env=environment)
+
+
+@pytest.mark.parametrize("name", ["pictures", "decorators", "datasets", "names"])
+def test_the_other_modules_agree_with_paddle(name):
+    PADDLE3.call("delegate", "more_utilities", name)
