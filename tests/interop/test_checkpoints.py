@@ -47,20 +47,12 @@ def test_without_an_info_other_counters_are_refused(order):
     assert "ambiguous" in refused("weights", "import", "m", "best.pdparams", "-o", "out/")
 
 
-@pytest.mark.parametrize(
-    ("target", "devices"), [("x86", ("x86",)), ("arm", ("arm",)), ("opencl", ("opencl",))]
-)
-def test_the_device_that_opt_was_given(target, devices):
+@pytest.mark.parametrize("device", ["x86", "arm", "opencl"])
+def test_the_device_that_opt_was_given(device):
     source = SAMPLES / "paddle2.6"
-    script = f"""from paddlelite import lite
-opt = lite.Opt()
-opt.set_model_file({str(source / "model.pdmodel")!r})
-opt.set_param_file({str(source / "model.pdiparams")!r})
-opt.set_valid_places({target!r})
-opt.set_model_type("naive_buffer")
-opt.set_optimize_out("m")
-opt.run()"""
-    run(LITE.python, "-c", script)
+    pdesc("convert", source, "--target", "paddle-lite", "-o", "m.pdmodel")
+    files = ["--model_file=m.pdmodel", "--param_file=m.pdiparams", "--optimize_out=m"]
+    run(LITE.python, LITE.python.with_name("paddle_lite_opt"), *files, f"--valid_targets={device}")
     model = api.load_lite("m.nb")
-    assert model.devices == devices
+    assert model.devices == (device,)
     assert np.array_equal(model.weights["linear_0.w_0"], api.load(source).weights["linear_0.w_0"])
