@@ -27,12 +27,15 @@ class Handler(BaseHTTPRequestHandler):
         asked = re.fullmatch(r"bytes=(\d+)-", self.headers.get("Range", ""))
         if not (asked and server.has_ranges and self.headers.get("If-Range", tag) == tag):
             return self.answer(200, content, headers, fault)
+        if int(asked[1]) >= len(content):
+            return self.send_error(416)
         headers["Content-Range"] = f"bytes {asked[1]}-{len(content) - 1}/{len(content)}"
         self.answer(206, content[int(asked[1]) :], headers, fault)
 
     def answer(self, status, body, headers, fault=None):
         self.send_response(status)
-        for name, value in {**headers, "Content-Length": len(body)}.items():
+        length = {"Content-Length": len(body)} if self.server.has_lengths else {}
+        for name, value in (headers | length | self.server.more_headers).items():
             self.send_header(name, value)
         self.end_headers()
         with suppress(ConnectionError):
@@ -45,7 +48,8 @@ def serving():
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.url = f"http://127.0.0.1:{server.server_port}"
         server.files, server.faults, server.requests = {}, [], []
-        server.has_tags = server.has_ranges = True
+        server.has_tags = server.has_ranges = server.has_lengths = True
+        server.more_headers = {}
         server.closing = threading.Event()
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server

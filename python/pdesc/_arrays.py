@@ -1,13 +1,14 @@
 """Between NumPy's arrays and data types, and the library's."""
 
+import zipfile
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from pdesc import _core, _dlpack
-from pdesc._aliases import Array, DTypeLike
-from pdesc._errors import InvalidError, WrongTypeError, as_wrong_argument
+from pdesc._aliases import Array, DTypeLike, PathLike
+from pdesc._errors import InvalidError, MissingFileError, WrongTypeError, as_wrong_argument
 from pdesc._nest import flatten
 from pdesc._small import try_import
 
@@ -73,6 +74,16 @@ def to_array(value: Any, dtype: str | None = None) -> Array:
     if (wanted.kind in "biu" or array.dtype.kind == "c" != wanted.kind) and (cast != array).any():
         raise InvalidError(f"{value!r:.60} cannot be held as {dtype}")
     return cast
+
+
+def read_npz(path: PathLike) -> dict[str, Array]:
+    try:
+        with np.lib.npyio.NpzFile(path) as arrays:  # type: ignore[arg-type]
+            return dict(arrays)
+    except FileNotFoundError:
+        raise MissingFileError(f"{path}: no such file") from None
+    except (OSError, ValueError, EOFError, zipfile.BadZipFile) as error:
+        raise InvalidError(f"{path}: not arrays as numpy.savez writes them: {error}") from None
 
 
 def from_weight(record: _core.Weight) -> Array:

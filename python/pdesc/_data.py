@@ -126,7 +126,10 @@ def default_collate(batch: Sequence[Any]) -> Any:
 
 
 class DataLoader:
-    """Batches of arrays, made in this process. With `batch_size` None, the samples as they are."""
+    """Batches of arrays, made in this process. With `batch_size` None, the samples as they are.
+
+    `num_workers` is taken for Paddle's sake, and changes nothing.
+    """
 
     def __init__(
         self,
@@ -137,6 +140,7 @@ class DataLoader:
         collate_fn: Callable[[list[Any]], Any] | None = None,
         *,
         seed: int = 0,
+        num_workers: int = 0,
     ) -> None:
         if batch_size is not None and batch_size < 1:
             raise InvalidError(f"a batch cannot have {batch_size} samples")

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pdesc._aliases import Array, PathLike
+from pdesc._arrays import read_npz
 from pdesc._errors import InvalidError, MissingFileError, PaddleAssertionError
 from pdesc._small import try_import
 
@@ -84,12 +85,11 @@ def preprocess_img(
 
 def load_meta(meta_path: PathLike, mean_img_size: int, crop_size: int, color: bool = True) -> Array:
     """The centre of the flat `data_mean` of an .npz file."""
-    with np.load(meta_path) as arrays:
-        mean = arrays["data_mean"]
+    mean = read_npz(meta_path).get("data_mean", np.zeros(0))
     shape = (3,) * color + (mean_img_size, mean_img_size)
     if mean.size != np.prod(shape) or crop_size > mean_img_size:
         raise PaddleAssertionError(
-            f"{meta_path}: its mean is not {list(shape)}, or is below the crop"
+            f"{meta_path}: its data_mean is not {list(shape)}, or is below the crop"
         )
     return crop_img(mean.reshape(shape), crop_size, color)
 

@@ -16,6 +16,7 @@ using Suffixes = std::pair<std::string_view, std::string_view>;
 
 // What each adds to the name inside it.
 constexpr auto kBuildMacros = std::to_array<Suffixes>({{"PD_BUILD_OP", ""},
+                                                       {"PD_BUILD_STATIC_OP", ""},
                                                        {"PD_BUILD_GRAD_OP", "_grad"},
                                                        {"PD_BUILD_DOUBLE_GRAD_OP", "_grad_grad"}});
 constexpr auto kSlotWrappers = std::to_array<Suffixes>(
@@ -81,8 +82,14 @@ class SourceTokens {
     const std::string_view rest = text_.substr(start_);
     if (rest.starts_with("/*")) {
       start_ = After("*/", start_ + 2);
-    } else if (rest.starts_with("//") || rest.starts_with('#')) {
+    } else if (rest.starts_with("//")) {
       start_ = AfterUnescaped("\r\n");
+    } else if (rest.starts_with('#')) {
+      const std::string_view line = rest.substr(0, AfterUnescaped("\r\n") - start_);
+      const size_t comment = line.rfind("/*");
+      const bool stays_open =
+          comment < line.find("//") && line.find("*/", comment) == std::string_view::npos;
+      start_ += stays_open ? comment : line.size();
     } else if (!rest.empty() && absl::ascii_isspace(static_cast<unsigned char>(rest[0]))) {
       ++start_;
     } else {
@@ -99,8 +106,10 @@ class SourceTokens {
     }
     if (rest.starts_with('"')) return AfterUnescaped("\"\n");
     if (rest.starts_with('\'')) return AfterUnescaped("'\n");
-    const auto word =
-        static_cast<size_t>(std::ranges::find_if_not(rest, IsWordPart) - rest.begin());
+    const bool is_number =
+        !rest.empty() && absl::ascii_isdigit(static_cast<unsigned char>(rest[0]));
+    const auto goes_on = [&](char c) { return IsWordPart(c) || (is_number && c == '\''); };
+    const auto word = static_cast<size_t>(std::ranges::find_if_not(rest, goes_on) - rest.begin());
     return start_ + std::max<size_t>(word, !rest.empty());
   }
 
@@ -116,11 +125,14 @@ class DeclarationReader {
   absl::StatusOr<CustomOps> Read() && {
     CustomOps ops;
     while (!in_.Peek().empty()) {
-      const Suffixes* macro = RowFor(kBuildMacros, in_.Next());
+      const std::string_view word = in_.Next();
+      const Suffixes* macro = RowFor(kBuildMacros, word);
       if (!macro || !in_.Take("(")) continue;
-      const std::string type = Cat(in_.Next(), macro->second);
+      const std::string type =
+          Cat(word == "PD_BUILD_STATIC_OP" ? "static_op_" : "", in_.Next(), macro->second);
       RETURN_IF_ERROR(Expect(")"));
       ASSIGN_OR_RETURN(CustomOp op, At("op " + Quote(type), ReadCalls()));
+      if (op.outputs.empty()) continue;  // A custom-op file has no place for it.
       // As in the two branches of an #if.
       if (const auto [earlier, is_new] = ops.emplace(type, op); !is_new && earlier->second != op)
         return Invalid("op ", Quote(type), " is declared twice, differently");
@@ -184,16 +196,17 @@ class DeclarationReader {
     std::map<std::string_view, std::vector<std::string>> calls;
     while (in_.Take(".")) {
       const std::string_view method = in_.Next();
-      std::vector<std::string>& texts = calls[method];
       RETURN_IF_ERROR(Expect("("));
       const bool lists = method == "Inputs" || method == "Outputs" || method == "Attrs" ||
                          method == "SetInplaceMap";
+      if (lists && calls.contains(method))
+        return Invalid("it has ", method, " twice, as under an #if");
+      std::vector<std::string>& texts = calls[method];
       RETURN_IF_ERROR(lists ? ReadTexts(texts) : SkipArguments());
     }
     RETURN_IF_ERROR(Expect(";"));
     CustomOp op = {.inputs = calls["Inputs"]};
     for (const std::string& slot : calls["Outputs"]) op.outputs[slot] = {};
-    if (op.outputs.empty()) return Invalid("it has no outputs");
     // What Paddle does without a function for the shapes. With one, they are unknown.
     if (op.inputs.size() == 1 && op.outputs.size() == 1 && !calls.contains("SetInferShapeFn"))
       op.outputs.begin()->second.follows = op.inputs[0];

@@ -11,13 +11,12 @@ namespace pdesc::cli {
 namespace {
 
 constexpr size_t kShownPerKind = 12;
-constexpr std::array kKindKeys = {"interface", "op", "attribute", "shape", "weight"};
 constexpr std::array kKindTitles = {"Interface", "Ops", "Attributes", "Shapes", "Weights"};
 
 void PrintDiffJson(const std::vector<Difference>& differences, bool weights_compared) {
   Json list = Json::array();
   for (const Difference& difference : differences) {
-    Json& json = list.emplace_back(Json{{"kind", kKindKeys[static_cast<size_t>(difference.kind)]},
+    Json& json = list.emplace_back(Json{{"kind", pdesc::NameOf(difference.kind)},
                                         {"message", difference.message},
                                         {"count", difference.count}});
     if (difference.largest) json["largest"] = *difference.largest;
@@ -68,7 +67,7 @@ Outcome RunDiff(const Arguments& arguments) {
   ASSIGN_OR_RETURN(const AnyModel* b, OpenToCompare(OfOtherModel(arguments)));
   NoteLowering(*a, *b);
   NoteLowering(*b, *a);
-  ASSIGN_OR_RETURN(const std::vector<Difference> differences, Diff(*a, *b));
+  ASSIGN_OR_RETURN(const std::vector<Difference> differences, Diff(*a, *b, arguments.prefix));
   const bool weights_compared = WeightsOf(*a).ok() && WeightsOf(*b).ok();
   arguments.json ? PrintDiffJson(differences, weights_compared) : PrintDiff(differences);
   if (!weights_compared && !arguments.no_params)

@@ -55,9 +55,9 @@ class ArchiveReader {
     }
     RETURN_IF_ERROR(ForEachEntry([&](archive_entry* entry) { return Take(entry); }));
     // The checksum of gzip comes after the end of the tar.
-    for (int count = 1; gzip_ && count > 0;) {
-      if ((count = Gunzip()) < 0) return Failure();
+    while (gzip_ && Gunzip() > 0) {
     }
+    RETURN_IF_ERROR(cause_);
     Blob spooled;
     if (spool_) {
       ASSIGN_OR_RETURN(spooled, std::move(*spool_).Finish(map));

@@ -71,6 +71,11 @@ FileKind IdentifyBinary(std::string_view head) {
     return FileKind::kSafetensors;
   if (head.starts_with("\x1f\x8b")) return FileKind::kGzip;
   if (head.starts_with("PK\x03\x04") || head.starts_with("PK\x05\x06")) return FileKind::kZip;
+  for (const std::string_view magic :
+       {"\xfd\x37zXZ"sv, "7z\xbc\xaf"sv, "Rar!\x1a"sv, "\x28\xb5\x2f\xfd"sv}) {
+    if (head.starts_with(magic)) return FileKind::kOtherArchive;
+  }
+  if (head.starts_with("BZh") && head.find("1AY&SY") == 4) return FileKind::kOtherArchive;
   // A fragment of an archive may start with the block that holds a long name.
   for (const size_t magic : {257, 512 + 257}) {
     if (head.size() > magic && head.substr(magic, 5) == "ustar") return FileKind::kTar;
@@ -171,6 +176,8 @@ Wording WordingOf(FileKind kind) {
       return {"JSON of some other kind"};
     case FileKind::kHtml:
       return {"an HTML page, probably the error page of a download", "download the raw file again"};
+    case FileKind::kOtherArchive:
+      return {"an archive in xz, bzip2, zstd, 7z or rar", "unpack it first"};
     case FileKind::kUnknown:
       break;
   }

@@ -41,10 +41,15 @@ absl::StatusOr<std::vector<Path>> Storage::ReadFolder(const Path& folder) const 
   for (auto at = files_->lower_bound(start); at != files_->end() && at->first.starts_with(start);) {
     const size_t slash = at->first.find('/', start.size());
     const std::string part = at->first.substr(0, slash).substr(start.size());
-    if (!part.starts_with('.')) entries.push_back(folder / part);
+    entries.push_back(folder / part);
     // '0' comes after '/', so this steps over all that is inside a folder.
     at = slash == std::string::npos ? std::next(at) : files_->lower_bound(start + part + "0");
   }
+  // Where all are hidden, as in "root/.paddleocr", those are what was packed.
+  const auto is_hidden = [](const Path& entry) {
+    return entry.filename().native().starts_with('.');
+  };
+  if (!std::ranges::all_of(entries, is_hidden)) std::erase_if(entries, is_hidden);
   std::sort(entries.begin(), entries.end());
   return entries;
 }

@@ -54,6 +54,13 @@ absl::StatusOr<AnyModel> LoadAnyModel(const Path& path, const LoadOptions& optio
   return lite;
 }
 
+absl::StatusOr<const ProgramDesc*> ProgramOf(const AnyModel& model) {
+  if (const auto* checkpoint = std::get_if<TrainingCheckpoint>(&model))
+    return At(checkpoint->path.native(), Invalid("a checkpoint holds tensors, and no graph"));
+  const auto* lite = std::get_if<LiteModel>(&model);
+  return lite ? &lite->program : &std::get<Model>(model).program();
+}
+
 absl::StatusOr<const Weights*> WeightsOf(const AnyModel& model) {
   if (const auto* checkpoint = std::get_if<TrainingCheckpoint>(&model)) return &checkpoint->tensors;
   const auto* lite = std::get_if<LiteModel>(&model);
@@ -70,8 +77,10 @@ absl::StatusOr<std::vector<std::string>> ExportWeights(const AnyModel& model, co
     return At(path.native(), Refused("that file is the source"));
   ASSIGN_OR_RETURN(const Weights* weights, WeightsOf(model));
   ASSIGN_OR_RETURN(std::vector<std::string> notes, SaveSafetensors(*weights, path, options));
-  if (std::string note = NoteOnQuantised(*weights); lite && !note.empty())
-    notes.push_back(std::move(note));
+  if (!lite) return notes;
+  notes.emplace_back(
+      "these have other ops fused into them, so they do not fit the model that opt was given");
+  if (std::string note = NoteOnQuantised(*weights); !note.empty()) notes.push_back(std::move(note));
   return notes;
 }
 

@@ -5,12 +5,10 @@
 #include <numeric>
 #include <set>
 
-#include <absl/strings/ascii.h>
-#include <absl/strings/match.h>
-
 #include "io/checkpoint/info.h"
 #include "io/weight_files.h"
 #include "model/locate.h"
+#include "model/merged_weights.h"
 #include "support/status.h"
 
 namespace pdesc {
@@ -18,9 +16,10 @@ namespace {
 
 using NameMap = std::map<std::string, std::string>;
 
+constexpr size_t kLongestWrapper = 64;
 constexpr size_t kSampledElements = 256;
 constexpr size_t kFewestTellingElements = 32;
-constexpr ptrdiff_t kRivalsOnEachSide = 64;
+constexpr size_t kRivalsOnEachSide = 64;
 
 // Each copy of a layer adds "_deepcopy_N" to its names. This takes the last one away.
 bool DropCopyMark(std::string& name) {
@@ -37,9 +36,16 @@ std::string WithoutCopyMarks(std::string name) {
   return name;
 }
 
+// A tensor that is no parameter is counted with every other that the process makes.
+bool IsBuffer(std::string_view family) {
+  return family == "generated_tensor_" || family == "eager_tmp_" || family == "_generated_var_";
+}
+
 // "conv2d_.w_0" for "conv2d_10.w_0". Empty for a name that the network's author gave.
 std::string FamilyOf(const std::string& own_name) {
   const std::string name = WithoutCopyMarks(own_name);
+  if (std::string stem = name.substr(0, name.find_last_not_of("0123456789") + 1); IsBuffer(stem))
+    return stem;
   const size_t dot = name.rfind('.');
   if (dot == std::string::npos || dot == 0) return "";
   const size_t bar = name.find_last_not_of("0123456789", dot - 1);
@@ -122,32 +128,25 @@ class WeightMatcher {
       return Invalid(prefix_.empty() ? "the checkpoint holds no tensor"
                                      : "no key of the checkpoint starts with " + Quote(prefix_));
     }
-    ASSIGN_OR_RETURN(const SideFiles files, model_.ReadSideFiles());
-    if (const auto info = files.find(std::string(kInfoEnding)); info != files.end()) {
-      ASSIGN_OR_RETURN(structured_,
-                       At("the model's .pdiparams.info", ParseStructuredNames(info->second)));
-      std::erase_if(structured_, [&](const auto& entry) {
-        return !std::ranges::binary_search(weights_, entry.first);
-      });
-      RETURN_IF_ERROR(ByStructuredNames());
-    }
+    ASSIGN_OR_RETURN(structured_, StructuredNamesOf(model_));
+    if (!structured_.empty()) RETURN_IF_ERROR(ByStructuredNames());
     // A static checkpoint has no other keys than own names.
     const bool by_own_names =
         match_.keys.empty() && (structured_.empty() || checkpoint_.own_names.empty());
     if (by_own_names) RETURN_IF_ERROR(ByOwnNames());
     if (match_.keys.empty()) return NothingMatches();
     ListTheRest();
-    RETURN_IF_ERROR(CheckNoneWasMerged());
+    RETURN_IF_ERROR(CheckNoneWasMerged(checkpoint_, structured_, match_));
     if (by_own_names) RETURN_IF_ERROR(CheckCounters());
     return std::move(match_);
   }
 
  private:
-  // With `added` before each structured name, and its first `dropped` characters left out.
-  NameMap Pairs(const std::string& added, size_t dropped = 0) const {
+  // With `start` before each structured name.
+  NameMap Pairs(const std::string& start) const {
     NameMap pairs;
     for (const auto& [weight, name] : structured_) {
-      const std::string key = Cat(prefix_, added, name.substr(dropped));
+      const std::string key = Cat(prefix_, start, name);
       if (checkpoint_.tensors.contains(key)) pairs[weight] = key;
     }
     return pairs;
@@ -174,41 +173,51 @@ class WeightMatcher {
   }
 
   absl::Status ByStructuredNames() {
-    match_.method = "through the model's .pdiparams.info";
-    const auto starts = Starts();
-    if (starts.empty()) return WithoutWrapper();
+    const NameMap whole = structured_;
+    std::string wrapper;
+    auto starts = Starts();
+    while (starts.empty() && DropWrapper(wrapper)) {
+      starts = Starts();
+      // What is left of a name, such as "weight", may end any key.
+      std::erase_if(starts, [&](const auto& start) {
+        return start.second.ends_with('.') || 2 * start.first <= structured_.size();
+      });
+    }
+    if (starts.empty()) return structured_ = whole, absl::OkStatus();
     const auto& [most, best] = starts[0];
     match_.keys = Pairs(best);
-    if (best.empty()) return absl::OkStatus();
+    match_.method = Cat("through the model's .pdiparams.info",
+                        wrapper.empty() ? "" : ", without its " + Quote(wrapper),
+                        best.empty() ? "" : ", under " + Quote(prefix_ + best));
     std::vector<std::string> rivals;
     for (const auto& [count, start] : starts) {
-      if (2 * count > most) rivals.push_back(prefix_ + start);
+      if (best.empty() ? count == most && !start.empty() : 2 * count > most)
+        rivals.push_back(prefix_ + start);
     }
+    if (best.empty() && !rivals.empty())
+      match_.cautions.push_back("the keys at the top were taken, but all are under " +
+                                QuoteList(rivals) + " too");
+    if (best.empty()) return absl::OkStatus();
     if (rivals.size() > 1)
       return Ambiguous("the model's weights are under each of ", QuoteList(rivals));
     // "block1.conv.weight" is not "conv.weight" unless all the rest is there too.
     if (best.ends_with('.') && match_.keys.size() < structured_.size())
       return Ambiguous("only some of the model's weights are under ", Quote(prefix_ + best));
-    match_.method += ", under " + Quote(prefix_ + best);
     return absl::OkStatus();
   }
 
-  // The network was put inside another for export, so all its names start alike.
-  absl::Status WithoutWrapper() {
-    if (structured_.empty()) return absl::OkStatus();
-    const std::string& first = structured_.begin()->second;
-    for (size_t dot = first.find('.'); dot != std::string::npos; dot = first.find('.', dot + 1)) {
-      const std::string wrapper = first.substr(0, dot + 1);
-      if (!std::ranges::all_of(
-              structured_, [&](const auto& entry) { return entry.second.starts_with(wrapper); }))
-        break;
-      if (NameMap pairs = Pairs("", wrapper.size()); pairs.size() == structured_.size()) {
-        match_.keys = std::move(pairs);
-        match_.method += ", without its " + Quote(wrapper);
-        break;
-      }
-    }
-    return absl::OkStatus();
+  // A network that was put inside another for export has most of its names start alike.
+  bool DropWrapper(std::string& dropped) {
+    std::map<std::string, size_t> counts;
+    for (const auto& [weight, name] : structured_) ++counts[name.substr(0, name.find('.') + 1)];
+    const auto& [wrapper, count] =
+        *std::ranges::max_element(counts, {}, [](const auto& entry) { return entry.second; });
+    if (wrapper.empty() || 2 * count <= structured_.size() || dropped.size() > kLongestWrapper)
+      return false;
+    for (auto& [weight, name] : structured_)
+      name.erase(0, name.starts_with(wrapper) ? wrapper.size() : 0);
+    dropped += wrapper;
+    return true;
   }
 
   std::string OwnName(const std::string& key) const {
@@ -267,27 +276,6 @@ class WeightMatcher {
             : Cat("wants ", Quote(has_info ? structured_.begin()->second : weights_[0])));
   }
 
-  absl::Status CheckNoneWasMerged() const {
-    NameMap spare;
-    for (const std::string& key : match_.unused) spare.emplace(WithoutCopyMarks(OwnName(key)), key);
-    for (const std::string& weight : match_.unmatched) {
-      // As `simplify` names what it makes of a weight.
-      const std::string stem = weight.substr(0, weight.rfind('.'));
-      if (const auto source = spare.find(WithoutCopyMarks(stem));
-          source != spare.end() && stem != weight) {
-        return Refused(
-            "weight ", Quote(weight), " was made from ", Quote(source->second),
-            " and others; import into the model as it was exported, and then edit that again");
-      }
-      const auto name = structured_.find(weight);
-      if (name == structured_.end() || !absl::StrContains(name->second, "reparam")) continue;
-      return Refused(
-          "the export merged several branches into ", Quote(name->second),
-          ", which the checkpoint therefore lacks; only the training code can do that again");
-    }
-    return absl::OkStatus();
-  }
-
   // The family and the shape, which tensors must share to be mistaken for each other.
   std::string LookOf(const std::string& key) const {
     const std::string family = FamilyOf(OwnName(key));
@@ -303,7 +291,9 @@ class WeightMatcher {
     }
     for (const std::string& weight : match_.unmatched) {
       const auto spare = spare_of_family.find(FamilyOf(weight));
-      if (spare == spare_of_family.end() || spare->first.empty()) continue;
+      // Most buffers are in only one of the two.
+      if (spare == spare_of_family.end() || spare->first.empty() || IsBuffer(spare->first))
+        continue;
       return CountersDiffer("the checkpoint lacks ", Quote(weight), " but has ",
                             Quote(OwnName(spare->second)), " to spare");
     }
@@ -317,6 +307,10 @@ class WeightMatcher {
     for (const auto& [weight, key] : match_.keys) {
       const std::string look = LookOf(key);
       if (look.empty()) continue;
+      if (IsBuffer(FamilyOf(OwnName(key)))) {
+        RETURN_IF_ERROR(CheckBuffer(weight, key, alike[look]));
+        continue;
+      }
       ++counted;
       doubled += spare_of_look[look]-- > 0;
       if (alike[look].size() < 2) continue;
@@ -328,18 +322,40 @@ class WeightMatcher {
         "the checkpoint has a second set of tensors that would fit, such as a teacher's");
   }
 
+  // Training leaves most buffers as they were.
+  absl::Status CheckBuffer(const std::string& weight, const std::string& key,
+                           absl::Span<const std::string> alike) {
+    if (model_.weights().ok()) {
+      const Weight& old = model_.weights()->at(weight);
+      ASSIGN_OR_RETURN(const bool is_unchanged, SameData(old, Tensor(key)));
+      if (is_unchanged) return absl::OkStatus();
+      for (const std::string& other : Around(alike, key)) {
+        ASSIGN_OR_RETURN(const bool same, SameData(old, Tensor(other)));
+        if (same)
+          return CountersDiffer(Quote(weight), " has the name of ", Quote(key),
+                                ", but the values of ", Quote(other));
+      }
+    }
+    match_.doubtful.push_back(weight);
+    return absl::OkStatus();
+  }
+
+  static absl::Span<const std::string> Around(absl::Span<const std::string> keys,
+                                              const std::string& key) {
+    const auto own = static_cast<size_t>(std::ranges::lower_bound(keys, key) - keys.begin());
+    return keys.subspan(own - std::min(own, kRivalsOnEachSide), 2 * kRivalsOnEachSide);
+  }
+
   // Fine-tuning leaves a tensor like the one that it started from.
   absl::Status CheckValues(const std::string& weight, const std::string& key,
                            const std::vector<std::string>& alike) {
     if (!model_.weights().ok()) return absl::OkStatus();
     const std::vector<double> old = FingerprintOf(model_.weights()->at(weight));
     if (old.empty() || Correlation(old, Fingerprint(key)) > 0.5) return absl::OkStatus();
-    const ptrdiff_t own = std::ranges::lower_bound(alike, key) - alike.begin();
-    const ptrdiff_t end = std::min(own + kRivalsOnEachSide, std::ssize(alike));
-    for (ptrdiff_t i = std::max<ptrdiff_t>(own - kRivalsOnEachSide, 0); i < end; ++i) {
-      if (Correlation(old, Fingerprint(alike[i])) < 0.85) continue;
+    for (const std::string& other : Around(alike, key)) {
+      if (Correlation(old, Fingerprint(other)) < 0.85) continue;
       return CountersDiffer(Quote(weight), " has the name of ", Quote(key),
-                            ", but values like those of ", Quote(alike[i]));
+                            ", but values like those of ", Quote(other));
     }
     return absl::OkStatus();
   }
@@ -363,6 +379,18 @@ class WeightMatcher {
 };
 
 }  // namespace
+
+absl::StatusOr<NameMap> StructuredNamesOf(const Model& model) {
+  ASSIGN_OR_RETURN(const SideFiles files, model.ReadSideFiles());
+  const auto info = files.find(std::string(kInfoEnding));
+  if (info == files.end()) return NameMap();
+  ASSIGN_OR_RETURN(NameMap names,
+                   At("the model's .pdiparams.info", ParseStructuredNames(info->second)));
+  const std::vector<std::string> weights = DeclaredWeightNames(model.program());
+  std::erase_if(
+      names, [&](const auto& entry) { return !std::ranges::binary_search(weights, entry.first); });
+  return names;
+}
 
 absl::StatusOr<WeightMatch> MatchWeights(const Model& model, const TrainingCheckpoint& checkpoint,
                                          std::string_view prefix) {

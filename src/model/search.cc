@@ -229,7 +229,11 @@ class Search {
 
 absl::StatusOr<Storage> Mount(const Path& archive, const Limits& limits, bool map) {
   ASSIGN_OR_RETURN(Archive read, LoadArchive(archive, limits, map));
-  return Storage(archive, std::move(read.files));
+  // A name that is not UTF-8, as from a Chinese Windows, is typed as a message shows it.
+  std::map<std::string, Blob> files;
+  for (auto& [name, content] : read.files)
+    files.emplace(IsUtf8(name) ? name : Printable(name), std::move(content));
+  return Storage(archive, std::move(files));
 }
 
 absl::StatusOr<Located> LocateIn(Storage storage, const Path& path, Sought sought) {

@@ -1,7 +1,11 @@
 #include "pdesc/passes/import_weights.h"
 
+#include <cstring>
+
 #include <absl/strings/str_join.h>
 
+#include "analysis/elements.h"
+#include "io/blobs.h"
 #include "io/weight_files.h"
 #include "model/locate.h"
 #include "model/match_weights.h"
@@ -25,6 +29,22 @@ bool IsByWeightName(const Model& model, const TrainingCheckpoint& file) {
           }));
 }
 
+// Training in mixed precision saves halves, and float32 holds each exactly.
+absl::StatusOr<Weight> Widened(const Weight& half) {
+  const auto widen = [half]() -> absl::StatusOr<std::string> {
+    ASSIGN_OR_RETURN(const std::string halves, half.data().ReadAll());
+    const ElementLoader load = LoaderFor(half.type());
+    std::string floats(2 * halves.size(), '\0');
+    for (size_t at = 0; at < halves.size(); at += 2) {
+      const auto value = static_cast<float>(load(&halves[at]));
+      std::memcpy(&floats[2 * at], &value, sizeof(value));
+    }
+    return floats;
+  };
+  return Weight::Dense(proto::VarType::FP32, half.shape(),
+                       ComputedBlob(2 * half.data().size(), widen));
+}
+
 absl::StatusOr<Weights> MatchedTensors(const Model& model, const TrainingCheckpoint& checkpoint,
                                        const WeightMatch& match) {
   Weights tensors;
@@ -39,6 +59,10 @@ absl::StatusOr<Weights> MatchedTensors(const Model& model, const TrainingCheckpo
                             Quote(name), " is ", declared.ToString()));
     } else if (declared.rank() + tensor.shape().rank() == 1) {  // Another Paddle's scalar.
       ASSIGN_OR_RETURN(tensor, Weight::Dense(tensor.type(), declared, tensor.data()));
+    }
+    if (var->TryGetDataType() == proto::VarType::FP32 &&
+        (tensor.type() == proto::VarType::FP16 || tensor.type() == proto::VarType::BF16)) {
+      ASSIGN_OR_RETURN(tensor, Widened(tensor));
     }
     tensors.emplace(name, std::move(tensor));
   }
@@ -60,11 +84,12 @@ void ReportLeftovers(const WeightMatch& match, Report* report) {
                      ", so the old values stay among the new: ",
                      QuoteList(match.unmatched, kLeftoversListed)));
   }
+  for (const std::string& caution : match.cautions) Warn(report, caution);
   if (!match.doubtful.empty()) {
     Warn(report,
          Cat("own names are counters, so this is right only if training and export made the "
              "layers in the same order; other tensors would fit ",
-             QuoteList(match.doubtful), " too"));
+             QuoteList(match.doubtful, kLeftoversListed), " too"));
   }
 }
 
@@ -79,6 +104,10 @@ absl::StatusOr<Model> ImportWeights(const Model& model, const TrainingCheckpoint
   if (prefix.empty() && IsByWeightName(model, checkpoint)) {
     ASSIGN_OR_RETURN(Model edited, model.WithWeights(checkpoint.tensors));
     Changed(report, imported(checkpoint.tensors.size()));
+    std::vector<std::string> kept = DeclaredWeightNames(model.program());
+    std::erase_if(kept, [&](const std::string& name) { return checkpoint.tensors.contains(name); });
+    if (!kept.empty())
+      Changed(report, "these keep their values: " + QuoteList(kept, kLeftoversListed));
     return edited;
   }
   ASSIGN_OR_RETURN(const WeightMatch match, MatchWeights(model, checkpoint, prefix));

@@ -1,7 +1,9 @@
 """Archives as MODEL."""
 
+import bz2
 import gzip
 import io
+import lzma
 import os
 import random
 import tarfile
@@ -197,3 +199,20 @@ def test_a_plain_tar_needs_no_temporary_folder():
         "check", pack("zip", model_in("m/")), env=environment
     )
     assert names_in(".") == ["m.bin"]
+
+
+def test_a_model_in_a_hidden_folder():
+    pdesc("check", pack("pax", model_in("root/.paddleocr/det/")))
+    pdesc("check", pack("pax", model_in("m/") | model_in("m/.backup/") | model_in(".git/")))
+
+
+def test_a_name_that_is_not_utf_8_is_typed_as_it_is_shown():
+    name = "检测".encode("gbk").decode(errors="surrogateescape")
+    path = pack("gnu", model_in(f"{name}/") | model_in("other/"))
+    pdesc("check", refused("check", path).split("'")[1])
+
+
+@pytest.mark.parametrize("compress", [lzma.compress, bz2.compress])
+def test_another_kind_is_named(compress):
+    Path("m").write_bytes(compress(Path(pack("pax", model_in("m/"))).read_bytes()))
+    assert "an archive in xz, bzip2" in refused("check", "m")

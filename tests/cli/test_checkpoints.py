@@ -245,7 +245,8 @@ def test_quantised_weights_are_exported_with_a_warning():
         "integers"
         in pdesc("weights", "export", SAMPLES / "lite/arm-int8.nb", "-o", "a.safetensors").stderr
     )
-    assert "warning" not in pdesc("weights", "export", ARM, "-o", "b.safetensors").stderr
+    message = pdesc("weights", "export", ARM, "-o", "b.safetensors").stderr
+    assert "fused" in message and "integers" not in message
 
 
 @pytest.mark.parametrize("command", ["convert", "strip", "simplify"])

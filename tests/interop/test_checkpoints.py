@@ -55,4 +55,12 @@ def test_the_device_that_opt_was_given(device):
     run(LITE.python, LITE.python.with_name("paddle_lite_opt"), *files, f"--valid_targets={device}")
     model = api.load_lite("m.nb")
     assert model.devices == (device,)
+    assert model.outputs[0].dtype is None or model.outputs[0].shape == (-1, 5)
     assert np.array_equal(model.weights["linear_0.w_0"], api.load(source).weights["linear_0.w_0"])
+
+
+def test_a_simplified_model_has_its_output_in_paddle_2s_loader_for_layers():
+    example = np.load(SAMPLES / "paddle2.6/example.npz")
+    pdesc("simplify", SAMPLES / "paddle2.6", "-o", "m.pdmodel")
+    found = PADDLE2.call("run_pir", "jit", str(Path("m").absolute()), {"x": example["x"]})
+    assert_agree([found], [[example["y"]]], 1e-5)

@@ -60,12 +60,14 @@ def test_they_agree_with_the_steps_that_preprocess_puts_inside():
 @pytest.mark.parametrize(
     ("name", "shapes"),
     [
-        ("pir1-ppocr-v5-mobile-det", {"x": (1, 3, 256, 960)}),
+        ("pir1-ppocr-v5-mobile-det", {"x": (1, 3, 256, 1024)}),
         ("pir1-ppocr-v5-mobile-rec", {"x": (1, 3, 48, 320)}),
         ("pir1-lcnet-doc-ori", {"x": (1, 3, 224, 224)}),
         ("pir1-slanet-while-if", {"x": (1, 3, 488, 488)}),
         ("picodet-layout", {"image": (1, 3, 800, 608)}),
         ("v2.1-blazeface", {"image": (1, 3, 64, 192), "im_shape": (1, 2), "scale_factor": (1, 2)}),
+        ("v2.0-driver-status", {"image": (1, 3, 224, 224)}),
+        ("v2.0-watermeter-seg", {"image": (1, 3, 512, 512)}),
         ("ppocr-v2.0-cls", {"x": (1, 3, 32, 100)}),
     ],
 )
@@ -82,6 +84,10 @@ def test_the_command():
         pdesc("verify", "m", "m.onnx", "--images", "images", "--json", *pythons).stdout
     )
     assert result["agree"] and result["notes"] == ["2 pictures ran"]
+    np.savez("x.npz", x=np.ones((1, 3, 8, 8), "float32"))
+    assert "both pictures and values" in refused(
+        "verify", "m", "m.onnx", "--images", "images", "--inputs", "x.npz", *pythons
+    )
     Path("m/inference.yml").write_text(CONFIG.replace("CropImage", "Warp"))
     assert "'Warp' is unknown" in refused("verify", "m", "m.onnx", "--images", "images", *pythons)
 
@@ -102,3 +108,18 @@ def test_a_difference_in_the_last_batch_alone_is_found():
     lines = ["dtype : FLOAT32", "shape : [1, 2]", "numel : 2", "data  :\n[[1, -2]]"]
     Path("log.txt").write_text("".join(f"[TensorDebug] {line}\n" for line in lines), "utf-16")
     assert verified("log.txt").outputs[0].error == 2
+
+
+def test_each_input_of_a_batch_is_used():
+    def model(step):
+        b = api.Builder()
+        return b.finish(b.input("a", [1]) + step(b.input("b", [1])))
+
+    def verified(inputs):
+        return model(abs).verify(model(lambda x: x * 1), pythons=PADDLE3.python, inputs=inputs)
+
+    a, b = np.float32([5]), np.float32([-1])
+    assert verified([(b, a)]) and not verified([(a, b)])
+    assert not verified([{"a": a, "b": b, "label": 1}])
+    with pytest.raises(api.InvalidError, match="must hold all"):
+        verified((a, b))

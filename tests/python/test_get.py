@@ -93,7 +93,13 @@ def test_the_command(server, with_the_package):
     assert content_of("模型") == MODEL
     message = command("get", NAME[:-1], "--mirror", "Hugging-Face", status=2).stderr
     assert message.startswith("pdesc: error: ") and f"did you mean '{NAME}'" in message
-    for option in (["--mirror", "x"], ["--digest", "12"], ["--timeout", "0"], ["--retries", "-1"]):
+    for option in (
+        ["--mirror", "x"],
+        ["--mirror", "http://["],
+        ["--digest", "12"],
+        ["--timeout", "0"],
+        ["--retries", "-1"],
+    ):
         assert command("get", NAME, *option, status=2).stderr.count("\n") == 1
 
 
@@ -168,6 +174,49 @@ def test_a_url_that_gives_something_else(server, content, words):
 def test_a_digest_as_people_paste_it(server, form):
     url, digest = served(server, NOISE), hashlib.sha256(NOISE).hexdigest()
     assert pdesc.get(url, "out", digest=form.format(digest.upper())) == Path("out/file.bin")
+
+
+@pytest.mark.parametrize("has_ranges", [True, False])
+@pytest.mark.parametrize("is_encoded", [True, False])
+def test_a_cut_is_found_without_a_length(server, has_ranges, is_encoded):
+    server.has_lengths, server.has_ranges, server.faults = False, has_ranges, ["half"]
+    server.more_headers = {"Content-Encoding": "gzip"} if is_encoded else {}
+    url = served(server, gzip.compress(NOISE) if is_encoded else NOISE)
+    with pytest.raises(pdesc.DownloadError):
+        pdesc.get(url, retries=0)
+    assert pdesc.get(url, retries=0).read_bytes() == NOISE
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        b'{"code": 404}',
+        tar({"m/README": b"a"}),
+        *(tar({name: MODEL[name]}) for name in list(MODEL)[:2]),
+    ],
+    ids=["json", "readme", "program", "weights"],
+)
+def test_a_name_must_give_a_model(server, answer):
+    served(server, answer, f"/{NAME}_infer.tar")
+    with pytest.raises(pdesc.DownloadError):
+        pdesc.get(NAME, mirror=server.url)
+    served(server, ARCHIVE, f"/{NAME}_infer.tar")
+    path = pdesc.get(NAME, mirror=server.url)
+    assert content_of(path) == MODEL
+    with pytest.raises(pdesc.DownloadError, match="404"):
+        pdesc.get(NAME, mirror=f"{server.url}/other")
+    (path / "inference.pdiparams").unlink()
+    with pytest.raises(pdesc.DamagedError, match="to fetch it again"):
+        pdesc.get(NAME, mirror=server.url)
+
+
+def test_another_models_folder_is_not_mixed(server):
+    on_the_hub(server)
+    Path("out").mkdir()
+    Path("out/inference.pdmodel").write_text("mine")
+    with pytest.raises(pdesc.RefusedError, match="another model's"):
+        pdesc.get(NAME, "out", overwrite=True)
+    assert pdesc.get(NAME, "~/new") == Path.home() / "new"
 
 
 @pytest.mark.parametrize("has_tags", [True, False])
@@ -276,3 +325,21 @@ def test_paddles_defects_are_absent(server):
     )
     with pytest.raises(AssertionError):
         download.get_path_from_url("file:///etc/hostname", "root")
+
+
+@pytest.mark.parametrize("first", [b"<html>Sign in</html>", ARCHIVE[:2000]], ids=["page", "cut"])
+def test_paddles_function_keeps_no_failed_download(server, first):
+    with pytest.raises(pdesc.DownloadError):
+        download.get_path_from_url(served(server, first), "root")
+    assert content_of(download.get_path_from_url(served(server, ARCHIVE), "root")) == MODEL
+
+
+def test_unpacking_replaces_no_other_archives_files_and_no_edit(server):
+    urls = [served(server, tar({"m/w": name.encode()}), f"/{name}.tar") for name in "ab"]
+    first, second = (Path(download.get_path_from_url(url, "root")) for url in urls)
+    assert (content_of(first), content_of(second)) == ({"w": b"a"}, {"w": b"b"})
+    (first / "w").write_text("mine")
+    assert [Path(download.get_path_from_url(url, "root"), "w").read_text() for url in urls] == [
+        "mine",
+        "b",
+    ]

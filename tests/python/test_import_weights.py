@@ -91,8 +91,8 @@ def test_every_shape_and_type_is_checked(named):
         pdesc.InvalidError, match=rf"'b.weight' is \[4, 16\], but weight '{SECOND}'"
     ):
         load(named, state(a__weight=(FIRST, C), b__weight=(SECOND, D.reshape(4, 16))))
-    with pytest.raises(pdesc.InvalidError, match="must be float32, not float16"):
-        load(named, state(a__weight=(FIRST, C), b__weight=(SECOND, D.astype("f2"))))
+    with pytest.raises(pdesc.InvalidError, match="must be float32, not float64"):
+        load(named, state(a__weight=(FIRST, C), b__weight=(SECOND, D.astype("f8"))))
     assert holds(named, A, B)
 
 
@@ -128,7 +128,7 @@ def test_what_the_export_merged():
 
 @pytest.mark.parametrize("version", ["paddle2.6", "paddle3.3"])
 def test_what_simplifying_merged(version):
-    with pytest.raises(pdesc.RefusedError, match=r"made from 'stem.conv.weight'"):
+    with pytest.raises(pdesc.RefusedError, match="was made by an edit"):
         pdesc.load(SAMPLES / version).simplify().weights.load(SAMPLES / version / "model")
 
 
@@ -169,3 +169,79 @@ def test_a_static_checkpoint_has_only_own_names():
     model = model_of({"fc_0.w_0": A}, {"fc_0.w_0": "fc.weight"})
     load(model, {"fc_0.w_0": C})
     assert holds(model, C)
+
+
+def test_halves_are_widened(named):
+    brain = (D.view("u4") >> 16).astype("u2")
+    load(named, state(a__weight=(FIRST, C.astype("f2")), b__weight=(SECOND, brain)))
+    assert holds(named, C.astype("f2"), (brain.astype("u4") << 16).view("f4"))
+
+
+def test_a_wrapper_with_a_constant_and_a_nest():
+    info = {FIRST: "net.a.weight", SECOND: "net.b.weight", "z": "net.k"}
+    model = model_of({FIRST: A, SECOND: B, "z": A}, info)
+    with pytest.warns(pdesc.ModelWarning, match="nothing for 1 weight.*'z'"):
+        load(model, {"model": state(a__weight=(SECOND, C), b__weight=(FIRST, D))})
+    assert holds(model, C, D, A)
+
+
+def test_a_second_set_below_the_top_is_named(named):
+    tensors = {"a__weight": (FIRST, C), "b__weight": (SECOND, D)}
+    with pytest.warns(pdesc.ModelWarning, match="under 'ema.' too"):
+        load(named, state(**tensors, ema__a__weight=("x", A), ema__b__weight=("y", B)))
+    assert holds(named, C, D)
+    command("diff", "m", "c.pdparams", "--prefix", "ema")
+
+
+def test_branches_beside_a_layer_that_is_there():
+    kernel, point = A.reshape(4, 4, 2, 2), B[:4, :4].reshape(4, 4, 1, 1)
+    model = model_of({FIRST: kernel}, {FIRST: "block.conv.weight"})
+    with pytest.raises(pdesc.RefusedError, match=r"merged 'block.conv_list' into"):
+        load(
+            model,
+            state(block__conv__weight=(FIRST, kernel), block__conv_list__0__weight=("x", point)),
+        )
+    with pytest.warns(
+        pdesc.ModelWarning, match=r"around 'block.branch.weight' and 'block.conv.bias'"
+    ):
+        load(
+            model,
+            state(
+                block__conv__weight=(FIRST, kernel),
+                block__branch__weight=("x", point),
+                block__conv__bias=("y", A[0]),
+            ),
+        )
+
+
+def test_a_normalised_weight_that_the_export_computed():
+    model = model_of({"eager_tmp_4": A, "linear_0.b_0": A[0]})
+    with pytest.raises(pdesc.RefusedError, match=r"merged 'fc.weight_g' into 'eager_tmp_4'"):
+        load(
+            model,
+            state(fc__bias=("linear_0.b_0", B[0]), fc__weight_g=("g", B[0]), fc__weight_v=("v", B)),
+        )
+
+
+def test_equal_weights_that_simplifying_merged():
+    b = pdesc.Builder()
+    model = b.finish(
+        b.input("x", [8, 8]) @ b.parameter(FIRST, A) @ b.parameter(SECOND, A) @ b.parameter("z", B)
+    ).simplify()
+    with pytest.raises(pdesc.RefusedError, match="made by an edit"):
+        load(model, state(a=(FIRST, C), b=(SECOND, D), z=("z", D)))
+
+
+def test_buffers_are_counted_too():
+    first, second, third = (f"generated_tensor_{count}" for count in range(3))
+    model = model_of({first: A[0], second: B[0]})
+    with pytest.raises(pdesc.RefusedError, match="but the values of 'mean'"):
+        load(model, state(other=(first, C[0]), mean=(second, A[0]), std=(third, B[0])))
+    load(model, state(mean=(first, A[0]), std=(second, B[0])))
+    with pytest.warns(pdesc.ModelWarning, match=f"counters.*'{second}'"):
+        load(pdesc.load("m"), state(mean=(first, A[0]), std=(second, C[0])))
+
+
+def test_part_of_the_weights_by_name(counted):
+    save_file({FIRST: C}, "c.safetensors")
+    assert counted.weights.load("c.safetensors").changes[1].endswith(f"values: '{SECOND}'")

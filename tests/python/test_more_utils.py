@@ -82,7 +82,10 @@ def test_batches_of_anything_that_indexes_or_iterates():
 
 
 SOURCE = r"""
-#include "paddle/extension.h"
+#include "paddle/extension.h" /* and
+PD_BUILD_OP(after_an_include) */
+int small = 1'0; PD_BUILD_STATIC_OP(one).Inputs({}).Outputs({"A"});
+PD_BUILD_OP(no_outputs).Inputs({"A"}).Outputs({});
 #define MINE(name) \
   PD_BUILD_OP(in_a_macro).Outputs({"A"});
 // PD_BUILD_OP(in_a_comment)
@@ -112,6 +115,7 @@ def test_custom_ops_from_their_source(encoding, newline):
             "outputs": {"Out": {"follows": "X"}},
             "attributes": {"alpha": "FLOAT", "axes": "LONGS"},
         },
+        "static_op_one": {"inputs": [], "outputs": {"A": {}}, "attributes": {}},
         "relu2_grad": {"inputs": ["Out@GRAD"], "outputs": {"X@GRAD": {}}, "attributes": {}},
         "add_all": {
             "inputs": ["X", "Y@VECTOR@OPTIONAL"],
@@ -128,6 +132,7 @@ def test_custom_ops_from_their_source(encoding, newline):
 @pytest.mark.parametrize(
     ("source", "words"),
     [
+        ("PD_BUILD_OP(a)\n#if A\n.Attrs({})\n#else\n.Attrs({});", "Attrs twice"),
         ("int main() {}", "no PD_BUILD_OP"),
         ("\nPD_BUILD_OP(a).Inputs(names);", "op 'a': line 2, column 23: expected a string"),
         ('PD_BUILD_OP(a).Outputs({"A"}).Attrs({"b: char"});', "'b: char' has no type"),

@@ -31,6 +31,7 @@ enum class FileKind {
   kPaddleJs,
   kOtherJson,
   kHtml,
+  kOtherArchive,
 };
 
 // What a file is, going by its first bytes and never by its name. The rest may still be damaged.

@@ -23,7 +23,8 @@ using AnyModel = std::variant<Model, LiteModel, TrainingCheckpoint>;
 absl::StatusOr<AnyModel> LoadAnyModel(const std::filesystem::path& path,
                                       const LoadOptions& options = {});
 
-// They last as long as `model` does.
+// Each lasts as long as `model` does. A checkpoint has no program.
+absl::StatusOr<const ProgramDesc*> ProgramOf(const AnyModel& model);
 absl::StatusOr<const Weights*> WeightsOf(const AnyModel& model);
 
 // As for a Model. Quantised weights are written as the integers that they are, with a note.

@@ -3,13 +3,14 @@
 import filecmp
 import os
 import shutil
+import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from pdesc._core import Hint
-from pdesc._errors import AccessError, Error, ExistsError, FileError
+from pdesc._errors import AccessError, Error, ExistsError, FileError, RefusedError
 from pdesc._hints import with_hint
 
 
@@ -39,7 +40,12 @@ def locked(folder: Path) -> Iterator[None]:
             with suppress(FileNotFoundError):
                 handle = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
                 stack.callback(os.close, handle)
-                fcntl.flock(handle, fcntl.LOCK_EX)
+                try:
+                    fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                except BlockingIOError:
+                    if sys.stderr.isatty():
+                        print("waiting for another download", file=sys.stderr)
+                    fcntl.flock(handle, fcntl.LOCK_EX)
                 if os.path.samestat(os.fstat(handle), folder.stat()):
                     break
             with suppress(FileExistsError):
@@ -56,6 +62,13 @@ def copy_out(source: Path, folder: Path, overwrite: bool) -> None:
     names = [file.relative_to(root) for file in files if file.is_file()]
     names = [name for name in names if not any(part.startswith(".") for part in name.parts)]
     with locked(folder):
+        # Its weights would be replaced, or its program be one too many.
+        for other in {".json": ".pdmodel", ".pdmodel": ".json"}.items():
+            for name in (name for name in names if name.suffix == other[0]):
+                if (twin := name.with_suffix(other[1])) not in names and (folder / twin).exists():
+                    raise RefusedError(
+                        f"{folder / twin}: it is another model's; use another folder"
+                    )
         names = [name for name in names if not _is_same(root / name, folder / name)]
         for name in names:
             if (folder / name).is_dir() or (os.path.lexists(folder / name) and not overwrite):

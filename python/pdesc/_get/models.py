@@ -1,5 +1,6 @@
 """Getting a model into the cache, where a folder gets its name only when it is whole."""
 
+import os
 import shutil
 import warnings
 from collections.abc import Callable
@@ -8,7 +9,14 @@ from pathlib import Path
 
 from pdesc import _core
 from pdesc._aliases import PathLike
-from pdesc._errors import DownloadError, Error, InvalidError, MissingDownloadError, ModelWarning
+from pdesc._errors import (
+    DamagedError,
+    DownloadError,
+    Error,
+    InvalidError,
+    MissingDownloadError,
+    ModelWarning,
+)
 from pdesc._files import load
 from pdesc._get.digest import Digest, short_hash
 from pdesc._get.folders import cache_folder, copy_out, locked
@@ -22,7 +30,7 @@ _WEIGHTS = "inference.pdiparams"
 
 
 def get(
-    name_or_url: str,
+    name_or_url: PathLike,
     folder: PathLike | None = None,
     *,
     mirror: str | None = None,
@@ -39,7 +47,7 @@ def get(
     "huggingface", "aistudio", "modelscope", "bos" or a URL; by default they are tried in turn.
     `digest` is that of the archive or the file. `progress` is shown on a terminal by default.
     """
-    asked = name_or_url.strip()
+    asked = os.fspath(name_or_url).strip()
     transfer = Transfer(timeout, retries, proxy, progress)
     wanted = None if digest is None else Digest.parse(digest)
     if is_url(asked) and mirror:
@@ -51,8 +59,9 @@ def get(
     )
     if folder is None:
         return path
-    copy_out(path, Path(folder), overwrite)
-    return Path(folder) if path.is_dir() else Path(folder, path.name)
+    folder = Path(folder).expanduser()
+    copy_out(path, folder, overwrite)
+    return folder if path.is_dir() else folder / path.name
 
 
 def _cached(entry: Path, fill: Callable[[Path], Path]) -> Path:
@@ -88,7 +97,7 @@ def _fetch_unpacked(url: str, digest: Digest | None, transfer: Transfer, work: P
     transfer.fetch(url, file, digest, label=file_name(url))
     made = _emptied(work / "made")
     try:
-        if not _core.is_archive(file):
+        if not _core.is_archive(file) or file.suffix == ".npz":
             if _core.is_stand_in(file):
                 raise DownloadError(f"{file}: the file is {_core.identify(file)}")
             file.rename(made / file_name(url))
@@ -128,31 +137,45 @@ def _fetch_loose(url: str, transfer: Transfer, work: Path) -> Path:
         with suppress(MissingDownloadError):
             fetch(name)
     fetch(_WEIGHTS)
-    try:
-        _require_whole(made)
-    except Error as error:
-        raise _as_of_url(error, made, url) from None
     return made
 
 
-def _require_whole(folder: Path) -> None:
-    len(load(folder, call_stacks=False).weights)
+def _fault_in(folder: Path) -> Error | None:
+    """An inference model must open with its weights. A few official ones are of other kinds."""
+    files = [file for file in sorted(folder.rglob("*")) if not file.name.startswith(".")]
+    models = {
+        file.parent for file in files if file.name in _PROGRAMS or file.suffix == ".pdiparams"
+    }
+    if not models and not any(
+        file.suffix in (".pdparams", ".safetensors", ".onnx") for file in files
+    ):
+        return DownloadError(f"{folder}: it holds no model")
+    try:
+        for model in sorted(models):
+            programs = [model / name for name in _PROGRAMS if (model / name).exists()]
+            len(load(programs[0] if programs else model, call_stacks=False).weights)
+    except Error as error:
+        return error if str(folder) in str(error) else DownloadError(f"{folder}: {error}")
+    return None
 
 
 def _by_name(name: str, mirror: str | None, digest: Digest | None, transfer: Transfer) -> Path:
     sources = sources_of(name, mirror)
-    entry = cache_folder() / "models" / name
     if digest:  # It says nothing of loose files, or of a folder in a cache.
         sources = [source for source in sources if source.is_archive]
-        entry = entry.with_name(f"{name}-{short_hash(digest)}")
         if not sources:
             raise InvalidError(f"a digest is that of an archive, and {mirror} has loose files")
-    elif not entry.exists() and (theirs := in_paddlex_cache(name)).is_dir():
-        try:
-            _require_whole(theirs)
+    # The official sources hold the same, and another may not.
+    own = mirror if mirror and is_url(mirror) else None
+    entry = (
+        cache_folder() / "models" / (f"{name}-{short_hash(own, digest)}" if own or digest else name)
+    )
+    if entry.exists() and (fault := _fault_in(entry)):
+        raise DamagedError(f"{fault}; remove {entry} to fetch it again")
+    if not (own or digest or entry.exists()) and (theirs := in_paddlex_cache(name)).is_dir():
+        if not (fault := _fault_in(theirs)):
             return theirs
-        except Error as error:
-            warnings.warn(f"PaddleX's copy is not used: {error}", ModelWarning, stacklevel=3)
+        warnings.warn(f"PaddleX's copy is not used: {fault}", ModelWarning, stacklevel=3)
     return _cached(entry, lambda work: _from_any(name, sources, digest, transfer, work))
 
 
@@ -163,13 +186,19 @@ def _from_any(
     has_choice = len({source.label for source in sources}) > 1
     for source in sources:
         try:
-            if has_choice and not transfer.reaches(source.url):
-                raise DownloadError(f"{shown(source.url)}: the server cannot be reached")
-            if source.is_archive:
-                return _fetch_unpacked(source.url, digest, transfer, work)
-            return _fetch_loose(source.url, transfer, work)
+            if has_choice:
+                transfer.require_answer(source.url)
+            made = (
+                _fetch_unpacked(source.url, digest, transfer, work)
+                if source.is_archive
+                else _fetch_loose(source.url, transfer, work)
+            )
         except (DownloadError, InvalidError) as error:
             failures.append(error)
+            continue
+        if not (fault := _fault_in(made)):
+            return made
+        failures.append(_as_of_url(fault, made, source.url))
     is_unknown = all(isinstance(failure, MissingDownloadError) for failure in failures)
     kind = MissingDownloadError if is_unknown else DownloadError
     causes = "".join(f"\n  {failure}" for failure in failures)

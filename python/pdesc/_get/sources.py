@@ -8,7 +8,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from pdesc._errors import InvalidError
-from pdesc._get.urls import is_url
+from pdesc._get.urls import is_url, require_url
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,7 @@ def _known_names() -> dict[str, str]:
 def official_name(typed: str) -> str:
     """In PaddleX's spelling, if it is known. The name of its archive serves too."""
     name = re.sub(r"_infer(\.tar)?$", "", typed)
+    name = re.sub(r"(?i)(?<=^PaddleOCR-VL)(.*)-0\.9B$", r"\1", name)
     if not re.fullmatch(r"[A-Za-z0-9][\w.+-]{0,199}", name, re.ASCII):
         raise InvalidError(f"{typed!r} is neither a model's name nor an http:// or https:// URL")
     return _known_names().get(name.lower(), name)
@@ -51,6 +52,7 @@ def _as_archive(label: str, folder: str, name: str) -> Source:
 def sources_of(name: str, mirror: str | None) -> list[Source]:
     """In the order in which they are tried."""
     if mirror and is_url(mirror):
+        require_url(mirror)
         return [_on_a_hub("the mirror", mirror, name), _as_archive("the mirror", mirror, name)]
     hub = os.environ.get("PADDLE_PDX_HUGGING_FACE_ENDPOINT") or "https://huggingface.co"
     studio = f"https://git.aistudio.baidu.com/api/v1/repos/PaddleX/{quote(name)}/media/"

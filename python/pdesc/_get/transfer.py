@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import gzip
 import json
 import os
 import re
 import time
+import zlib
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -128,13 +131,12 @@ class Transfer:
         )
         return response
 
-    def reaches(self, url: str) -> bool:
-        """Whether its server answers at all, and soon."""
+    def require_answer(self, url: str) -> None:
+        """Any at all, and soon."""
         try:
             self._request("HEAD", url, min(self.timeout, _PROBE_SECONDS)).close()
-        except OSError:
-            return False
-        return True
+        except (OSError, ValueError) as error:
+            raise DownloadError(f"{shown(url)}: {_cause_of(error)}") from None
 
     def fetch(self, url: str, target: Path, digest: Digest | None = None, label: str = "") -> None:
         """The caller holds the lock of the target's folder."""
@@ -181,8 +183,21 @@ class Transfer:
                 partial.discard()
                 return self._attempt(url, partial, label)
             self._receive(url, response, partial, label)
+            is_framed = "Content-Encoding" in response.headers or response.raw.chunked
+        if partial.total is None and not is_framed:
+            self._confirm_size(url, partial)
         if partial.total not in (None, partial.size):
             raise _TryAgainError("the server sent only a part")
+
+    def _confirm_size(self, url: str, partial: _Partial) -> None:
+        """With no length, the end of the file looks the same as a broken connection."""
+        with self._request("GET", url, self.timeout, Range=f"bytes={partial.size}-") as response:
+            chunks = response.iter_content(_CHUNK_BYTES)
+            if response.status_code == 206 or (
+                response.status_code == 200 and not _has_size(chunks, partial.size)
+            ):
+                partial.discard()
+                raise _TryAgainError("the server gave no length, and then another size")
 
     def _receive(
         self, url: str, response: requests.Response, partial: _Partial, label: str
@@ -199,13 +214,33 @@ class Transfer:
         )
         most = Limits.max_unpacked_bytes
         with bar, partial.path.open("ab") as file:
-            while chunk := response.raw.read1(_CHUNK_BYTES, decode_content=True):
+            for chunk in _decoded(response):
                 if max(file.tell(), partial.total or 0) > most:
                     partial.discard()
                     raise LimitError(f"{shown(url)}: it is past the limit of {most >> 30} GiB")
                 bar.update(file.write(chunk))
             file.flush()
             os.fsync(file.fileno())
+
+
+def _has_size(chunks: Iterable[bytes], size: int) -> bool:
+    for chunk in chunks:
+        if (size := size - len(chunk)) < 0:
+            return False
+    return size == 0
+
+
+def _decoded(response: requests.Response) -> Iterator[bytes]:
+    """urllib3 would take a gzip stream that is cut short for a whole one."""
+    is_gzip = response.headers.get("Content-Encoding") in ("gzip", "x-gzip")
+    if not is_gzip:
+        yield from iter(lambda: response.raw.read1(_CHUNK_BYTES, decode_content=True), b"")
+        return
+    try:
+        with gzip.GzipFile(fileobj=response.raw) as stream:
+            yield from iter(lambda: stream.read(_CHUNK_BYTES), b"")
+    except (EOFError, gzip.BadGzipFile, zlib.error) as error:
+        raise _TryAgainError(str(error)) from None
 
 
 def _refusal(url: str, response: requests.Response) -> Exception:

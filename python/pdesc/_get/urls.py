@@ -1,9 +1,10 @@
 """What a URL means for a message and for a file's name."""
 
 import re
+from contextlib import suppress
 from urllib.parse import unquote, urlsplit
 
-from pdesc._errors import InvalidError, as_wrong_argument
+from pdesc._errors import InvalidError
 
 
 def is_url(path: str) -> bool:
@@ -11,9 +12,10 @@ def is_url(path: str) -> bool:
 
 
 def require_url(url: str) -> None:
-    with as_wrong_argument():
-        if not is_url(url) or not urlsplit(url).hostname:
-            raise InvalidError(f"{shown(url)!r} is not an http:// or https:// URL")
+    with suppress(ValueError):
+        if is_url(url) and urlsplit(url).hostname:
+            return
+    raise InvalidError(f"{shown(url)!r} is not an http:// or https:// URL")
 
 
 def shown(url: str) -> str:

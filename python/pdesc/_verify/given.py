@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pdesc._aliases import Array, PathLike
-from pdesc._arrays import is_literal, to_array
+from pdesc._arrays import is_literal, read_npz, to_array
 from pdesc._data import samples_of
-from pdesc._errors import InvalidError, MissingFileError, WrongTypeError
+from pdesc._errors import InvalidError, WrongTypeError
 from pdesc._signature import TensorSpec
 from pdesc._tensor_debug import parse_tensors
 from pdesc._verify.inputs import as_declared
@@ -27,17 +27,13 @@ _MOST_FEEDS, _MOST_BYTES = 256, 512 << 20
 
 def _read(path: PathLike) -> dict[str, Array] | list[Array]:
     """An .npz file, or a print-out of tensors."""
+    is_text = os.path.isfile(path) and os.access(path, os.R_OK) and not zipfile.is_zipfile(path)
+    if not is_text or "[TensorDebug]" not in (text := _text_of(path)):
+        return read_npz(path)
     try:
-        if not zipfile.is_zipfile(path) and "[TensorDebug]" in (text := _text_of(path)):
-            return parse_tensors(text)
-        with np.lib.npyio.NpzFile(path) as arrays:  # type: ignore[arg-type]
-            return dict(arrays)
-    except FileNotFoundError:
-        raise MissingFileError(f"{path}: no such file") from None
+        return parse_tensors(text)
     except InvalidError as error:
         raise InvalidError(f"{path}: {error}") from None
-    except (OSError, ValueError, EOFError, zipfile.BadZipFile) as error:
-        raise InvalidError(f"{path}: not arrays as numpy.savez writes them: {error}") from None
 
 
 def _text_of(path: PathLike) -> str:
@@ -48,10 +44,13 @@ def _text_of(path: PathLike) -> str:
 
 
 def _by_name(batch: Any, specs: Sequence[TensorSpec]) -> Mapping[str, ArrayLike]:
-    """A tuple or a list holds the inputs in order. What follows, such as labels, is left."""
+    """A tuple or a list holds the inputs in order. All else, such as labels, is left."""
     if isinstance(batch, Mapping):
-        return batch
+        return {spec.name: batch[spec.name] for spec in specs if spec.name in batch} or batch
     is_several = isinstance(batch, tuple | list) and not is_literal(batch)
+    if (len(batch) if is_several else 1) < len(specs):
+        names = [spec.name for spec in specs]
+        raise InvalidError(f"a batch without names must hold all of {names}, as in [(a, b)]")
     return {
         spec.name: to_array(item)
         for spec, item in zip(specs, batch if is_several else [batch], strict=False)
@@ -65,11 +64,10 @@ def feeds_in(
     if isinstance(given, np.ndarray) or (is_literal(given) and given):
         raise WrongTypeError("inputs go by the input's name, as in {'x': array}, or are batches")
     if isinstance(given, str | os.PathLike) and given:
-        given = [_read(given)]
-    elif given is None or isinstance(given, Mapping | str):
-        given = [given] if given else None
-    if given is None:
-        return []
+        read = _read(given)
+        given = read if isinstance(read, Mapping) else [read]
+    if given is None or isinstance(given, Mapping | str):
+        return [as_declared(given, specs)] if isinstance(given, Mapping) and given else []
     feeds: list[dict[str, Array]] = []
     size = 0
     for batch in samples_of(given):

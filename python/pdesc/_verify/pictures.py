@@ -1,6 +1,6 @@
-"""A folder of pictures as a model's inputs, by the steps in its inference.yml or infer_cfg.yml.
+"""A folder of pictures as a model's inputs, by the steps in its side files.
 
-The steps are those of PaddleOCR, PaddleClas and PaddleDetection. Pillow does the resizing, so the
+The steps are those of PaddleOCR, PaddleClas, PaddleDetection and PaddleSeg. Pillow resizes, so the
 pixels are close to what those give with OpenCV, and not the same.
 """
 
@@ -91,9 +91,25 @@ class _Picture:
         top, left = (max(self.sides[0] - height, 0) // 2, max(self.sides[1] - width, 0) // 2)
         self.pixels = self.pixels[top : top + height, left : left + width]
 
+    def ResizeByShort(self, options: Options) -> None:
+        factor, longest = options["short_size"] / min(self.sides), options.get("max_size", -1)
+        self.resize_by(min(factor, longest / max(self.sides)) if longest > 0 else factor)
+
+    def CenterCrop(self, options: Options) -> None:
+        self.CropImage({"size": options["crop_size"]})
+
+    def Normalize(self, options: Options) -> None:
+        least, most = (
+            np.array(_numbers(options.get(*key))) for key in (("min_val", 0), ("max_val", 255))
+        )
+        self.pixels = (self.pixels - least) / (most - least)
+        self.NormalizeImage({"mean": 0.5, "std": 0.5, **options, "is_scale": False})
+
     def Resize(self, options: Options) -> None:
         target = _sides(options["target_size"])
-        if options.get("keep_ratio", True):
+        if options.get("is_of_segmenter"):
+            target = target[::-1]
+        if options.get("keep_ratio", not options.get("is_of_segmenter")):
             self.resize_by(min(min(target) / min(self.sides), max(target) / max(self.sides)))
         else:
             self.resize(*target)
@@ -102,14 +118,15 @@ class _Picture:
         if "image_shape" in options:
             return self.resize(*_sides(options["image_shape"]))
         if "resize_long" in options:
-            return self.resize_by(options["resize_long"] / max(self.sides), _STRIDE)
+            factor = options["resize_long"] / max(self.sides)
+            return self.resize(*(math.ceil(int(side * factor) / 128) * 128 for side in self.sides))
         limit = options.get("limit_side_len", 736)
-        factor = {
+        factors = {
             "min": max(limit / min(self.sides), 1),
             "max": min(limit / max(self.sides), 1),
             "resize_long": limit / max(self.sides),
         }
-        self.resize_by(factor[options.get("limit_type", "min")], _STRIDE)
+        self.resize_by(factors[options.get("limit_type", "min")], _STRIDE)
 
     def RecResizeImg(self, options: Options, may_widen: bool = True) -> None:
         height, width = _sides(options["image_shape"])
@@ -170,12 +187,19 @@ def _step_in(item: Any) -> Step:
 def _steps_in(side_files: Mapping[str, bytes]) -> tuple[str, list[Step]]:
     """The name of the file that lists them, which is empty if none does."""
     yaml = try_import("yaml")
-    for name in ("inference.yml", "infer_cfg.yml"):
+    for name in ("inference.yml", "infer_cfg.yml", "deploy.yaml", "model.yml"):
         try:
             config = yaml.safe_load(side_files.get(name, b"")) or {}
             items = (config.get("PreProcess") or {}).get("transform_ops", config.get("Preprocess"))
             if items is not None:
                 return name, [_step_in(item) for item in items]
+            items = (config.get("Deploy") or {}).get("transforms", config.get("Transforms"))
+            if items is not None:  # PaddleSeg's, and those of PaddleX 1.
+                steps = [
+                    (step, {**options, "is_of_segmenter": True})
+                    for step, options in map(_step_in, items)
+                ]
+                return name, [("DecodeImage", {"img_mode": config.get("TransformsMode")}), *steps]
         except (yaml.YAMLError, AttributeError, TypeError, StopIteration, RecursionError) as error:
             raise InvalidError(f"{name}: its steps cannot be read: {error}") from None
     return "", []
@@ -224,7 +248,7 @@ class Pictures:
             )
         self._files, self._specs, self._image = _files_in(folder), specs, images[0]
         batch, *rest = self._image.shape or ()
-        self._batch = max(batch, 1)
+        self.input, self._batch = self._image.name, max(batch, 1)
         self._is_nhwc = rest[2] in (1, 3) and rest[0] not in (1, 3)
         self._channels, *self._fixed = [rest[2], *rest[:2]] if self._is_nhwc else rest
         if self._channels not in (-1, 1, 3):
@@ -243,7 +267,7 @@ class Pictures:
                 )
         self.notes: dict[str, None] = {}
         if not self._config:
-            self.notes["the model lists no preprocessing, so floats are RGB from -1 to 1"] = None
+            self.notes["no list of preprocessing was found, so floats are RGB from -1 to 1"] = None
 
     def __iter__(self) -> Iterator[dict[str, Array]]:
         for file in self._files:
@@ -265,7 +289,9 @@ class Pictures:
         is_inside = self._image.dtype == "uint8"
         for name, options in self._steps:
             try:
-                if not (is_inside and name == "NormalizeImage"):
+                if is_inside and name.startswith("Normalize"):
+                    self.notes[f"{name} was left out, since the input is of bytes"] = None
+                else:
                     getattr(picture, name)({**options, "is_inside": is_inside})
             except Error:
                 raise
@@ -279,6 +305,9 @@ class Pictures:
         is_resized = any("Resize" in name for name, _ in self._steps)
         if not is_resized and max(self._fixed) < 0:
             picture.resize_by(min(_LONGEST_SIDE / max(picture.sides), 1), _STRIDE)
+            self.notes[
+                f"no step resizes, so sides are multiples of {_STRIDE} up to {_LONGEST_SIDE}"
+            ] = None
         if picture.fit() and is_resized:
             self.notes[f"the pictures were resized again, to fit the input {self._image}"] = None
         return picture

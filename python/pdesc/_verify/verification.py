@@ -188,6 +188,10 @@ def verify(
             own = next(source for source in sources if isinstance(source, _core.Model))
             pictures = Pictures(images, fixed, own.side_files())
             others = known[0] if known else {}
+            if pictures.input in others:
+                raise InvalidError(
+                    f"the input {pictures.input!r} is given both pictures and values"
+                )
             known = [feed | others for feed in feeds_in(pictures, specs, comparison.notes)]
             comparison.notes += [
                 *pictures.notes,

@@ -21,7 +21,7 @@ def get_build_directory(verbose: bool = False) -> str:
 def load(
     name: str,
     sources: PathLike | Sequence[PathLike],
-    *,
+    *flags: Any,
     build_directory: PathLike | None = None,
     **for_the_compiler: Any,
 ) -> Path:

@@ -1,11 +1,18 @@
 """Paddle's download functions, over the code of `pdesc.get`."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 
 from pdesc import _core
 from pdesc._aliases import PathLike
-from pdesc._errors import PaddleAssertionError
+from pdesc._errors import (
+    DamagedError,
+    DownloadError,
+    LimitError,
+    PaddleAssertionError,
+    UnsupportedError,
+)
 from pdesc._get.digest import Digest, short_hash
 from pdesc._get.folders import locked
 from pdesc._get.transfer import Transfer
@@ -44,9 +51,30 @@ def get_path_from_url(
         file = _place_for(url, root, digest)
         if not (check_exist and file.is_file() and _fits(file, digest)):
             file.parent.mkdir(exist_ok=True)
-            Transfer(retries=2).fetch(url, file, digest)
-            _mark_of(file).write_text(short_hash(url))
-        return os.fspath(_unpacked(file) if decompress and _core.is_archive(file) else file)
+            _fetch(url, file, digest)
+        return os.fspath(_unpacked(file, url) if decompress and _core.is_archive(file) else file)
+
+
+def _fetch(url: str, file: Path, digest: Digest | None) -> None:
+    """It gets its name only once it is known to be no error page and no broken archive."""
+    hidden = file.with_name(f".whole-{file.name}")
+    Transfer(retries=2).fetch(url, hidden, digest, label=file.name)
+    try:
+        if (
+            not digest
+            and _core.is_stand_in(hidden)
+            and file.suffix not in (".htm", ".html", ".xml")
+        ):
+            raise DownloadError(f"{shown(url)}: the file is {_core.identify(hidden)}")
+        if not digest and _core.is_archive(hidden):
+            with suppress(UnsupportedError, LimitError):
+                _core.load_archive(hidden)
+        hidden.replace(file)
+    except DamagedError as error:
+        raise DownloadError(str(error).replace(str(hidden), shown(url))) from None
+    finally:
+        hidden.unlink(missing_ok=True)
+    _mark_of(file).write_text(short_hash(url))
 
 
 def _fits(file: Path, digest: Digest | None) -> bool:
@@ -54,29 +82,45 @@ def _fits(file: Path, digest: Digest | None) -> bool:
 
 
 def _mark_of(file: Path) -> Path:
-    """It says which URL the file came from. One that Paddle or the user put there has none."""
+    """It says where the file came from. One that Paddle or the user put there has none."""
     return file.with_name(f".{file.name}.source")
 
 
 def _place_for(url: str, root: Path, digest: Digest | None) -> Path:
     """Where Paddle puts it, unless another URL's file of that name is there."""
     file = root / file_name(url)
-    mark = _mark_of(file)
-    is_taken = file.is_file() and mark.is_file() and mark.read_text() != short_hash(url)
+    is_taken = file.is_file() and _source_of(file) not in ("", short_hash(url))
     if file.is_dir() or (is_taken and not (digest and _fits(file, digest))):
         return root / short_hash(url) / file.name
     return file
 
 
-def _unpacked(file: Path) -> Path:
+def _unpacked(file: Path, url: str) -> Path:
     archive = _core.load_archive(file)
     if archive.is_lone_file:
         return file
-    tops = {name.partition("/")[0] for name in archive.names()}
-    if len(tops) == 1 and file.name not in tops:
-        archive.unpack(file.parent)
-        return file.with_name(*tops)
-    folder = file.with_name(file.stem if file.suffix else f"{file.name}-unpacked")
-    folder.mkdir(exist_ok=True)
-    archive.unpack(folder)
-    return folder
+    names = archive.names()
+    tops = {name.partition("/")[0] for name in names}
+    has_one_top = len(tops) == 1 and file.name not in tops
+    result = file.with_name(
+        *tops if has_one_top else [file.stem if file.suffix else f"{file.name}-unpacked"]
+    )
+    source = short_hash(file.name)
+    if result.exists() and _source_of(result) not in ("", source):
+        result = file.parent / short_hash(url) / result.name
+    folder = result.parent if has_one_top else result
+    # Once for each download, so that what the caller has changed stays.
+    mark = f"{source} {file.stat().st_mtime_ns}"
+    if _mark_in(result) != mark or not all((folder / name).exists() for name in names):
+        folder.mkdir(parents=True, exist_ok=True)
+        archive.unpack(folder)
+        _mark_of(result).write_text(mark)
+    return result
+
+
+def _mark_in(path: Path) -> str:
+    return _mark_of(path).read_text() if _mark_of(path).is_file() else ""
+
+
+def _source_of(path: Path) -> str:
+    return _mark_in(path).partition(" ")[0]

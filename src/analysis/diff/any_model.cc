@@ -48,17 +48,19 @@ absl::StatusOr<Differences> DiffCheckpoints(const TrainingCheckpoint& a,
 
 absl::StatusOr<Differences> DiffWithCheckpoint(const Model& model,
                                                const TrainingCheckpoint& checkpoint,
-                                               bool model_is_first) {
+                                               bool model_is_first, std::string_view prefix) {
   RETURN_IF_ERROR(At(model.origin().program.native(), model.weights().status()));
   ASSIGN_OR_RETURN(const WeightMatch match,
-                   At(checkpoint.path.native(), MatchWeights(model, checkpoint, "")));
+                   At(checkpoint.path.native(), MatchWeights(model, checkpoint, prefix)));
   Differences found;
   for (const auto& [name, key] : match.keys) {
+    const size_t before = found.size();
     const Weight& ours = model.weights()->at(name);
     const Weight& theirs = checkpoint.tensors.at(key);
     RETURN_IF_ERROR(
         AddIfDifferent(name == key ? Quote(name) : Cat(Quote(name), " (", Quote(key), ")"),
                        model_is_first ? ours : theirs, model_is_first ? theirs : ours, found));
+    if (model_is_first && found.size() > before) found.back().weight = name;
   }
   for (const std::string& name : match.unmatched)
     found.push_back({Difference::Kind::kWeight,
@@ -84,13 +86,16 @@ void DiffBuilds(const LiteModel& a, const LiteModel& b, Differences& found) {
                or_none(absl::StrJoin(b.devices, ", ")), found);
 }
 
-absl::StatusOr<Differences> DiffUnsorted(const AnyModel& a, const AnyModel& b) {
+absl::StatusOr<Differences> DiffUnsorted(const AnyModel& a, const AnyModel& b,
+                                         std::string_view prefix) {
   const auto* first = std::get_if<TrainingCheckpoint>(&a);
   const auto* second = std::get_if<TrainingCheckpoint>(&b);
+  if (!prefix.empty() && !first == !second)
+    return Invalid("a prefix is for comparing a model with a checkpoint");
   if (first && second) return DiffCheckpoints(*first, *second);
   if (first || second) {
     ASSIGN_OR_RETURN(const Model model, AsComparable(first ? b : a));
-    return DiffWithCheckpoint(model, first ? *first : *second, !first);
+    return DiffWithCheckpoint(model, first ? *first : *second, !first, prefix);
   }
   ASSIGN_OR_RETURN(const Model before, AsComparable(a));
   ASSIGN_OR_RETURN(const Model after, AsComparable(b));
@@ -102,8 +107,9 @@ absl::StatusOr<Differences> DiffUnsorted(const AnyModel& a, const AnyModel& b) {
 
 }  // namespace
 
-absl::StatusOr<std::vector<Difference>> Diff(const AnyModel& a, const AnyModel& b) {
-  ASSIGN_OR_RETURN(Differences found, DiffUnsorted(a, b));
+absl::StatusOr<std::vector<Difference>> Diff(const AnyModel& a, const AnyModel& b,
+                                             std::string_view prefix) {
+  ASSIGN_OR_RETURN(Differences found, DiffUnsorted(a, b, prefix));
   SortDifferences(found);
   return found;
 }

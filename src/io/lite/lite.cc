@@ -79,8 +79,10 @@ void CorrectDeclarations(proto::BlockDesc& block) {
   int kept = 0;
   for (int i = 0; i < block.vars_size(); ++i) {
     proto::VarDesc& var = *block.mutable_vars(i);
-    if (!var.persistable() && !truthful.contains(var.name()))
-      var.mutable_type()->clear_lod_tensor();
+    // One that opt added has no dimensions.
+    const bool is_known =
+        truthful.contains(var.name()) && var.type().lod_tensor().tensor().dims_size() > 0;
+    if (!var.persistable() && !is_known) var.mutable_type()->clear_lod_tensor();
     if (seen.insert(var.name()).second) block.mutable_vars()->SwapElements(i, kept++);
   }
   block.mutable_vars()->DeleteSubrange(kept, block.vars_size() - kept);

@@ -49,6 +49,7 @@ void MergeEqualWeights(Simplification& work) {
   }
   const auto stored = [&](const Value* weight) { return work.weights->at(weight->var->Name()); };
   for (const auto& group : SplitByContent(SplitByContent(groups, 256), UINT64_MAX)) {
+    const size_t before = work.savings.equal_weights;
     for (const Value* weight : absl::MakeSpan(group).subspan(1)) {
       const auto difference = DiffWeight("", stored(group[0]), stored(weight));
       if (!difference.ok()) throw Unreadable{difference.status()};
@@ -57,6 +58,8 @@ void MergeEqualWeights(Simplification& work) {
       if (weight->producer) work.Remove(*weight->producer);
       ++work.savings.equal_weights;
     }
+    // Under its old name, an import would give one layer's new values to all.
+    if (work.savings.equal_weights > before) work.Store(*group[0]);
   }
 }
 

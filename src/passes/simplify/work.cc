@@ -60,6 +60,10 @@ Simplification::Simplification(Graph& source, const Weights* stored, Savings& co
 }
 
 bool Simplification::IsPlain(const Value& value) const {
+  // Paddle 2's jit.load finds an output of such a name only by the scale op that writes it.
+  if (outputs_.contains(&value) && value.var->Name().starts_with("save_infer_model/scale_") &&
+      value.producer && value.producer->op->Type() == "scale")
+    return false;
   return value.var && value.var->GetType() == proto::VarType::LOD_TENSOR &&
          writes_.at(value.var).size() == 1 && !IsPassedOn(value) && !value.is_undefined() &&
          !shadowed_.contains(value.var->Name());
@@ -121,7 +125,7 @@ void Simplification::AddReader(const Node& node, const ops::Operand* tensor) {
 
 void Simplification::Store(const Value& constant) {
   renames_[constant.var->Name()] = AddWeight(constant, ops::ArrayOf(&constant))->var->Name();
-  Remove(*constant.producer);
+  if (constant.producer) Remove(*constant.producer);
 }
 
 const ops::Operand* Simplification::AddWeight(const Value& named_after, Array array) {
