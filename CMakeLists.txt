@@ -18,6 +18,7 @@ if(PDESC_BUILD_CLI OR PDESC_BUILD_PYTHON)
 endif()
 option(PDESC_WITH_LIBARCHIVE "Open tar, gzip and zip archives" ${has_front_end})
 option(PDESC_WITH_FLATBUFFERS "Read the .nb files of Paddle-Lite 2.7 and later" ${has_front_end})
+option(PDESC_WITH_DAGRE "Draw a model as an HTML page" ${has_front_end})
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -35,10 +36,12 @@ set(PDESC_GENERATED ${PROJECT_BINARY_DIR}/generated)
 pdesc_compile_proto(${PROJECT_SOURCE_DIR}/proto pdesc ${PDESC_GENERATED} schema_sources)
 
 pdesc_embed_data(${PDESC_GENERATED}/embedded_data.cc)
+pdesc_embed_page(${PDESC_GENERATED}/embedded_page.cc)
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.cc)
 list(FILTER library_sources EXCLUDE REGEX "/src/cli/[^/]*$")
-add_library(pdesc STATIC ${library_sources} ${schema_sources} ${PDESC_GENERATED}/embedded_data.cc)
+add_library(pdesc STATIC ${library_sources} ${schema_sources} ${PDESC_GENERATED}/embedded_data.cc
+            ${PDESC_GENERATED}/embedded_page.cc)
 add_library(pdesc::pdesc ALIAS pdesc)
 set_target_properties(pdesc PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_compile_features(pdesc PUBLIC cxx_std_20)

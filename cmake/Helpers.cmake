@@ -51,6 +51,9 @@ function(pdesc_compile_by_layer target)
     if(path MATCHES "^src/io/(checkpoint|lite)/") # The descriptors' own files need neither.
       set(group readers)
     endif()
+    if(path MATCHES "^src/analysis/page/") # It brings the page's source with it.
+      set(group page)
+    endif()
     set_source_files_properties(${source} PROPERTIES UNITY_GROUP UnifiedSource_${group})
   endforeach()
 endfunction()

@@ -43,7 +43,7 @@ def passes(unit: dict[str, str], build: Path, cache: Path) -> bool:
 def main(build: Path, cache: Path) -> int:
     cache.mkdir(parents=True, exist_ok=True)
     units = json.loads((build / "compile_commands.json").read_text())
-    others = re.compile(r"\.pb\.cc$|embedded_data\.cc$|/nanobind/src/")
+    others = re.compile(r"\.pb\.cc$|embedded_\w+\.cc$|/nanobind/src/")
     ours = [unit for unit in units if not others.search(unit["file"])]
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         results = list(pool.map(lambda unit: passes(unit, build, cache), ours))

@@ -8,6 +8,7 @@
 #include "pdesc/analysis/diff.h"
 #include "pdesc/analysis/draw.h"
 #include "pdesc/analysis/finding_hint.h"
+#include "pdesc/analysis/page.h"
 #include "pdesc/analysis/summary.h"
 #include "pdesc/analysis/uses.h"
 #include "pdesc/builder/builder.h"

@@ -30,13 +30,13 @@ auto SignatureRows(const Signature& signature) {
 
 using WithProgram = std::variant<const Model*, const LiteModel*>;
 
-const ProgramDesc& ProgramOf(const WithProgram& model) {
+const ProgramDesc& ProgramIn(const WithProgram& model) {
   const auto* lite = std::get_if<const LiteModel*>(&model);
   return lite ? (*lite)->program : std::get<const Model*>(model)->program();
 }
 
 auto SummaryRow(const WithProgram& model) {
-  const Summary s = Summarize(ProgramOf(model));
+  const Summary s = Summarize(ProgramIn(model));
   return std::tuple(s.op_types, s.ops, s.variables, s.weights, s.parameters, s.weight_bytes,
                     s.call_stack_bytes, s.op_bytes, s.variable_bytes);
 }
@@ -50,8 +50,8 @@ auto CostsRow(const Model& model, const CustomOps& custom_ops) {
                     costs.of_unknown_size, costs.without_rule);
 }
 
-auto DifferenceRows(const AnyPointer& a, const AnyPointer& b) {
-  return Each(OrRaise(Diff(CopyOf(a), CopyOf(b))), [](const Difference& found) {
+auto DifferenceRows(const AnyPointer& a, const AnyPointer& b, const std::string& prefix) {
+  return Each(OrRaise(Diff(CopyOf(a), CopyOf(b), prefix)), [](const Difference& found) {
     return std::tuple(static_cast<int>(found.kind), found.message, found.count, found.largest);
   });
 }
@@ -95,17 +95,49 @@ void BindDrawing(nb::module_& module) {
       .value("backward", Selection::Role::kBackward);
   nb::class_<Selection>(module, "Selection")
       .def(nb::init<Strings, Strings, std::string, Selection::Role,
-                    std::vector<std::pair<int, int>>, bool>());
+                    std::vector<std::pair<int, int>>, bool, bool>());
+  module.def("is_page_path", IsPagePath);
+  nb::class_<PageOptions>(module, "PageOptions")
+      .def(nb::init<Selection, CustomOps>())
+      .def("check",
+           [](PageOptions& page, const Model& model, const std::string& target) {
+             TargetReport report =
+                 CheckForTarget(model, OrRaise(Target::Find(target)), page.custom_ops);
+             page.findings = std::move(report.findings);
+             return static_cast<int>(report.verdict);
+           })
+      .def("compare",
+           [](PageOptions& page, const AnyPointer& a, const AnyPointer& b) {
+             page.differences = OrRaise(Diff(CopyOf(a), CopyOf(b)));
+           })
+      .def_rw("findings_title", &PageOptions::findings_title)
+      .def_rw("differences_title", &PageOptions::differences_title);
+  module.def(
+      "to_html",
+      [](const AnyPointer& model, const PageOptions& options) {
+        return OrRaise(ToHtml(CopyOf(model), options));
+      },
+      WithoutGil());
+  module.def(
+      "save_page",
+      [](const AnyPointer& model, const Path& path, const PageOptions& options, bool overwrite) {
+        OrRaise(SavePage(CopyOf(model), path, options, overwrite));
+      },
+      WithoutGil());
+  module.def("scopes", [](const WithProgram& model) {
+    return Each(ScopesOf(ProgramIn(model)),
+                [](const Scope& scope) { return std::pair(scope.path, scope.ops); });
+  });
   module.def(
       "to_dot",
       [](const WithProgram& model, const Selection& selection) {
-        return OrRaise(ToDot(ProgramOf(model), selection));
+        return OrRaise(ToDot(ProgramIn(model), selection));
       },
       WithoutGil());
   module.def(
       "draw",
       [](const WithProgram& model, const Path& path, const Selection& selection, bool overwrite) {
-        OrRaise(SaveDrawing(ProgramOf(model), path, selection, overwrite));
+        OrRaise(SaveDrawing(ProgramIn(model), path, selection, overwrite));
       },
       WithoutGil());
 }
@@ -136,7 +168,7 @@ void BindAnalyses(nb::module_& module) {
       nb::arg("model"), nb::arg("target"), nb::arg("custom_ops"), nb::arg("format").none(),
       nb::arg("opset").none(), WithoutGil());
   module.def("signature",
-             [](const WithProgram& model) { return SignatureRows(SignatureOf(ProgramOf(model))); });
+             [](const WithProgram& model) { return SignatureRows(SignatureOf(ProgramIn(model))); });
   module.def("read_signature", [](const nb::bytes& content) {
     const std::string_view bytes(content.c_str(), content.size());
     const nb::gil_scoped_release released;

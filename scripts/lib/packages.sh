@@ -10,12 +10,15 @@ build_packages=(
   libfp16-dev=fp16.h libutf8proc-dev=utf8proc.h nlohmann-json3-dev=nlohmann/json.hpp
   libyaml-dev=yaml.h libflatbuffers-dev=flatbuffers/flatbuffers.h flatbuffers-compiler=flatc
   libarchive-dev=archive.h zlib1g-dev=zlib.h libbz2-dev=bzlib.h liblzma-dev=lzma.h
-  libzstd-dev=zstd.h nettle-dev=nettle/aes.h
+  libzstd-dev=zstd.h nettle-dev=nettle/aes.h node-dagre-layout=node
 )
 test_packages=(
   libgtest-dev=gtest/gtest.h libgmock-dev=gmock/gmock.h librapidcheck-dev=rapidcheck.h
   python3-dev=python3 git=git graphviz=dot zsh=zsh fish=fish universal-ctags=ctags
   time=/usr/bin/time
+)
+browser_packages=(
+  chromium=chromium fonts-dejavu-core=fc-list
 )
 benchmark_packages=(
   libbenchmark-dev=benchmark/benchmark.h

@@ -1,4 +1,4 @@
-#include "pdesc/analysis/cost.h"
+#include "analysis/cost.h"
 
 #include "analysis/shapes.h"
 #include "io/weight_files.h"
@@ -20,8 +20,12 @@ const Node& ReaderOf(const Value& weight) {
 }  // namespace
 
 Costs CountCosts(const ProgramDesc& program, const CustomOps& custom_ops) {
-  Costs costs;
   Graph graph(program);
+  return CountCosts(graph, custom_ops);
+}
+
+Costs CountCosts(Graph& graph, const CustomOps& custom_ops) {
+  Costs costs;
   absl::flat_hash_map<const VarDesc*, const Value*> first_read;
   absl::flat_hash_map<const VarDesc*, Ints> inputs;
   for (const Value& value : graph.values()) {
@@ -31,7 +35,7 @@ Costs CountCosts(const ProgramDesc& program, const CustomOps& custom_ops) {
     if (value.producer && value.producer->role == Role::kInput && !dims.empty() && dims[0] < 0)
       (inputs[value.var] = {dims.begin(), dims.end()})[0] = 1;
   }
-  for (const auto& [name, var] : DeclaredWeights(program)) {
+  for (const auto& [name, var] : DeclaredWeights(graph.program())) {
     const auto read = first_read.find(var);
     if (read == first_read.end()) continue;
     Cost& cost = costs.by_op_type[ReaderOf(*read->second).op->Type()];

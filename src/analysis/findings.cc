@@ -10,10 +10,10 @@ Finding& Findings::Add(Severity severity, std::string code, Place place, std::st
   if (fresh) {
     findings_.push_back({severity, std::move(code), std::move(message), std::move(advice),
                          place.block, place.op, std::move(place.variable)});
-    return findings_.back();
   }
   Finding& first = findings_[entry->second];
-  ++first.count;
+  first.count += !fresh;
+  if (place.block && place.op) first.ops.emplace_back(*place.block, *place.op);
   if (severity == Severity::kError) first.severity = severity;
   return first;
 }

@@ -105,9 +105,7 @@ Outcome RunCheck(const Arguments& arguments) {
       format = arguments.format == "pir" ? Format::kPir : Format::kBinary;
     TargetReport report = CheckForTarget(model, target, custom_ops, format);
     findings = std::move(report.findings);
-    verdict = report.verdict == Verdict::kIncompatible ? "incompatible"
-              : report.verdict == Verdict::kUnknown    ? "unknown"
-                                                       : "no known obstacle";
+    verdict = Worded(report.verdict);
   }
   for (Finding& finding : findings) finding.advice = WordedAdvice(finding, arguments.target);
   if (arguments.json) {

@@ -26,6 +26,8 @@ struct Arguments {
   bool json = false;
   bool ops = false;
   bool vars = false;
+  bool scopes = false;
+  bool unfold = false;
   std::string second_file;
   std::string second_params;
   std::string target;

@@ -68,4 +68,10 @@ std::string WordedAdvice(const Finding& finding, std::string_view target) {
   return WithHint(finding.advice, HintOf(finding), target);
 }
 
+std::string_view Worded(Verdict verdict) {
+  return verdict == Verdict::kIncompatible ? "incompatible"
+         : verdict == Verdict::kUnknown    ? "unknown"
+                                           : "no known obstacle";
+}
+
 }  // namespace pdesc::cli

@@ -8,6 +8,7 @@
 #include "desc/var_type.h"
 #include "model/model_access.h"
 #include "model/weight_fit.h"
+#include "pdesc/analysis/draw.h"
 #include "pdesc/desc/version.h"
 #include "support/status.h"
 
@@ -88,6 +89,22 @@ void PrintOpTypes(const Summary& summary) {
   PrintTable(rows, "rlrlrl");
 }
 
+void PrintBlock(const BlockDesc& block, const Arguments& arguments) {
+  std::vector<Row> rows;
+  if (arguments.vars) {
+    PrintHeading(Cat("Variables of block ", block.ID()));
+    for (const VarDesc& var : block.Vars())
+      rows.push_back({Printable(var.Name()), TypeToString(var.Proto()->type()),
+                      var.Persistable() ? "persistable" : ""});
+    PrintTable(std::exchange(rows, {}), "lll");
+  }
+  if (arguments.ops) {
+    PrintHeading(Cat("Ops of block ", block.ID()));
+    for (const OpDesc& op : block.Ops()) rows.push_back({Cat(rows.size()), op.ToString()});
+    PrintTable(rows, "rl");
+  }
+}
+
 }  // namespace
 
 std::string GraphLine(const ProgramDesc& program, const Summary& summary) {
@@ -112,20 +129,14 @@ void PrintInterfaceAndOps(const Summary& summary) {
   PrintOpTypes(summary);
 }
 
-void PrintBlock(const BlockDesc& block, const Arguments& arguments) {
-  std::vector<Row> rows;
-  if (arguments.vars) {
-    PrintHeading(Cat("Variables of block ", block.ID()));
-    for (const VarDesc& var : block.Vars())
-      rows.push_back({Printable(var.Name()), TypeToString(var.Proto()->type()),
-                      var.Persistable() ? "persistable" : ""});
-    PrintTable(std::exchange(rows, {}), "lll");
+void PrintLists(const ProgramDesc& program, const Arguments& arguments) {
+  if (arguments.scopes) {
+    std::vector<Row> rows;
+    for (const Scope& scope : ScopesOf(program))
+      rows.push_back({Counted(scope.ops, "op"), Printable(scope.path)});
+    PrintSection("Scopes", std::move(rows), "rl", true);
   }
-  if (arguments.ops) {
-    PrintHeading(Cat("Ops of block ", block.ID()));
-    for (const OpDesc& op : block.Ops()) rows.push_back({Cat(rows.size()), op.ToString()});
-    PrintTable(rows, "rl");
-  }
+  for (const BlockDesc& block : program.Blocks()) PrintBlock(block, arguments);
 }
 
 Outcome RunInspect(const Arguments& arguments) {
@@ -149,7 +160,7 @@ Outcome RunInspect(const Arguments& arguments) {
                "ll");
     PrintInterfaceAndOps(summary);
     PrintCosts(costs);
-    for (const BlockDesc& block : program.Blocks()) PrintBlock(block, arguments);
+    PrintLists(program, arguments);
   }
   const absl::Status trouble =
       model.HasUnusableWeights() ? model.weights().status() : CheckWeightsFit(model);

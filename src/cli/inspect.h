@@ -24,7 +24,7 @@ void PrintSection(std::string_view title, std::vector<Row> rows, std::string_vie
                   bool whole = false);
 void PrintInterfaceAndOps(const Summary& summary);
 void PrintCosts(const Costs& costs);
-void PrintBlock(const BlockDesc& block, const Arguments& arguments);
+void PrintLists(const ProgramDesc& program, const Arguments& arguments);
 
 struct StoredSize {
   uint64_t elements = 0;

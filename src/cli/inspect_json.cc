@@ -3,6 +3,7 @@
 #include "cli/json.h"
 #include "desc/attribute_storage.h"
 #include "desc/slots.h"
+#include "pdesc/analysis/draw.h"
 
 namespace pdesc::cli {
 namespace {
@@ -132,6 +133,11 @@ Json& StartReport(const std::filesystem::path& path, std::string_view format, in
 }
 
 void PrintWithLists(Json& json, const ProgramDesc& program, const Arguments& arguments) {
+  if (arguments.scopes) {
+    Json& scopes = json["scopes"] = Json::array();
+    for (const Scope& scope : ScopesOf(program))
+      scopes.push_back({{"scope", scope.path}, {"ops", scope.ops}});
+  }
   if (arguments.vars) json["variables"] = VariablesJson(program);
   if (arguments.ops) json["ops"] = OpsJson(program);
   PrintJson(json);

@@ -61,7 +61,7 @@ void Inspect(const LiteModel& model, const Arguments& arguments) {
                                                             : " (not found)")}},
                "ll");
     PrintInterfaceAndOps(summary);
-    for (const BlockDesc& block : model.program.Blocks()) PrintBlock(block, arguments);
+    PrintLists(model.program, arguments);
   }
   if (is_damaged) Complain("note", Worded(model.weights.status()));
 }

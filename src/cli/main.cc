@@ -211,6 +211,7 @@ class CommandLine {
                                      "inspect ch_PP-OCRv4_det_infer --ops"));
     WithCustomOps(inspect).add_flag("--ops", arguments_.ops, "List every op");
     inspect.add_flag("--vars", arguments_.vars, "List every variable");
+    inspect.add_flag("--scopes", arguments_.scopes, "List the scopes that draw --scope takes");
     CLI::App& check = Printing(Add(app_, "check", RunCheck, "Find what is wrong with a model",
                                    "check inference.pdmodel --target openvino"));
     Targeting(WithCustomOps(check));
@@ -222,9 +223,18 @@ class CommandLine {
         Add(app_, "diff", RunDiff, "Compare two models", "diff old/inference new/inference"));
     diff.add_option("OTHER", arguments_.second_file, "The model to compare it with")->required();
     diff.add_option("--other-params", arguments_.second_params, "The weights of OTHER");
-    CLI::App& draw = Cutting(Writing(Add(app_, "draw", RunDraw, "Draw the graph, or a part of it",
-                                         "draw inference.json --scope Head -o head.svg"),
-                                     "The .dot, .svg or .png file to write"));
+    diff.add_option("--prefix", arguments_.prefix, "Of a checkpoint, only the keys that start so");
+    CLI::App& draw = Cutting(
+        Writing(Add(app_, "draw", RunDraw, "Draw the graph, as a page to explore or as a picture",
+                    "draw inference.json -o model.html"),
+                "The .html, .svg, .png or .dot file to write"));
+    Targeting(WithCustomOps(draw));
+    auto* against = draw.add_option("--against", arguments_.second_file,
+                                    "For a page: a model whose differences it shows");
+    draw.add_option("--other-params", arguments_.second_params, "The weights of that")
+        ->needs(against);
+    draw.add_flag("--unfold", arguments_.unfold,
+                  "For a picture: every op, however long that takes");
     draw.add_option("--scope", arguments_.scope, "Only the ops in this name scope");
     draw.add_option("--role", arguments_.role, "Only the ops with this role")
         ->check(CLI::IsMember(Roles()));

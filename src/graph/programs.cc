@@ -1,5 +1,7 @@
 #include "graph/programs.h"
 
+#include "desc/pir_names.h"
+
 namespace pdesc {
 
 void EditEveryName(ProgramDesc& program, absl::FunctionRef<void(std::string&)> edit) {
@@ -49,6 +51,43 @@ ProgramDesc Concatenated(const ProgramDesc& first, const ProgramDesc& second) {
     }
   }
   return ProgramDesc(both);
+}
+
+absl::flat_hash_map<const OpDesc*, std::pair<int, int>> OriginsIn(const ProgramDesc& source,
+                                                                  const ProgramDesc& rewritten) {
+  using Position = std::pair<int, int>;
+  constexpr Position kUnknown = {-1, -1};
+  absl::flat_hash_map<std::string, Position> writers;  // Unknown if there are several.
+  for (const BlockDesc& block : source.Blocks()) {
+    int position = 0;
+    for (const OpDesc& op : block.Ops()) {
+      Position writer = {block.ID(), position++};
+      // Lowering gives the name of an output to the result that is fetched.
+      if (op.Type() == kPirFetch) {
+        for (const std::string& name : op.InputArgumentNames()) {
+          if (const auto found = writers.find(name); found != writers.end()) writer = found->second;
+        }
+      }
+      for (const std::string& name : op.OutputArgumentNames()) {
+        if (!writers.try_emplace(name, writer).second) writers[name] = kUnknown;
+      }
+    }
+  }
+  absl::flat_hash_map<const OpDesc*, std::pair<int, int>> origins;
+  for (const BlockDesc& block : rewritten.Blocks()) {
+    // An op that writes only new names prepares the next.
+    Position next = kUnknown;
+    for (auto i = static_cast<int>(block.OpSize()); i-- > 0;) {
+      for (const std::string& name : block.Op(i)->OutputArgumentNames()) {
+        const auto writer = writers.find(name);
+        if (writer == writers.end()) continue;
+        next = writer->second;
+        if (next != kUnknown) break;
+      }
+      if (next != kUnknown) origins[block.Op(i)] = next;
+    }
+  }
+  return origins;
 }
 
 std::pair<bool, int64_t> EditionOf(const ProgramDesc& program) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <absl/container/flat_hash_map.h>
 #include <absl/functional/function_ref.h>
 
 #include "pdesc/desc/program_desc.h"
@@ -17,6 +18,11 @@ void RenumberBlock(proto::BlockDesc& block, absl::FunctionRef<int(int)> new_numb
 // The ops of `first` and then those of `second`, under the stamp of `first`. A variable of block 0
 // that both declare is that of `first`.
 ProgramDesc Concatenated(const ProgramDesc& first, const ProgramDesc& second);
+
+// For each op of a program that was lowered or raised from `source`, the block and the position of
+// the op there that it stands for. It goes by the names of results, so it may not know all.
+absl::flat_hash_map<const OpDesc*, std::pair<int, int>> OriginsIn(const ProgramDesc& source,
+                                                                  const ProgramDesc& rewritten);
 
 // Whether a binary op can line its shorter operand up at any axis, and not only at the end.
 inline bool LinesUpAtAnyAxis(const ProgramDesc& program) { return !program.IsPir(); }

@@ -25,7 +25,7 @@ constexpr auto kPromises = std::to_array<Promise>({
      Hint::kExportWeights, Content::kSafetensors},
     {".pdiparams ", "a weights file",
      "name the program to write, STEM.pdmodel, and the weights go beside it", Hint::kSave},
-    {".dot .svg .png ", "a drawing", "drawing the model writes one", Hint::kDraw},
+    {".dot .svg .png .html ", "a drawing", "drawing the model writes one", Hint::kDraw},
     {".yml .yaml .info ", "a side file", "name the program to write, and those go beside it",
      Hint::kSave},
     {".onnx ", "an ONNX model", "exporting the model as ONNX writes that", Hint::kSave,

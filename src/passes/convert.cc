@@ -4,6 +4,7 @@
 
 #include "analysis/sound.h"
 #include "desc/ports.h"
+#include "graph/programs.h"
 #include "graph/raise.h"
 #include "io/endings.h"
 #include "model/model_access.h"
@@ -57,8 +58,13 @@ bool Adopt(Rewritten rewritten, const ProgramDesc& source, Adaptation& adaptatio
   attempt.changes.push_back(DescribeRewriting(source, rewritten.program));
   adaptation.program = std::move(rewritten.program);
   // A place in that program is none in the model.
+  const auto origins = OriginsIn(source, adaptation.program);
   adaptation.origins.clear();
-  adaptation.ForEachOp([&](OpDesc& op, const Place&) { adaptation.origins[&op] = {}; });
+  adaptation.ForEachOp([&](OpDesc& op, const Place&) {
+    const auto origin = origins.find(&op);
+    adaptation.origins[&op] =
+        origin == origins.end() ? Place() : Place{origin->second.first, origin->second.second};
+  });
   return true;
 }
 
@@ -118,7 +124,9 @@ Attempt Try(const Model& model, const TargetFacts& target, Format format,
     RaiseDoubts(adaptation);
   }
   attempt.obstacles = std::move(adaptation.findings).Take();
-  for (Finding& finding : attempt.obstacles) finding.block = lowers ? std::nullopt : finding.block;
+  for (Finding& finding : attempt.obstacles) {
+    if (lowers && !finding.op) finding.block.reset();
+  }
   attempt.program = std::move(adaptation.program);
   return attempt;
 }

@@ -1,4 +1,5 @@
 import random
+import re
 import shutil
 from pathlib import Path
 from xml.etree import ElementTree
@@ -103,7 +104,7 @@ def dot(model, *options):
 def test_dot_has_shapes_and_folded_weights_and_is_deterministic():
     text = dot(CASES / "two-layers")
     assert 'label="matmul_v2\\nw_2  2\u00d72"' in text
-    assert 'op1 -> op2 [label=" ?\u00d72"]' in text
+    assert re.search(r'op1 -> op2 \[label=" \w+\\n \?\u00d72"\]', text)
     assert dot(CASES / "two-layers") == text
 
 
@@ -141,3 +142,44 @@ def test_a_missing_graphviz_is_explained():
     assert "install graphviz" in refused(
         "draw", CASES / "two-layers", "-o", "m.svg", env={"PATH": "."}
     )
+
+
+def scoped_chain(count):
+    names = ["x", *(f"t{i}" for i in range(1, count)), "y"]
+    steps = [
+        unary("relu", names[i], names[i + 1], op_namescope=f"/net/stage{i // 50}/")
+        for i in range(count)
+    ]
+    return program(*map(var, names), *steps)
+
+
+@needs_dot
+def test_a_picture_of_many_ops_is_folded():
+    def texts(*options):
+        pdesc("draw", scoped_chain(300), *options, "-o", "m.svg", "--force")
+        return [(element.text or "").strip() for element in ElementTree.parse("m.svg").iter()]
+
+    folded = texts()
+    assert {"stage5/50 \u00d7 relu", "50 ops in net", "t250"} <= set(folded) and folded.count(
+        "relu"
+    ) < 80
+    assert texts("--unfold").count("relu") == dot(scoped_chain(300)).count("relu") == 300
+    assert texts("--scope", "stage1").count("relu") == 50
+
+
+def test_inspect_lists_the_scopes_that_draw_takes():
+    model = scoped_chain(60)
+    assert pdesc_json("inspect", model, "--scopes")["scopes"] == [
+        {"scope": "/net/", "ops": 60},
+        {"scope": "/net/stage0/", "ops": 50},
+        {"scope": "/net/stage1/", "ops": 10},
+    ]
+    assert "10 ops  /net/stage1/" in pdesc("inspect", model, "--scopes").stdout
+    assert dot(model, "--scope", "/net/stage1/").count("relu") == 10
+
+
+def test_what_is_only_for_a_page_or_only_for_a_picture():
+    model = CASES / "two-layers"
+    for option in (["--target", "onnx"], ["--against", model]):
+        assert "ends in .html" in refused("draw", model, *option, "-o", "m.svg")
+    assert "a click unfolds" in refused("draw", model, "--unfold", "-o", "m.html")

@@ -66,6 +66,7 @@ void Exercise(std::string_view bytes, Format format) {
     SerializeProgram(raised->program(), Format::kPir).IgnoreError();
   CountCosts(program);
   ToDot(program).IgnoreError();
+  ToHtml(*model, {.findings_title = "all", .findings = Check(*model)}).IgnoreError();
   CHECK(Diff(*model, *model).value().empty());
   Edit(*model);
   Convert(*model);
@@ -159,7 +160,7 @@ void Lite(std::string_view bytes) {
   if (!model.ok()) return;
   ReadWhole(model->weights.value_or(Weights()));
   Summarize(model->program);
-  ToDot(model->program).IgnoreError();
+  ToHtml(*model).IgnoreError();
   CHECK(Diff(*model, *model).value_or(std::vector<Difference>()).empty());
 }
 

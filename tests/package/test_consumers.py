@@ -42,4 +42,6 @@ def test_pkg_config_links_into_a_shared_object_too(prefix):
 def test_fetch_content_builds_the_library_alone(origin):
     build_demo_with("include(FetchContent)", f"-DPDESC_URL={origin.as_uri()}")
     assert "unit_tests" not in run("ninja", "-C", "build", "-t", "targets", "all")
-    assert not re.search("LibArchive_|ZLIB_|FLATC", Path("build/CMakeCache.txt").read_text())
+    assert not re.search(
+        "LibArchive_|ZLIB_|FLATC|PDESC_DAGRE", Path("build/CMakeCache.txt").read_text()
+    )

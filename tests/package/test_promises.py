@@ -81,6 +81,7 @@ def json_keys():
     tuned.save("tuned/", overwrite=True)
     for command, *arguments, status in [
         ("inspect", CASES / "two-layers", "--ops", "--vars", 0),
+        ("inspect", SAMPLES / "paddle3.3", "--scopes", 0),
         ("inspect", CASES / "weights-cut-short", 0),
         ("inspect", SAMPLES / "lite/arm.nb", 0),
         ("inspect", SAMPLES / "paddle2.6/nested.pdparams", 0),

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "pdesc/analysis/custom_ops.h"
@@ -28,6 +29,8 @@ struct Finding {
   int64_t count = 1;
   // Only for an obstacle to a target: whether ConvertForTarget removes it.
   std::optional<bool> mendable = {};
+  // Every op at which it was found, each as its block and its position there.
+  std::vector<std::pair<int, int>> ops = {};
 };
 
 // Every finding, errors first.

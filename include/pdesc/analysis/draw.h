@@ -25,13 +25,24 @@ struct Selection {
   std::vector<std::pair<int, int>> ops = {};
   // In place of the ops that meet the conditions, those that compute their gradients.
   bool gradients = false;
+  // A picture has a box for every op, however long that takes.
+  bool unfolded = false;
 };
 
-// Graphviz source, the same on every call. Edges carry shapes, weights are lines in their op's box,
-// sub-blocks are clusters, and tensors that cross the edge of the selection are dashed.
+struct Scope {
+  std::string path;  // "/Head/fc/"
+  int64_t ops = 0;   // With those of the scopes inside it.
+};
+
+// Those that a Selection can name, in the order of their first ops.
+std::vector<Scope> ScopesOf(const ProgramDesc& program);
+
+// Graphviz source, the same on every call. Edges carry names and shapes, weights are lines in their
+// op's box, sub-blocks are clusters, and tensors that cross the edge of the selection are dashed.
 absl::StatusOr<std::string> ToDot(const ProgramDesc& program, const Selection& selection = {});
 
-// Writes .dot, or .svg or .png through Graphviz's `dot`, as the ending of `path` says.
+// Writes .dot, or .svg or .png through Graphviz's `dot`, as the ending of `path` says. A picture of
+// many ops is folded, as a page of page.h is.
 absl::Status SaveDrawing(const ProgramDesc& program, const std::filesystem::path& path,
                          const Selection& selection = {}, bool overwrite = false);
 

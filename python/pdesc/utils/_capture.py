@@ -54,7 +54,7 @@ class Capture:
         places = [place for op, place in self._all().items() if op in self._chosen]
         if self._home is None or not places:
             raise NotFoundError("no op was captured")
-        selection = _core.Selection([], [], "", _core.Role.any, places, gradients)
+        selection = _core.Selection([], [], "", _core.Role.any, places, gradients, False)
         _core.draw(_core.Model.of(self._home.program), path, selection, True)
 
 

@@ -10,6 +10,7 @@
 #include "analysis/sound.h"
 #include "desc/var_type.h"
 #include "graph/lower.h"
+#include "graph/programs.h"
 #include "io/weight_files.h"
 #include "pdesc/analysis/summary.h"
 #include "support/status.h"
@@ -58,12 +59,17 @@ class Differ {
     CompareInterface("output", before.outputs, after.outputs);
     PairOps();
     for (const Step& step : old_) {
+      at_op_ = step.node;
       const Step* other = PartnerOf(step.node);
       other ? CompareOps(step, *other) : Add(DiffKind::kOp, "removed " + Label(step));
     }
+    at_op_ = nullptr;
     for (const Step& step : new_) {
-      if (!PartnerOf(step.node)) Add(DiffKind::kOp, "added " + Label(step));
+      // One that was added is at the last that both have.
+      const Step* other = PartnerOf(step.node);
+      other ? void(at_op_ = other->node) : Add(DiffKind::kOp, "added " + Label(step));
     }
+    at_op_ = nullptr;
     if ((old_graph_.cut_short() || new_graph_.cut_short()) && a_.program() != b_.program())
       Add(DiffKind::kOp, Cat("the programs differ, and ", kCutShort));
     RETURN_IF_ERROR(CompareWeights());
@@ -76,9 +82,14 @@ class Differ {
   void Add(DiffKind kind, std::string message, const std::string& key = "") {
     if (!key.empty()) {
       const auto [entry, fresh] = counted_.try_emplace(key, found_.size());
-      if (!fresh) return void(++found_[entry->second].count);
+      if (!fresh) return ++found_[entry->second].count, Locate(found_[entry->second]);
     }
-    found_.push_back({kind, std::move(message)});
+    Locate(found_.emplace_back(Difference{kind, std::move(message)}));
+  }
+
+  void Locate(Difference& difference) const {
+    if (at_op_) difference.ops.emplace_back(at_op_->region->block->ID(), at_op_->position);
+    if (difference.count == 1) difference.weight = at_weight_;
   }
 
   void CompareInterface(std::string_view noun, const std::vector<TensorInfo>& a,
@@ -248,6 +259,7 @@ class Differ {
     std::set<std::string> claimed;
     for (const auto& [name, other] : weight_partner_) claimed.insert(other);
     for (const auto& [name, var] : DeclaredWeights(a_.program())) {
+      at_weight_ = name;
       const auto paired = weight_partner_.find(name);
       const std::string& other = paired == weight_partner_.end() ? name : paired->second;
       if (!theirs.contains(other) ||
@@ -260,12 +272,13 @@ class Differ {
       if (a_.weights().ok() && b_.weights().ok()) {
         ASSIGN_OR_RETURN(const auto difference,
                          DiffWeight(Quote(name), a_.weights()->at(name), b_.weights()->at(other)));
-        if (difference) found_.push_back(*difference);
+        if (difference) Locate(found_.emplace_back(*difference));
       } else if (!SameType(var->Proto()->type(), theirs[other]->Proto()->type())) {
         Add(DiffKind::kWeight, Cat("weight ", Quote(name), ": ", TypeToString(var->Proto()->type()),
                                    " -> ", TypeToString(theirs[other]->Proto()->type())));
       }
     }
+    at_weight_.clear();
     for (const auto& [name, var] : theirs) {
       if (!claimed.contains(name)) Add(DiffKind::kWeight, "added weight " + Quote(name));
     }
@@ -282,6 +295,8 @@ class Differ {
   absl::flat_hash_set<std::pair<const Value*, const Value*>> compared_;
   std::map<std::string, std::string> weight_partner_;
   std::map<std::string, size_t> counted_;
+  const Node* at_op_ = nullptr;  // Of the first model, as is the next.
+  std::string at_weight_;
   std::vector<Difference> found_;
 };
 
@@ -296,6 +311,11 @@ absl::StatusOr<Model> AsLegacy(const Model& model) {
 
 }  // namespace
 
+std::string_view NameOf(Difference::Kind kind) {
+  constexpr std::array kNames = {"interface", "op", "attribute", "shape", "weight"};
+  return kNames[static_cast<size_t>(kind)];
+}
+
 absl::StatusOr<std::vector<Difference>> Diff(const Model& a, const Model& b) {
   for (const Model* model : {&a, &b}) {
     RETURN_IF_ERROR(CheckStructure(*model->program().Proto()));
@@ -304,7 +324,16 @@ absl::StatusOr<std::vector<Difference>> Diff(const Model& a, const Model& b) {
   if (OwnFormat(a.program()) == OwnFormat(b.program())) return Differ(a, b).Run();
   ASSIGN_OR_RETURN(const Model first, AsLegacy(a));
   ASSIGN_OR_RETURN(const Model second, AsLegacy(b));
-  return Differ(first, second).Run();
+  ASSIGN_OR_RETURN(std::vector<Difference> found, Differ(first, second).Run());
+  if (OwnFormat(a.program()) == Format::kBinary) return found;
+  const auto origins = OriginsIn(a.program(), first.program());
+  for (Difference& difference : found) {
+    for (const auto& [block, position] : std::exchange(difference.ops, {})) {
+      const auto origin = origins.find(first.program().Block(block).Op(position));
+      if (origin != origins.end()) difference.ops.push_back(origin->second);
+    }
+  }
+  return found;
 }
 
 }  // namespace pdesc

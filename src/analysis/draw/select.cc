@@ -2,6 +2,8 @@
 
 #include <set>
 
+#include <absl/strings/str_split.h>
+
 #include "graph/dead_code.h"
 #include "support/status.h"
 
@@ -79,6 +81,13 @@ NodeSet GradientsOf(const Graph& graph, const NodeSet& forward) {
 }
 
 }  // namespace
+
+std::vector<std::string> ScopeParts(const OpDesc& op) {
+  constexpr size_t kDeepestScope = 32;
+  std::vector<std::string> parts = absl::StrSplit(ScopeOf(op), '/', absl::SkipEmpty());
+  parts.resize(std::min(parts.size(), kDeepestScope));
+  return parts;
+}
 
 absl::StatusOr<NodeSet> SelectNodes(const Graph& graph, const Selection& selection) {
   const bool is_cut = !selection.inputs.empty() || !selection.outputs.empty();
