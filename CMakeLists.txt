@@ -11,6 +11,7 @@ option(PDESC_BUILD_FUZZERS "Link the fuzz targets with libFuzzer (needs clang)" 
 option(PDESC_INSTALL "Generate install rules" ${PROJECT_IS_TOP_LEVEL})
 option(PDESC_UNITY_BUILD "Compile each layer as one unit, which is several times faster" ON)
 option(PDESC_WARNINGS_AS_ERRORS "Fail on a compiler warning" OFF)
+set(PDESC_LICENSES "" CACHE PATH "A folder of the static libraries' licences, to ship with the wheel")
 
 set(has_front_end OFF)
 if(PDESC_BUILD_CLI OR PDESC_BUILD_PYTHON)
@@ -39,7 +40,16 @@ pdesc_embed_data(${PDESC_GENERATED}/embedded_data.cc)
 pdesc_embed_page(${PDESC_GENERATED}/embedded_page.cc)
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.cc)
-list(FILTER library_sources EXCLUDE REGEX "/src/cli/[^/]*$")
+list(FILTER library_sources EXCLUDE REGEX "/src/(cli|sys)/[^/]*$")
+if(WIN32)
+  set(system_sources windows.cc)
+elseif(APPLE)
+  set(system_sources posix.cc macos.cc)
+else()
+  set(system_sources posix.cc linux.cc)
+endif()
+list(TRANSFORM system_sources PREPEND ${PROJECT_SOURCE_DIR}/src/sys/)
+list(APPEND library_sources ${system_sources} ${PROJECT_SOURCE_DIR}/src/sys/common.cc)
 add_library(pdesc STATIC ${library_sources} ${schema_sources} ${PDESC_GENERATED}/embedded_data.cc
             ${PDESC_GENERATED}/embedded_page.cc)
 add_library(pdesc::pdesc ALIAS pdesc)
@@ -59,9 +69,12 @@ target_link_libraries(pdesc
          absl::hash glog::glog
   PRIVATE absl::strings absl::str_format absl::flat_hash_map absl::flat_hash_set
           absl::inlined_vector absl::cord simdjson::simdjson pdesc::yaml)
+if(WIN32)
+  target_link_libraries(pdesc PRIVATE shell32 user32)
+endif()
 set_source_files_properties(src/export/write.cc PROPERTIES
                             COMPILE_DEFINITIONS PDESC_VERSION="${PROJECT_VERSION}")
-pdesc_enable_warnings(pdesc)
+pdesc_set_compile_options(pdesc)
 pdesc_compile_by_layer(pdesc ${library_sources})
 include(cmake/Readers.cmake)
 
@@ -79,7 +92,7 @@ if(PDESC_BUILD_CLI)
   pdesc_prefer_archives(pdesc_cli)
   target_link_libraries(pdesc_cli PRIVATE pdesc CLI11::CLI11 nlohmann_json::nlohmann_json
                                           ${UTF8PROC_LIBRARY})
-  pdesc_enable_warnings(pdesc_cli)
+  pdesc_set_compile_options(pdesc_cli)
   list(FILTER cli_sources EXCLUDE REGEX "/main.cc$")
   pdesc_compile_by_layer(pdesc_cli ${cli_sources})
 endif()

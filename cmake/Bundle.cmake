@@ -1,8 +1,17 @@
 # Installs a program or a module, and with it the shared libraries that it needs, but for the C and
 # C++ runtimes. Debian's libprotobuf.a cannot go into a module and its simdjson is shared only, so
 # not all can be linked statically. Both folders are relative to the prefix. The libraries are
-# the component "libraries", which a plain `cmake --install` leaves out.
+# the component "libraries", which a plain `cmake --install` leaves out. Nothing is bundled on
+# another system than Linux, or where PDESC_LICENSES says that the libraries are static.
 function(pdesc_install_bundled target destination libraries)
+  if(NOT CMAKE_SYSTEM_NAME STREQUAL Linux OR PDESC_LICENSES)
+    install(TARGETS ${target} DESTINATION ${destination} COMPONENT command)
+    if(PDESC_LICENSES)
+      install(DIRECTORY ${PDESC_LICENSES}/ DESTINATION ${libraries}/licenses COMPONENT libraries
+              EXCLUDE_FROM_ALL)
+    endif()
+    return()
+  endif()
   file(RELATIVE_PATH to_libraries /${destination} /${libraries})
   set_target_properties(${target} PROPERTIES INSTALL_RPATH "$ORIGIN/${to_libraries}"
                         INSTALL_RPATH_USE_LINK_PATH ON BUILD_WITH_INSTALL_RPATH ON)
@@ -22,7 +31,8 @@ function(pdesc_prefer_archives target)
   get_filename_component(folder "${Protobuf_LIBRARY_RELEASE}" DIRECTORY)
   file(GLOB archives "${folder}/libabsl_*.a")
   find_package(ZLIB QUIET)
-  if(NOT EXISTS "${folder}/libprotobuf.a" OR NOT archives OR NOT ZLIB_FOUND)
+  if(NOT CMAKE_SYSTEM_NAME STREQUAL Linux OR NOT EXISTS "${folder}/libprotobuf.a" OR NOT archives
+     OR NOT ZLIB_FOUND)
     return()
   endif()
   list(APPEND archives ${folder}/libprotobuf.a)

@@ -1,26 +1,24 @@
 # Writes a source file whose `function` gives files by name, so that pdesc needs none at run time.
 # The other arguments are names under `folder`, or NAME=PATH.
 function(pdesc_embed output function folder)
-  set(entries "")
+  set(names "")
+  set(paths "")
   foreach(name IN LISTS ARGN)
-    set(path ${folder}/${name})
     if(name MATCHES "^([^=]+)=(.+)$")
-      set(name ${CMAKE_MATCH_1})
-      set(path ${CMAKE_MATCH_2})
+      list(APPEND names ${CMAKE_MATCH_1})
+      list(APPEND paths ${CMAKE_MATCH_2})
+    else()
+      list(APPEND names ${name})
+      list(APPEND paths ${folder}/${name})
     endif()
-    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
-    file(READ ${path} content)
-    string(APPEND entries "{\"${name}\", R\"pdesc(${content})pdesc\"},\n")
   endforeach()
-  list(LENGTH ARGN count)
-  file(CONFIGURE OUTPUT ${output} @ONLY CONTENT [[
-#include <array>
-#include "analysis/embedded_data.h"
-absl::Span<const std::pair<std::string_view, std::string_view>> pdesc::@function@() {
-  static const std::array<std::pair<std::string_view, std::string_view>, @count@> kFiles = {{@entries@}};
-  return kFiles;
-}
-]])
+  set(script ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/WriteEmbedded.cmake)
+  add_custom_command(
+    OUTPUT ${output}
+    COMMAND ${CMAKE_COMMAND} -Doutput=${output} -Dfunction=${function} "-Dnames=${names}"
+            "-Dpaths=${paths}" -P ${script}
+    DEPENDS ${paths} ${script}
+    VERBATIM)
 endfunction()
 
 function(pdesc_embed_data output)

@@ -4,10 +4,16 @@ find_path(UTFCPP_INCLUDE_DIR utf8.h PATH_SUFFIXES utf8cpp REQUIRED)
 find_path(YAML_INCLUDE_DIR yaml.h REQUIRED)
 find_path(FP16_INCLUDE_DIR fp16.h REQUIRED)
 
-function(pdesc_enable_warnings target)
+function(pdesc_set_compile_options target)
+  if(WIN32)
+    target_compile_definitions(${target} PRIVATE NOMINMAX GLOG_NO_ABBREVIATED_SEVERITIES
+                               _CRT_SECURE_NO_WARNINGS)
+  endif()
   if(MSVC)
     # /W4 has shadowing and most narrowing; 4242 and 4254 are the rest.
-    target_compile_options(${target} PRIVATE /W4 /w14242 /w14254
+    # 5030 is about GCC's attributes.
+    target_compile_options(${target} PRIVATE /W4 /w14242 /w14254 /wd5030 /bigobj /permissive- /utf-8
+                           /Zc:preprocessor
                            $<$<BOOL:${PDESC_WARNINGS_AS_ERRORS}>:/WX>)
     return()
   endif()
@@ -15,9 +21,10 @@ function(pdesc_enable_warnings target)
   # Designated initializers leave fields out on purpose. GCC 12 sees overlaps in std::string that
   # are not there (its bug 105329), and takes a source file inside a unity unit for a header.
   # The prefix map keeps the checkout's path out of what ships, and out of ccache's keys.
+  # With no fused multiply-add, an ARM machine writes the same weights as another.
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wconversion -Wshadow
                          -Wno-sign-conversion -Wno-missing-field-initializers
-                         -ffile-prefix-map=${PROJECT_SOURCE_DIR}=.
+                         -ffile-prefix-map=${PROJECT_SOURCE_DIR}=. -ffp-contract=off
                          $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict -Wno-subobject-linkage>
                          $<$<BOOL:${PDESC_WARNINGS_AS_ERRORS}>:-Werror>)
 endfunction()
@@ -26,9 +33,14 @@ endfunction()
 function(pdesc_compile_proto folder prefix out_folder sources_variable)
   set(sources ${out_folder}/${prefix}/framework.pb.cc ${out_folder}/${prefix}/framework.pb.h)
   file(MAKE_DIRECTORY ${out_folder})
+  set(protoc protobuf::protoc)
+  if(NOT TARGET ${protoc}) # As where protobuf was built for another system.
+    find_program(PDESC_PROTOC protoc REQUIRED)
+    set(protoc ${PDESC_PROTOC})
+  endif()
   add_custom_command(
     OUTPUT ${sources}
-    COMMAND protobuf::protoc --proto_path=${prefix}=${folder} --cpp_out=${out_folder}
+    COMMAND ${protoc} --proto_path=${prefix}=${folder} --cpp_out=${out_folder}
             ${prefix}/framework.proto
     DEPENDS ${folder}/framework.proto
     VERBATIM)

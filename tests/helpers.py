@@ -72,6 +72,15 @@ def borrowed_libraries(binary, folder):
     ]
 
 
+def exports_to_onnx(programs):
+    """The command and the package in that folder both write what the build's command does."""
+    model = SAMPLES / "paddle3.3"
+    pdesc("convert", model, "-o", "wanted.onnx")
+    run(f"{programs}/pdesc", "convert", model, "-o", "a.onnx")
+    run(f"{programs}/python", "-c", f"import pdesc; pdesc.load('{model}').save('b.onnx')")
+    assert len({Path(f"{name}.onnx").read_bytes() for name in ("wanted", "a", "b")}) == 1
+
+
 def pdesc(*arguments, **options):
     return completed(PDESC, *arguments, **options)
 

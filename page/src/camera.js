@@ -36,6 +36,8 @@ export function fit(box, least = 0.01) {
 /** @param {DagreBox} whole @param {DagreBox} first */
 export function showStart(whole, first) {
   fit(whole, LEGIBLE);
+  if (view.x < 0)
+    pan(canvas.clientWidth / 2 - view.x - (first.x + first.width / 2) * view.scale, 0);
   bringIntoSight(first);
 }
 

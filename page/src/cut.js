@@ -15,7 +15,7 @@ export function drawCut() {
   byId("cut").hidden = flags.length === 0;
   const params = facts.params ? [`--params=${facts.params}`] : [];
   const output = facts.is_json ? "cut/model.json" : "cut/model.pdmodel";
-  const source = facts.source?.replace(/^(\$?'|)-/, "$1./-");
+  const source = facts.source?.replace(/^(\$?'|)-/, "$1./-") ?? "MODEL";
   const command = html(
     "pre",
     "",
@@ -42,5 +42,14 @@ export function drawCut() {
     },
     "Clear",
   );
-  fill(byId("cut"), [html("div", "line", html("h2", "", "Cut this out"), copy, clear), command]);
+  fill(byId("cut"), [
+    html("div", "line", html("h2", "", "Cut this out"), copy, clear),
+    command,
+    !facts.source &&
+      html(
+        "p",
+        "faint",
+        "This model is not on the disk as it is here. Save it, and put its path for MODEL.",
+      ),
+  ]);
 }

@@ -18,7 +18,7 @@ const KEYS = [
   ["→ ←", "Unfold and fold"],
   ["Shift+arrows", "Pan"],
   ["/", "Search"],
-  ["i, o", "Cut from an op's input, or at its result"],
+  ["i, o", "Cut from a box's input, or at its result"],
   ["n, p", "Next and previous finding"],
   ["Esc", "Back to this"],
 ];
@@ -82,7 +82,8 @@ function tensorLine(tensor, slot = "") {
     "",
     label,
     name,
-    html("span", "faint", ` ${typeOf(facts.tensors[tensor])}`),
+    " ",
+    html("span", "faint whole", typeOf(facts.tensors[tensor])),
   );
   return html("div", "line", text, ...endButtons(tensor, "in", "out"));
 }
@@ -119,8 +120,14 @@ function drawSpread({ least, most, not_finite, histogram }) {
 
 /** @param {Weight} weight */
 function drawWeight(weight) {
-  const name = html("p", "", weight.name, html("span", "faint", ` ${typeOf(weight)}`));
-  return html("div", "", name, ...(weight.spread ? drawSpread(weight.spread) : []));
+  const name = html("p", "", weight.name, " ", html("span", "faint whole", typeOf(weight)));
+  return html(
+    "div",
+    "",
+    name,
+    weight.key && html("p", "faint", weight.key),
+    ...(weight.spread ? drawSpread(weight.spread) : []),
+  );
 }
 
 /** @param {Mark} mark */
@@ -147,13 +154,16 @@ function aboutOp(item, op) {
       ["Type", op.type !== op.title && op.type],
       ["Place", `op ${op.place[1]} of block ${op.place[0]}`],
       ["Scope", op.scope !== undefined && texts[op.scope]],
+      ["With", op.absorbed !== undefined && texts[op.absorbed]],
       ...costRows(item),
     ]),
     marksOn(item),
     section(
       "Inputs",
-      op.inputs.filter(([tensor]) => tensor >= 0),
-      ([tensor, , slot]) => tensorLine(tensor, texts[slot]),
+      [...new Map(op.inputs.map(([tensor, , slot]) => [tensor, slot]))].filter(
+        ([tensor]) => tensor >= 0,
+      ),
+      ([tensor, slot]) => tensorLine(tensor, texts[slot]),
     ),
     section("Results", op.outputs, (tensor) => tensorLine(tensor)),
     section("Weights", op.weights, (weight) => drawWeight(facts.weights[weight])),
@@ -191,6 +201,8 @@ function aboutFold(fold) {
     html("h2", "", isModel ? "The model" : fold.title),
     table([["Ops", (fold.end - fold.first).toLocaleString("en")], ...costRows(fold)]),
     ...(isModel ? facts.notes.map((note) => html("p", "faint", note)) : [marksOn(fold)]),
+    section("Inputs", fold.tensors("inputs"), (tensor) => tensorLine(tensor)),
+    section("Results", fold.tensors("outputs"), (tensor) => tensorLine(tensor)),
     isModel && section("Keys", [KEYS], table),
     section("By type", [rows], (all) => table(all.map(([type, count]) => [type, `${count}`]))),
   ];

@@ -3,7 +3,7 @@
 interface Facts {
   title: string;
   notes: string[];
-  /** The model and its weights as words for a shell. No source if it cannot be cut. */
+  /** The model and its weights as words for a shell. No source unless it is as on the disk. */
   source?: string;
   params?: string;
   is_json?: boolean;
@@ -24,6 +24,8 @@ interface Op {
   macs?: number;
   scope?: number;
   line?: number;
+  /** The types of the other ops in its box. */
+  absorbed?: number;
   /** `from` is -1 outside the selection, and `tensor` is -1 for what a block yields. */
   inputs: [tensor: number, from: number, slot: number][];
   outputs: number[];
@@ -38,6 +40,8 @@ interface Tensor {
   name: string;
   type?: string;
   shape?: string;
+  /** Of a loop. Its wire comes from the op that gives it its first value. */
+  is_argument?: boolean;
   /** For a shell, if the model can be cut there. */
   word?: string;
 }
@@ -46,6 +50,8 @@ interface Weight {
   name: string;
   type?: string;
   shape?: string;
+  /** In a checkpoint. */
+  key?: string;
   count: number;
   spread?: Spread;
 }
@@ -69,5 +75,7 @@ interface Mark {
   label: string;
   message: string;
   advice: string;
+  /** Its ops are outside the selection. */
+  is_elsewhere?: boolean;
   ops: number[];
 }

@@ -62,8 +62,8 @@ export function linesOf(item) {
 function labelOf(tensors) {
   if (tensors.length === 0) return [];
   const { name, shape } = facts.tensors[tensors[0]];
-  const more = tensors.length > 1 ? ` and ${tensors.length - 1} more` : "";
-  return [clipped(name, 26) + more, ...(shape ? [shape] : [])];
+  const more = tensors.length > 1 ? `and ${tensors.length - 1} more` : "";
+  return [clipped(name, 26), shape ?? "", more].filter(Boolean);
 }
 
 /** @type {Map<Item, Link[]>} */

@@ -43,6 +43,7 @@ function drawRow(mark) {
         "p",
         "unplaced",
         ...markText(mark),
+        mark.is_elsewhere && html("span", "faint", " (outside the selection)"),
         mark.advice && html("span", "faint", ` → ${mark.advice}`),
       );
   rows.set(mark, row);
@@ -60,7 +61,7 @@ byId("lists").hidden = facts.lists.length === 0;
 fill(
   byId("lists"),
   facts.lists.flatMap(({ title, marks }) => [
-    html("h2", "", title),
+    html("h2", "", title, marks.length > 1 && html("span", "faint", ` (${marks.length})`)),
     marks.length ? drawRows(marks) : html("p", "faint", "Nothing was found."),
   ]),
 );

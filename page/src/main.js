@@ -64,6 +64,13 @@ function fold() {
   bringIntoSight(placeOf(around));
 }
 
+/** The tensor that is selected, an op's first, or all of a fold's. @param {"inputs" | "outputs"} side */
+function mark(side) {
+  const { item, tensor } = state;
+  const tensors = tensor === undefined ? (item?.tensors(side) ?? []) : [tensor];
+  for (const one of tensors.slice(0, item?.op ? 1 : undefined)) state.toggleEnd(side, one);
+}
+
 /** @type {Record<string, () => void>} */
 const KEYS = {
   ArrowDown: () => selectNext(1),
@@ -82,8 +89,8 @@ const KEYS = {
     byId("search").focus();
     byId("search").select();
   },
-  i: () => state.toggleEnd("inputs", state.tensor ?? state.item?.op?.inputs[0]?.[0] ?? -1),
-  o: () => state.toggleEnd("outputs", state.tensor ?? state.item?.op?.outputs[0] ?? -1),
+  i: () => mark("inputs"),
+  o: () => mark("outputs"),
   n: () => visitNext(1),
   p: () => visitNext(-1),
   Escape: () => state.select(undefined),
@@ -106,6 +113,7 @@ byId("reset").addEventListener("click", reset);
 byId("colour").addEventListener("change", () => {
   state.colour = /** @type {typeof state.colour} */ (byId("colour").value);
   state.changed();
+  byId("canvas").focus();
 });
 
 document.title = facts.title;

@@ -25,6 +25,17 @@ facts.ops.forEach((op, index) => {
   }
 });
 
+// An op's data comes first, and not a statistic or a size that its file happens to list before it.
+facts.ops.forEach((op, index) => {
+  const read = [...passedOn[index].map(([tensor]) => tensor), ...op.leaving];
+  const own = read.filter((tensor) => tensor >= 0).sort((a, b) => a - b);
+  const unpacked = own.filter((tensor) => !facts.tensors[tensor].is_argument);
+  op.outputs = [...new Set([...unpacked, ...op.outputs])];
+  /** @param {Op["inputs"][number]} input */
+  const rank = ([, , slot]) => (["X", "Input", "x"].includes(facts.texts[slot]) ? 0 : 1);
+  op.inputs.sort((a, b) => rank(a) - rank(b));
+});
+
 /** An op, or a fold of the ops from `first` to before `end`. */
 export class Item {
   /** @type {Item[]} */
@@ -68,6 +79,20 @@ export class Item {
   /** @param {number} op */
   holds(op) {
     return this.first <= op && op < this.end;
+  }
+
+  /** The tensors that come into it, or that it gives. @param {"inputs" | "outputs"} side */
+  tensors(side) {
+    if (this.op && side === "outputs") return this.op.outputs;
+    const crossing = facts.ops
+      .slice(this.first, this.end)
+      .flatMap((op, step) =>
+        side === "inputs"
+          ? op.inputs
+          : [...passedOn[this.first + step], ...op.leaving.map((tensor) => [tensor, -1])],
+      );
+    const tensors = crossing.filter(([tensor, other]) => tensor >= 0 && !this.holds(other));
+    return [...new Set(tensors.map(([tensor]) => tensor))];
   }
 
   /** Itself and the folds around it, innermost first. @returns {Item[]} */

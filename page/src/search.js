@@ -4,7 +4,7 @@ import { button, byId, fill, html } from "page/dom.js";
 import { facts, opItems, root, state, weightReaders } from "page/model.js";
 
 /** @import { Item } from "page/model.js" */
-/** @typedef {{name: string, remark: string, go: () => void}} Entry */
+/** @typedef {{name: string, remark: string, also?: string, go: () => void}} Entry */
 
 const MOST_SHOWN = 100;
 const input = byId("search");
@@ -21,6 +21,9 @@ function allEntries() {
     ...facts.ops.map((op, index) => ({
       name: op.title,
       remark: `op ${op.place[1]}${op.place[0] ? ` of block ${op.place[0]}` : ""}, ${op.type}`,
+      also: [op.absorbed, op.scope]
+        .map((text) => (text === undefined ? "" : `/${facts.texts[text]}/`))
+        .join(" "),
       go: () => state.goTo(opItems[index]),
     })),
     ...facts.tensors.map(({ name, shape }, index) => ({
@@ -28,8 +31,9 @@ function allEntries() {
       remark: `tensor ${shape ?? ""}`,
       go: () => state.goToTensor(index),
     })),
-    ...facts.weights.map(({ name, shape }, index) => ({
+    ...facts.weights.map(({ name, shape, key }, index) => ({
       name,
+      also: key,
       remark: `weight ${shape ?? ""}`,
       go: () => state.goTo(opItems[weightReaders[index][0]]),
     })),
@@ -58,7 +62,7 @@ function highlight(index) {
   all[current]?.scrollIntoView({ block: "nearest" });
 }
 
-/** The whole name first, then a part of it, and then a part of the remark. */
+/** The whole name first, then a part of it, and then a part of what else is known of it. */
 function search() {
   const query = input.value.trim().toLowerCase();
   list.hidden = !query;
@@ -68,8 +72,8 @@ function search() {
   const ranks = [[], [], []];
   for (const entry of entries) {
     const name = entry.name.toLowerCase();
-    const rank =
-      name === query ? 0 : name.includes(query) ? 1 : entry.remark.includes(query) ? 2 : -1;
+    const rest = `${entry.remark} ${entry.also ?? ""}`.toLowerCase();
+    const rank = name === query ? 0 : name.includes(query) ? 1 : rest.includes(query) ? 2 : -1;
     ranks[rank]?.push(entry);
   }
   const found = ranks.flat();

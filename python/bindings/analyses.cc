@@ -136,8 +136,8 @@ void BindDrawing(nb::module_& module) {
       WithoutGil());
   module.def(
       "draw",
-      [](const WithProgram& model, const Path& path, const Selection& selection, bool overwrite) {
-        OrRaise(SaveDrawing(ProgramIn(model), path, selection, overwrite));
+      [](const AnyPointer& model, const Path& path, const Selection& selection, bool overwrite) {
+        OrRaise(SaveDrawingOfModel(CopyOf(model), path, selection, overwrite));
       },
       WithoutGil());
 }

@@ -19,9 +19,13 @@ void BindArchive(nb::module_& module) {
           [](const Archive& archive, const Path& folder) { OrRaise(Unpack(archive, folder)); },
           WithoutGil());
   // What a server sends with "200 OK" in the place of a file.
-  module.def("is_stand_in", [](const Path& path) {
+  module.def("kind_of", [](const Path& path) -> std::string {
     const FileKind kind = OrRaise(IdentifyFile(path));
-    return kind == FileKind::kHtml || kind == FileKind::kGitLfsPointer || kind == FileKind::kEmpty;
+    if (kind == FileKind::kHtml || kind == FileKind::kGitLfsPointer || kind == FileKind::kEmpty)
+      return "stand-in";
+    if (kind == FileKind::kOtherJson || kind == FileKind::kLinkText) return "text";
+    if (kind == FileKind::kOtherArchive) return "other archive";
+    return IsArchive(kind) ? "archive" : "other";
   });
   module.def("is_archive", [](const Path& path) { return IsArchive(OrRaise(IdentifyFile(path))); });
   module.def(

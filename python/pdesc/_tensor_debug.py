@@ -55,7 +55,9 @@ def _tensor_in(text: str) -> Array:
 
 def parse_tensors(text: str) -> list[Array]:
     """Each tensor of a log, in order. Paddle prints floats with six digits."""
-    parts = re.split(re.escape(_MARK) + " *dtype *:", "\n".join(text.splitlines()))
+    # A launcher starts each line with such as "[rank0]: ".
+    lines = (re.sub(r"^(\[[A-Za-z]+\d+\]:? ?)", "", line) for line in text.splitlines())
+    parts = re.split(re.escape(_MARK) + " *dtype *:", "\n".join(lines))
     tensors = []
     for number, part in enumerate(parts[1:], 1):
         try:

@@ -4,6 +4,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 cache=${PDESC_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/pdesc}
 driver=$cache/venvs/driver/bin # The tests' Python, with the linters and nanobind.
 with_python=(-DPDESC_BUILD_PYTHON=ON -DPython_EXECUTABLE="$driver/python")
+zig=("$cache/venvs/optional/zig/bin/python" -m ziglang c++)
 source "$root/scripts/lib/packages.sh"
 
 # With relative paths, another checkout gets the same cache hits.
@@ -13,6 +14,13 @@ export CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$(getconf _NPROC
 # configure PRESET [CMAKE OPTION...]
 configure() {
   cmake -S "$root" --preset "$@" -DPDESC_WARNINGS_AS_ERRORS="${CI:-OFF}" >/dev/null
+}
+
+# need_conda FOLDER PACKAGE...: an environment from conda-forge.
+need_conda() {
+  [[ ! -e $1/conda-meta/history ]] || return 0
+  command -v micromamba >/dev/null || { echo "Install micromamba first." >&2; exit 2; }
+  micromamba create --quiet --yes --prefix "$1" --channel conda-forge "${@:2}"
 }
 
 # need_environment NAME: a virtual environment made from tests/interop/requirements/NAME.txt.
@@ -25,8 +33,7 @@ need_environment() {
   echo "Installing with pip, into $folder: $(grep -v '^#' "$requirements" | xargs)" >&2
   rm -rf "$folder"
   if [[ $(head -n 1 "$requirements") =~ python=[0-9.]+ ]]; then
-    command -v micromamba >/dev/null || { echo "Install micromamba first." >&2; exit 2; }
-    micromamba create --quiet --yes --prefix "$folder" --channel conda-forge "${BASH_REMATCH[0]}" pip
+    need_conda "$folder" "${BASH_REMATCH[0]}" pip
   else
     "${PDESC_PYTHON:-python3}" -m venv "$folder"
   fi

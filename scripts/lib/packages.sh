@@ -20,6 +20,9 @@ test_packages=(
 browser_packages=(
   chromium=chromium fonts-dejavu-core=fc-list
 )
+mingw_packages=(
+  g++-mingw-w64-x86-64-posix=x86_64-w64-mingw32-g++-posix
+)
 benchmark_packages=(
   libbenchmark-dev=benchmark/benchmark.h
 )

@@ -63,7 +63,7 @@ absl::StatusOr<CustomOps> LoadCustomOps(const std::filesystem::path& path) {
   ASSIGN_OR_RETURN(const std::string text, ReadSmallFile(path));
   constexpr std::array kOfSource = {".cc", ".cpp", ".cxx", ".cu", ".cuh", ".h", ".hpp"};
   const bool is_source = std::ranges::count(kOfSource, EndingOf(path)) > 0;
-  return At(path.native(), is_source ? ParseCustomOpSource(text) : ParseCustomOps(text));
+  return At(path, is_source ? ParseCustomOpSource(text) : ParseCustomOps(text));
 }
 
 const CustomOp* FindCustomOp(const CustomOps& ops, std::string_view type) {

@@ -96,7 +96,7 @@ absl::StatusOr<std::string> TargetText(std::string_view name) {
   for (const auto& [path, content] : EmbeddedData()) {
     if (path == Cat("targets/", name, ".json")) return std::string(content);
   }
-  if (IsFile(name) || name.ends_with(".json")) return ReadSmallFile(name);
+  if (IsFile(ToPath(name)) || name.ends_with(".json")) return ReadSmallFile(ToPath(name));
   return absl::NotFoundError(
       Cat("unknown target ", Quote(name), DidYouMeanOrList(name, Target::Names(), "targets")));
 }
@@ -109,7 +109,7 @@ std::string UsualSpelling(std::string_view name) {
     return letters;
   };
   for (const std::string& known : Target::Names()) {
-    if (folded(known) == folded(name) && !IsFile(name)) return known;
+    if (folded(known) == folded(name) && !IsFile(ToPath(name))) return known;
   }
   return std::string(name);
 }
@@ -145,7 +145,7 @@ absl::StatusOr<Target> Target::Onnx(int opset) {
 std::vector<std::string> Target::Names() {
   std::vector<std::string> names;
   for (const auto& [path, content] : EmbeddedData()) {
-    if (path.starts_with("targets/")) names.push_back(Path(path).stem());
+    if (path.starts_with("targets/")) names.push_back(ToText(ToPath(path).stem()));
   }
   return names;
 }

@@ -73,7 +73,7 @@ void PrintPlain(const Model& model, const std::vector<Finding>& findings) {
   }
   for (const auto& group : groups) PrintGroup(group);
   const bool unchecked = !model.weights().ok() && !model.HasUnusableWeights();
-  Print(Cat(Printable(model.origin().program.native()), ": ",
+  Print(Cat(Printable(model.origin().program), ": ",
             Styled(errors > 0 ? Style::kRed : Style::kGreen,
                    errors > 0 ? Counted(errors, "error") : "no errors"),
             ", ", Counted(findings.size() - errors, "warning"),

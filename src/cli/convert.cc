@@ -12,11 +12,10 @@ Outcome RunConvert(const Arguments& arguments) {
 
 Outcome RunRecover(const Arguments& arguments) {
   std::vector<std::filesystem::path> leftovers;
-  ASSIGN_OR_RETURN(const auto programs, RecoverModel(arguments.model, &leftovers));
-  for (const auto& program : programs)
-    Say("undid the interrupted save of " + Printable(program.native()));
+  ASSIGN_OR_RETURN(const auto programs, RecoverModel(ToPath(arguments.model), &leftovers));
+  for (const auto& program : programs) Say("undid the interrupted save of " + Printable(program));
   for (const auto& path : leftovers)
-    Say(Cat("removed ", Printable(path.native()), ", which a killed save left"));
+    Say(Cat("removed ", Printable(path), ", which a killed save left"));
   if (programs.empty() && leftovers.empty()) Say("no save was interrupted there");
   return 0;
 }

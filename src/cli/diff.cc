@@ -56,7 +56,7 @@ void NoteLowering(const AnyModel& ours, const AnyModel& theirs) {
   if (!model || !model->program().IsPir() || std::holds_alternative<TrainingCheckpoint>(theirs) ||
       (other && other->program().IsPir()))
     return;
-  Complain("note", Printable(model->origin().program.native()) +
+  Complain("note", Printable(model->origin().program) +
                        " is PIR, and is compared as it would be once lowered");
 }
 

@@ -23,7 +23,7 @@ absl::Status AddFindings(const AnyModel& any, const Arguments& arguments, PageOp
 
 absl::Status DrawPage(const AnyModel& any, const Selection& selection, const Arguments& arguments) {
   if (arguments.unfold) return Invalid("--unfold is for a picture; on a page, a click unfolds");
-  PageOptions page = {.selection = selection, .params = arguments.params};
+  PageOptions page = {.selection = selection, .params = ToPath(arguments.params)};
   ASSIGN_OR_RETURN(page.custom_ops, OpenCustomOps(arguments));
   if (!arguments.target.empty()) RETURN_IF_ERROR(AddFindings(any, arguments, page));
   if (!arguments.second_file.empty()) {
@@ -31,7 +31,7 @@ absl::Status DrawPage(const AnyModel& any, const Selection& selection, const Arg
     ASSIGN_OR_RETURN(page.differences, Diff(any, *other));
     page.differences_title = "Against " + arguments.second_file;
   }
-  return SavePage(any, arguments.output, page, arguments.force);
+  return SavePage(any, ToPath(arguments.output), page, arguments.force);
 }
 
 }  // namespace
@@ -45,11 +45,12 @@ Outcome RunDraw(const Arguments& arguments) {
   if (!arguments.role.empty())
     selection.role =
         arguments.role == "forward" ? Selection::Role::kForward : Selection::Role::kBackward;
-  const bool is_page = IsPagePath(arguments.output);
+  const bool is_page = IsPagePath(ToPath(arguments.output));
   if (!is_page && (!arguments.target.empty() || !arguments.second_file.empty()))
     return Invalid("--target and --against are for an output that ends in .html");
-  RETURN_IF_ERROR(is_page ? DrawPage(*any, selection, arguments)
-                          : SaveDrawing(*program, arguments.output, selection, arguments.force));
+  RETURN_IF_ERROR(
+      is_page ? DrawPage(*any, selection, arguments)
+              : SaveDrawingOfModel(*any, ToPath(arguments.output), selection, arguments.force));
   Say("wrote " + Printable(arguments.output));
   return 0;
 }

@@ -22,7 +22,7 @@ void SayFiles(std::string_view verb, const std::vector<std::filesystem::path>& p
     Say(Cat(verb, " ", Counted(paths.size(), "file"), remark));
     return;
   }
-  for (const auto& path : paths) Say(Cat(verb, " ", Printable(path.native()), remark));
+  for (const auto& path : paths) Say(Cat(verb, " ", Printable(path), remark));
 }
 
 void SaySaved(const SaveReport& report, const Report& changes) {
@@ -32,8 +32,7 @@ void SaySaved(const SaveReport& report, const Report& changes) {
   uint64_t other_bytes = 0;
   for (size_t i = 0; i < report.written.size(); ++i) {
     const SaveReport::File& file = report.written[i];
-    if (i < named)
-      Say(Cat("wrote ", Printable(file.path.native()), " (", HumanBytes(file.bytes), ")"));
+    if (i < named) Say(Cat("wrote ", Printable(file.path), " (", HumanBytes(file.bytes), ")"));
     if (i >= named) other_bytes += file.bytes;
   }
   if (report.written.size() > named)
@@ -52,7 +51,7 @@ const T& KeptToTheEnd(T model) {
 }
 
 LoadOptions OptionsIn(const Arguments& arguments) {
-  return {.params = arguments.params, .ignore_weights = arguments.no_params};
+  return {.params = ToPath(arguments.params), .ignore_weights = arguments.no_params};
 }
 
 // That which the target will be given.
@@ -71,11 +70,11 @@ absl::StatusOr<Format> FormatFor(const TargetFacts& target, const Destination& d
 
 absl::StatusOr<Model> ForTarget(const Model& edited, const Target& target,
                                 const Arguments& arguments, Report& changes) {
-  ASSIGN_OR_RETURN(const Destination destination, DestinationOf(edited, arguments.output));
+  ASSIGN_OR_RETURN(const Destination destination, DestinationOf(edited, ToPath(arguments.output)));
   ASSIGN_OR_RETURN(const Format format, FormatFor(FactsOf(target), destination, arguments));
   if (FactsOf(target).pir_version && !destination.warning.empty())
     changes.warnings.push_back(destination.warning);
-  return At(edited.origin().program.native(), ConvertForTarget(edited, target, format, &changes));
+  return At(edited.origin().program, ConvertForTarget(edited, target, format, &changes));
 }
 
 Outcome SaveAsPaddle(const Model& edited, const std::optional<Target>& target,
@@ -83,9 +82,9 @@ Outcome SaveAsPaddle(const Model& edited, const std::optional<Target>& target,
   if (arguments.opset || !arguments.characters.empty())
     return Invalid(arguments.opset ? "--opset" : "--characters",
                    " is only for an output that ends in .onnx");
-  const std::string& source = edited.origin().program.native();
+  const std::string source = ToText(edited.origin().program);
   ASSIGN_OR_RETURN(Model model, target ? ForTarget(edited, *target, arguments, changes) : edited);
-  ASSIGN_OR_RETURN(const Destination destination, DestinationOf(model, arguments.output));
+  ASSIGN_OR_RETURN(const Destination destination, DestinationOf(model, ToPath(arguments.output)));
   if (!destination.warning.empty()) changes.warnings.push_back(destination.warning);
   const bool lower = FormatForPath(destination.program) != Format::kPir;
   ASSIGN_OR_RETURN(model,
@@ -93,7 +92,7 @@ Outcome SaveAsPaddle(const Model& edited, const std::optional<Target>& target,
   if (arguments.float16) {
     ASSIGN_OR_RETURN(model, At(source, HalveWeights(model, target, &changes)));
   }
-  ASSIGN_OR_RETURN(const SaveReport report, SaveModel(KeptToTheEnd(model), arguments.output,
+  ASSIGN_OR_RETURN(const SaveReport report, SaveModel(KeptToTheEnd(model), ToPath(arguments.output),
                                                       {.overwrite = arguments.force,
                                                        .split_params = arguments.split_params,
                                                        .progress = ProgressBar()}));
@@ -106,12 +105,12 @@ Outcome SaveAsPaddle(const Model& edited, const std::optional<Target>& target,
 }  // namespace
 
 absl::StatusOr<Model> Open(const Arguments& arguments) {
-  ASSIGN_OR_RETURN(Model model, LoadModel(arguments.model, OptionsIn(arguments)));
+  ASSIGN_OR_RETURN(Model model, LoadModel(ToPath(arguments.model), OptionsIn(arguments)));
   return KeptToTheEnd(std::move(model));
 }
 
 absl::StatusOr<const AnyModel*> OpenAny(const Arguments& arguments) {
-  ASSIGN_OR_RETURN(AnyModel model, LoadAnyModel(arguments.model, OptionsIn(arguments)));
+  ASSIGN_OR_RETURN(AnyModel model, LoadAnyModel(ToPath(arguments.model), OptionsIn(arguments)));
   return &KeptToTheEnd(std::move(model));
 }
 
@@ -133,8 +132,8 @@ Arguments OfOtherModel(Arguments arguments) {
 }
 
 bool WillBeLowered(const Model& model, const Arguments& arguments) {
-  const absl::StatusOr<Destination> destination = DestinationOf(model, arguments.output);
-  if (IsOnnxPath(arguments.output) || !destination.ok()) return false;
+  const absl::StatusOr<Destination> destination = DestinationOf(model, ToPath(arguments.output));
+  if (IsOnnxPath(ToPath(arguments.output)) || !destination.ok()) return false;
   const absl::StatusOr<Target> target = Target::Find(arguments.target);
   return (target.ok() ? FormatFor(FactsOf(*target), *destination, arguments)
                       : FormatForPath(destination->program))
@@ -142,18 +141,19 @@ bool WillBeLowered(const Model& model, const Arguments& arguments) {
 }
 
 absl::StatusOr<CustomOps> OpenCustomOps(const Arguments& arguments) {
-  return arguments.custom_ops.empty() ? CustomOps() : LoadCustomOps(arguments.custom_ops);
+  return arguments.custom_ops.empty() ? CustomOps() : LoadCustomOps(ToPath(arguments.custom_ops));
 }
 
 Outcome SaveAsOnnx(const Model& model, const Arguments& arguments, Report changes) {
   if (arguments.split_params) return Invalid("--split-params is not for ONNX");
   OnnxOptions options = {.opset_is_floor = arguments.opset_is_floor,
-                         .characters = arguments.characters,
+                         .characters = ToPath(arguments.characters),
                          .float16 = arguments.float16,
                          .overwrite = arguments.force,
                          .progress = ProgressBar()};
   options.opset = arguments.opset.value_or(options.opset);
-  ASSIGN_OR_RETURN(const SaveReport report, SaveOnnx(model, arguments.output, options, &changes));
+  ASSIGN_OR_RETURN(const SaveReport report,
+                   SaveOnnx(model, ToPath(arguments.output), options, &changes));
   SaySaved(report, changes);
   return 0;
 }
@@ -163,7 +163,7 @@ Outcome Save(const Model& edited, const Arguments& arguments, Report changes) {
   if (!arguments.target.empty()) {
     ASSIGN_OR_RETURN(target, Target::Find(arguments.target));
   }
-  const bool is_onnx = IsOnnxPath(arguments.output);
+  const bool is_onnx = IsOnnxPath(ToPath(arguments.output));
   const int64_t opset = target ? FactsOf(*target).opset : 0;
   if (opset > 0 && !is_onnx)
     return At(arguments.output, Invalid("for this target, the name must end in .onnx"));
@@ -178,7 +178,7 @@ Outcome Save(const Model& edited, const Arguments& arguments, Report changes) {
 Outcome Edit(const Arguments& arguments, Pass pass) {
   ASSIGN_OR_RETURN(const Model model, OpenToEdit(arguments));
   Report report;
-  ASSIGN_OR_RETURN(const Model edited, At(model.origin().program.native(), pass(model, &report)));
+  ASSIGN_OR_RETURN(const Model edited, At(model.origin().program, pass(model, &report)));
   return Save(edited, arguments, report);
 }
 

@@ -1,11 +1,10 @@
 #include "cli/hand_over.h"
 
-#include <unistd.h>
-
-#include <cstdlib>
+#include <cerrno>
 #include <cstring>
 
 #include "support/status.h"
+#include "sys/process.h"
 
 namespace pdesc::cli {
 namespace {
@@ -27,18 +26,13 @@ sys.exit(run(main, *sys.argv[3:]))
 
 Outcome HandOver(const std::string& module, std::string_view needs, const Json& options,
                  const std::vector<std::string>& paths) {
-  const char* python = std::getenv("PDESC_PYTHON");
+  const std::string python = sys::Environment("PDESC_PYTHON");
   const std::string advice = Cat(needs, ". PDESC_PYTHON names the Python to use");
-  std::vector<std::string> words = {python && *python ? python : "python3",
-                                    "-c",
-                                    kHandOver,
-                                    module,
-                                    advice,
-                                    options.dump(-1, ' ', true, Json::error_handler_t::replace)};
+  std::vector<std::string> words = {
+      python.empty() ? std::string(sys::PythonName()) : python,   "-c", kHandOver, module, advice,
+      options.dump(-1, ' ', true, Json::error_handler_t::replace)};
   words.insert(words.end(), paths.begin(), paths.end());
-  std::vector<char*> command(words.size() + 1);
-  std::ranges::transform(words, command.begin(), [](std::string& word) { return word.data(); });
-  execvp(command[0], command.data());
+  sys::Become(words);
   return absl::NotFoundError(
       Cat(advice, " (", Printable(words[0]), ": ", std::strerror(errno), ")"));
 }

@@ -54,9 +54,8 @@ std::string WeightsLine(const Model& model, const Summary& summary, const Argume
   }
   const std::filesystem::path& path = model.origin().weights;
   return Cat(line, HumanBytes(SizeOfStored(*model.weights()).bytes),
-             ModelAccess::BelongingsOf(model).names.split
-                 ? ", one file each"
-                 : " in " + Printable(path.filename().native()));
+             ModelAccess::BelongingsOf(model).names.split ? ", one file each"
+                                                          : " in " + Printable(path.filename()));
 }
 
 void PrintTensors(std::string_view title, const std::vector<TensorInfo>& tensors) {
@@ -152,7 +151,7 @@ Outcome RunInspect(const Arguments& arguments) {
   if (arguments.json) {
     PrintInspectionJson(model, summary, costs, arguments);
   } else {
-    Print(Styled(Style::kBold, Printable(model.origin().program.native())));
+    Print(Styled(Style::kBold, Printable(model.origin().program)));
     PrintTable({{"Format", FormatLine(model)},
                 {"Graph", GraphLine(program, summary)},
                 {"Program", SizeLine(model, summary)},

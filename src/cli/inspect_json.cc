@@ -90,7 +90,7 @@ Json WeightsJson(const Model& model, const Summary& summary) {
   Json json = {{"state", model.weights().ok()         ? "ok"
                          : model.HasUnusableWeights() ? "unusable"
                                                       : "absent"}};
-  if (!model.origin().weights.empty()) json["path"] = model.origin().weights.native();
+  if (!model.origin().weights.empty()) json["path"] = ToText(model.origin().weights);
   if (model.HasUnusableWeights()) json["problem"] = Worded(model.weights().status());
   json["tensors"] = summary.weights;
   json["elements"] = summary.parameters;
@@ -123,7 +123,7 @@ Json StoredJson(const Weights& weights) {
 Json& StartReport(const std::filesystem::path& path, std::string_view format, int64_t version,
                   size_t blocks, const Summary& summary) {
   static Json& json = *new Json;
-  return json = {{"path", path.native()},
+  return json = {{"path", ToText(path)},
                  {"format", format},
                  {"version", version},
                  {"inputs", TensorsJson(summary.signature.inputs)},

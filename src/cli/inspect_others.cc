@@ -46,7 +46,7 @@ void Inspect(const LiteModel& model, const Arguments& arguments) {
   if (arguments.json) {
     PrintInspectionJson(model, summary, arguments);
   } else {
-    Print(Styled(Style::kBold, Printable(model.path.native())));
+    Print(Styled(Style::kBold, Printable(model.path)));
     PrintTable({{"Format", Cat("Paddle-Lite .nb, ", model.meta_version
                                                         ? Cat("meta version ", *model.meta_version)
                                                         : "with its weights apart")},
@@ -68,7 +68,7 @@ void Inspect(const LiteModel& model, const Arguments& arguments) {
 
 void Inspect(const TrainingCheckpoint& checkpoint, const Arguments& arguments) {
   if (arguments.json) return PrintInspectionJson(checkpoint);
-  Print(Styled(Style::kBold, Printable(checkpoint.path.native())));
+  Print(Styled(Style::kBold, Printable(checkpoint.path)));
   PrintTable({{"Format", checkpoint.protocol == 0 ? "safetensors, with no program"
                                                   : Cat("checkpoint (pickle protocol ",
                                                         checkpoint.protocol, "), with no program")},

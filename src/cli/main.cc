@@ -1,6 +1,5 @@
 // The grammar of the command line. CLI11 is slow to compile, so only this file sees it.
 
-#include <csignal>
 #include <cstdio>
 #include <cstring>
 #include <map>
@@ -14,6 +13,7 @@
 #include "pdesc/analysis/target.h"
 #include "pdesc/export/onnx.h"
 #include "support/status.h"
+#include "sys/process.h"
 
 namespace pdesc::cli {
 namespace {
@@ -46,7 +46,7 @@ void RefuseEmptyValues(CLI::App& command) {
 }
 
 // CLI11 would take the word after "--target=" for the value.
-absl::Status CheckNoBareEquals(absl::Span<char*> words) {
+absl::Status CheckNoBareEquals(const std::vector<std::string>& words) {
   for (const std::string_view word : words) {
     if (word == "--") break;
     if (word.starts_with("--") && word.find('=') == word.size() - 1)
@@ -56,7 +56,7 @@ absl::Status CheckNoBareEquals(absl::Span<char*> words) {
 }
 
 // Last first, as CLI11 takes them. It has no short options of two letters, which paddle2onnx does.
-std::vector<std::string> WordsToParse(absl::Span<char*> given) {
+std::vector<std::string> WordsToParse(const std::vector<std::string>& given) {
   std::vector<std::string> words(given.rbegin(), given.rend());
   if (words.empty() || words.back() != "paddle2onnx") return words;
   for (const auto& [brief, full] : {std::pair("-mf", "--model_filename"),
@@ -91,12 +91,12 @@ class CommandLine {
     RefuseEmptyValues(app_);
   }
 
-  Outcome Run(int argc, char** argv) {
-    if (argc > 2 && std::string_view(argv[1]) == "--complete")
-      return Complete({argv + 2, argv + argc});
-    RETURN_IF_ERROR(CheckNoBareEquals(absl::MakeSpan(argv, argv + argc)));
+  Outcome Run(const std::vector<std::string>& words) {
+    if (words.size() > 1 && words[0] == "--complete")
+      return Complete({words.begin() + 1, words.end()});
+    RETURN_IF_ERROR(CheckNoBareEquals(words));
     try {
-      app_.parse(WordsToParse(absl::MakeSpan(argv + 1, argv + argc)));
+      app_.parse(WordsToParse(words));
     } catch (const CLI::Success& done) {
       return app_.exit(done);
     } catch (const CLI::ParseError& error) {
@@ -420,9 +420,8 @@ class CommandLine {
 };
 
 Outcome Main(int argc, char** argv) {
-  std::signal(SIGXFSZ, SIG_IGN);  // So that a file size limit is an error like a full disk.
   try {
-    ASSIGN_OR_RETURN(const int status, CommandLine().Run(argc, argv));
+    ASSIGN_OR_RETURN(const int status, CommandLine().Run(sys::StartCommand(argc, argv)));
     if (std::fflush(stdout) != 0 || std::ferror(stdout))
       return absl::UnavailableError("cannot write to standard output");
     return status;

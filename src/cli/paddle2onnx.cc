@@ -48,10 +48,10 @@ Outcome RunPaddle2Onnx(const Arguments& given) {
       return Unsupported("pdesc cannot honour ", flag, " ", Quote(value), known->instead);
   }
   Arguments arguments = given;
-  const Path folder = given.model;
-  if (!given.second_file.empty()) arguments.model = folder / given.second_file;
-  arguments.params =
-      given.params.empty() || given.params == "None" ? Path() : folder / given.params;
+  const Path folder = ToPath(given.model);
+  if (!given.second_file.empty()) arguments.model = ToText(folder / ToPath(given.second_file));
+  arguments.params = ToText(
+      given.params.empty() || given.params == "None" ? Path() : folder / ToPath(given.params));
   arguments.force = true;
   arguments.opset = given.opset.value_or(Target::kLowestOpset);
   const std::string& may_rise = given.their_flags.at("--enable_auto_update_opset");
@@ -61,8 +61,7 @@ Outcome RunPaddle2Onnx(const Arguments& given) {
   Report report;
   if (!given.shape_dict.empty() && given.shape_dict != "None") {
     ASSIGN_OR_RETURN(const auto shapes, ParseShapeDict(given.shape_dict));
-    ASSIGN_OR_RETURN(model,
-                     At(model.origin().program.native(), Reshape(model, shapes, {}, &report)));
+    ASSIGN_OR_RETURN(model, At(model.origin().program, Reshape(model, shapes, {}, &report)));
   }
   return SaveAsOnnx(model, arguments, std::move(report));
 }

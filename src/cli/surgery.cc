@@ -46,7 +46,7 @@ std::optional<Ints> NestedShape(std::string_view text, int64_t count) {
 
 // Whole numbers stay exact.
 absl::StatusOr<Weight> ParseValues(const std::string& text) {
-  if (absl::EndsWithIgnoreCase(text, ".npy")) return LoadNpy(text);
+  if (absl::EndsWithIgnoreCase(text, ".npy")) return LoadNpy(ToPath(text));
   const absl::Status misread =
       Invalid(Quote(text), " is neither a list of numbers nor a .npy file");
   std::string flat = text;
@@ -102,9 +102,9 @@ Outcome RunCompose(const Arguments& arguments) {
   ASSIGN_OR_RETURN(const Model first, OpenToEdit(arguments));
   ASSIGN_OR_RETURN(const Model second, OpenToEdit(OfOtherModel(arguments)));
   Report report;
-  ASSIGN_OR_RETURN(const Model both, At(Cat(first.origin().program.native(), " and ",
-                                            second.origin().program.native()),
-                                        Compose(first, second, connections, &report)));
+  ASSIGN_OR_RETURN(const Model both,
+                   At(Cat(ToText(first.origin().program), " and ", ToText(second.origin().program)),
+                      Compose(first, second, connections, &report)));
   return Save(both, arguments, report);
 }
 

@@ -4,10 +4,9 @@
 
 #include <algorithm>
 #include <cstdio>
-#include <cstdlib>
 
-#include "io/file.h"
 #include "support/strings.h"
+#include "sys/process.h"
 
 namespace pdesc::cli {
 namespace {
@@ -15,14 +14,8 @@ namespace {
 constexpr uint64_t kLongCopyBytes = 32 << 20;
 constexpr size_t kWidestPadding = 60;
 
-std::string_view Environment(const char* name) {
-  const char* value = std::getenv(name);
-  return value ? value : "";
-}
-
 std::string StyledFor(std::FILE* stream, Style style, std::string_view text) {
-  if (!IsTerminal(stream) || !Environment("NO_COLOR").empty() || Environment("TERM") == "dumb")
-    return std::string(text);
+  if (!sys::ShowsColour(stream) || !sys::Environment("NO_COLOR").empty()) return std::string(text);
   return Cat("\x1b[", static_cast<int>(style), "m", text, "\x1b[0m");
 }
 
@@ -80,7 +73,7 @@ void PrintTable(const std::vector<Row>& rows, std::string_view alignment, std::s
 }
 
 std::function<void(uint64_t, uint64_t)> ProgressBar() {
-  if (!IsTerminal(stderr)) return {};
+  if (!sys::IsTerminal(stderr)) return {};
   return [shown = uint64_t{101}](uint64_t done, uint64_t total) mutable {
     if (total < kLongCopyBytes || shown == done * 100 / total) return;
     shown = done * 100 / total;

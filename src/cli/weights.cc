@@ -12,7 +12,7 @@ absl::StatusOr<const AnyModel*> OpenWithWeights(const Arguments& arguments) {
   ASSIGN_OR_RETURN(const AnyModel* any, OpenAny(arguments));
   if (const auto* model = std::get_if<Model>(any);
       model && !model->weights().ok() && !model->HasUnusableWeights()) {
-    return At(model->origin().program.native(),
+    return At(model->origin().program,
               Invalid("there are no weights beside it; name them with --params"));
   }
   RETURN_IF_ERROR(WeightsOf(*any).status());
@@ -59,7 +59,7 @@ Outcome RunWeightsList(const Arguments& arguments) {
 Outcome RunWeightsExport(const Arguments& arguments) {
   ASSIGN_OR_RETURN(const AnyModel* any, OpenWithWeights(arguments));
   ASSIGN_OR_RETURN(const auto notes,
-                   ExportWeights(*any, arguments.output,
+                   ExportWeights(*any, ToPath(arguments.output),
                                  {.overwrite = arguments.force, .progress = ProgressBar()}));
   for (const std::string& note : notes) Complain("warning", note);
   Say("wrote " + Printable(arguments.output));
@@ -68,11 +68,12 @@ Outcome RunWeightsExport(const Arguments& arguments) {
 
 Outcome RunWeightsImport(const Arguments& arguments) {
   ASSIGN_OR_RETURN(const Model model, OpenToEdit(arguments));
-  ASSIGN_OR_RETURN(const TrainingCheckpoint checkpoint, LoadCheckpoint(arguments.second_file));
+  ASSIGN_OR_RETURN(const TrainingCheckpoint checkpoint,
+                   LoadCheckpoint(ToPath(arguments.second_file)));
   Report report;
   ASSIGN_OR_RETURN(
       const Model edited,
-      At(checkpoint.path.native(), ImportWeights(model, checkpoint, arguments.prefix, &report)));
+      At(checkpoint.path, ImportWeights(model, checkpoint, arguments.prefix, &report)));
   return Save(edited, arguments, report);
 }
 

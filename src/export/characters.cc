@@ -70,8 +70,8 @@ absl::StatusOr<std::optional<std::string>> CharacterLines(const Model& model, co
   if (!file.empty()) {
     ASSIGN_OR_RETURN(const Blob content, OpenFile(file));
     const bool is_yaml = EndingOf(file) == ".yml" || EndingOf(file) == ".yaml";
-    ASSIGN_OR_RETURN(list, At(file.native(), ReadCharacters(content, is_yaml, classes)));
-    if (list.empty()) return At(file.native(), Invalid("it has no characters"));
+    ASSIGN_OR_RETURN(list, At(file, ReadCharacters(content, is_yaml, classes)));
+    if (list.empty()) return At(file, Invalid("it has no characters"));
   } else {
     ASSIGN_OR_RETURN(const SideFiles files, model.ReadSideFiles());
     const auto config = files.find("inference.yml");

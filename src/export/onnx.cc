@@ -113,34 +113,34 @@ absl::StatusOr<onnx::Files> Export(const Model& source, const OnnxOptions& optio
 absl::Status CheckOutput(const Model& model, const Path& path, bool overwrite) {
   RETURN_IF_ERROR(CheckReplaceable(path));
   if (SameFile(path, ModelAccess::BelongingsOf(model).program))
-    return At(path.native(), Refused("that file is a part of the model"));
+    return At(path, Refused("that file is a part of the model"));
   RETURN_IF_ERROR(CheckNotInUse(model, path));
   return Exists(path) && !overwrite ? AlreadyThere(path) : absl::OkStatus();
 }
 
 }  // namespace
 
-bool IsOnnxPath(const Path& path) { return absl::EndsWithIgnoreCase(path.native(), ".onnx"); }
+bool IsOnnxPath(const Path& path) { return absl::EndsWithIgnoreCase(ToText(path), ".onnx"); }
 
 absl::StatusOr<SaveReport> SaveOnnx(const Model& model, const Path& path,
                                     const OnnxOptions& options, Report* report) {
   if (path.empty()) return Invalid("the path to write is empty");
   RETURN_IF_ERROR(CheckEnding(Content::kOnnx, path));
   RETURN_IF_ERROR(CheckOutput(model, path, options.overwrite));
-  const Path data = Cat(path.native(), ".data");
+  const Path data = ToPath(Cat(ToText(path), ".data"));
   Report steps;
-  absl::StatusOr<onnx::Files> files = Export(model, options, data.filename().native(), steps);
+  absl::StatusOr<onnx::Files> files = Export(model, options, ToText(data.filename()), steps);
   if (!files.ok())
     return model.origin().program.empty() ? files.status()
-                                          : At(model.origin().program.native(), files.status());
+                                          : At(model.origin().program, files.status());
   SaveReport saved = {.written = {{path, TotalSize(files->model)}}};
   std::vector<NewFile> companions;
   if (!files->data.empty()) {
     RETURN_IF_ERROR(CheckOutput(model, data, options.overwrite));
     saved.written.push_back({data, TotalSize(files->data)});
-    companions.push_back({data.filename(), std::move(files->data)});
+    companions.push_back({ToText(data.filename()), std::move(files->data)});
   } else if (Exists(data)) {
-    saved.notes.push_back(Cat(Printable(data.native()), " is no part of the new model"));
+    saved.notes.push_back(Cat(Printable(data), " is no part of the new model"));
   }
   std::optional<DeferredSignals> deferred;
   ASSIGN_OR_RETURN(const FolderLock lock, FolderLock::Take(FolderOf(path)));

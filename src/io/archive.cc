@@ -10,8 +10,6 @@
 #include <archive_entry.h>
 #include <zlib.h>
 
-#include <clocale>
-
 namespace pdesc {
 namespace {
 
@@ -20,27 +18,22 @@ constexpr uint64_t kUnpackedAtAnyRatio = 1 << 30;
 constexpr size_t kLongestName = 4096;
 constexpr int kMostLinksInARow = 8;
 
-// libarchive spells names for the thread's locale, and loses those that "C" cannot hold.
-class Utf8Locale {
- public:
-  Utf8Locale() : ours_(newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr)), theirs_(uselocale(ours_)) {}
-  Utf8Locale(const Utf8Locale&) = delete;
-  Utf8Locale& operator=(const Utf8Locale&) = delete;
-  ~Utf8Locale() {
-    uselocale(theirs_);
-    if (ours_) freelocale(ours_);
-  }
+// Where paths are wide, libarchive keeps a name whole only in that form.
+constexpr bool kNamesAreWide = std::is_same_v<Path::value_type, wchar_t>;
 
- private:
-  locale_t ours_;
-  locale_t theirs_;
-};
+std::optional<std::string> NameIn(archive_entry* entry, const char* (*narrow)(archive_entry*),
+                                  const wchar_t* (*wide)(archive_entry*)) {
+  if (kNamesAreWide) return wide(entry) ? std::optional(ToText(wide(entry))) : std::nullopt;
+  return narrow(entry) ? std::optional<std::string>(narrow(entry)) : std::nullopt;
+}
 
 // As tar does, it drops what would lead out: a leading "/" or "../".
-std::string InnerName(const Path& name) { return ("/" / name).lexically_normal().relative_path(); }
+Path InnerName(const std::string& name) {
+  return ("/" / ToPath(name).relative_path()).lexically_normal().relative_path();
+}
 
 bool IsOfMacOs(const Path& name) {
-  return name.filename().native().starts_with("._") || std::ranges::count(name, "__MACOSX") > 0;
+  return ToText(name.filename()).starts_with("._") || std::ranges::count(name, "__MACOSX") > 0;
 }
 
 class ArchiveReader {
@@ -97,11 +90,14 @@ class ArchiveReader {
       archive_read_support_format_zip_seekable(archive_.get());
     } else {
       archive_read_support_format_tar(archive_.get());
+      if (kNamesAreWide) archive_read_set_options(archive_.get(), "hdrcharset=UTF-8");
     }
+    sys::File& opened = opened_.emplace(sys::OpenToRead(path_));
+    if (!opened) return ARCHIVE_FATAL;
     if (kind_ != FileKind::kGzip)
-      return archive_read_open_filename(archive_.get(), path_.c_str(), kBlockBytes);
+      return archive_read_open_fd(archive_.get(), opened.number(), kBlockBytes);
     archive_read_support_format_raw(archive_.get());
-    gzip_.reset(gzopen(path_.c_str(), "rbe"));
+    gzip_.reset(gzdopen(opened.Release(), "rb"));
     if (!gzip_) return ARCHIVE_FATAL;
     const auto read = [](archive*, void* self, const void** block) -> la_ssize_t {
       *block = static_cast<ArchiveReader*>(self)->gunzipped_.data();
@@ -133,30 +129,32 @@ class ArchiveReader {
 
   absl::Status Take(archive_entry* entry) {
     result_.is_lone_file = archive_format(archive_.get()) == ARCHIVE_FORMAT_RAW;
-    const char* hard_link = archive_entry_hardlink(entry);
-    const char* soft_link = archive_entry_symlink(entry);
-    const char* given = archive_entry_pathname(entry);
-    for (const char* text : {given, hard_link, soft_link}) {
-      if (text && std::strlen(text) > kLongestName) return Broken("a name in it is too long");
+    const auto hard_link = NameIn(entry, archive_entry_hardlink, archive_entry_hardlink_w);
+    const auto soft_link = NameIn(entry, archive_entry_symlink, archive_entry_symlink_w);
+    const auto given = NameIn(entry, archive_entry_pathname, archive_entry_pathname_w);
+    for (const auto& text : {given, hard_link, soft_link}) {
+      if (text && text->size() > kLongestName) return Broken("a name in it is too long");
     }
     if (!given) return Broken("a name in it cannot be read");
-    const Path name = InnerName(result_.is_lone_file ? path_.stem() : given);
-    if (!name.has_filename() || IsOfMacOs(name)) return absl::OkStatus();
+    const Path path = InnerName(result_.is_lone_file ? ToText(path_.stem()) : *given);
+    if (!path.has_filename() || IsOfMacOs(path)) return absl::OkStatus();
+    const std::string name = ToText(path);
     if (hard_link || soft_link) {
-      const Path target = hard_link ? Path(InnerName(hard_link)) : name.parent_path() / soft_link;
-      if (!target.empty()) members_[name] = {.link = target.lexically_normal()};
+      const Path target =
+          hard_link ? InnerName(*hard_link) : path.parent_path() / ToPath(soft_link.value_or(""));
+      if (!target.empty()) members_[name] = {.link = ToText(target.lexically_normal())};
     } else if (archive_entry_filetype(entry) == AE_IFREG) {
       const bool is_in_one_run = kind_ == FileKind::kTar && archive_entry_sparse_count(entry) == 0;
-      ASSIGN_OR_RETURN(members_[name], is_in_one_run ? InPlace(entry) : Spooled());
+      ASSIGN_OR_RETURN(members_[name], is_in_one_run ? InPlace(entry, *given) : Spooled());
     }
     return absl::OkStatus();
   }
 
-  absl::StatusOr<Member> InPlace(archive_entry* entry) const {
+  absl::StatusOr<Member> InPlace(archive_entry* entry, const std::string& name) const {
     const Member member = {.offset = static_cast<uint64_t>(archive_filter_bytes(archive_.get(), 0)),
                            .size = static_cast<uint64_t>(archive_entry_size(entry))};
     if (file_.Slice(member.offset, member.size).size() == member.size) return member;
-    return Broken("it ends inside " + Quote(archive_entry_pathname(entry)));
+    return Broken("it ends inside " + Quote(name));
   }
 
   absl::StatusOr<Member> Spooled() {
@@ -214,7 +212,8 @@ class ArchiveReader {
   const Blob file_;
   const FileKind kind_;
   const Limits& limits_;
-  const Utf8Locale locale_;
+  const sys::Utf8Locale locale_;  // libarchive loses the names that the locale cannot spell.
+  std::optional<sys::File> opened_;
   std::string block_ = std::string(kBlockBytes, '\0');
   std::string gunzipped_ = block_;
   std::unique_ptr<gzFile_s, decltype(&gzclose)> gzip_{nullptr, gzclose};
@@ -243,11 +242,11 @@ absl::StatusOr<Archive> LoadArchive(const Path& path, [[maybe_unused]] const Lim
   ASSIGN_OR_RETURN(const Blob file, OpenFile(path, Hold::kOpen, map));
   ASSIGN_OR_RETURN(const FileKind kind, Identify(file));
   if (!IsArchive(kind))
-    return At(path.native(), Invalid("the file is ", Describe(kind), ", not an archive"));
+    return At(path, Invalid("the file is ", Describe(kind), ", not an archive"));
 #ifdef PDESC_WITH_LIBARCHIVE
-  return At(path.native(), ArchiveReader(path, file, kind, limits).Read(map));
+  return At(path, ArchiveReader(path, file, kind, limits).Read(map));
 #else
-  return At(path.native(),
+  return At(path,
             Unsupported("the file is ", Describe(kind),
                         ", and pdesc was built without PDESC_WITH_LIBARCHIVE; ", Advice(kind)));
 #endif
@@ -255,10 +254,11 @@ absl::StatusOr<Archive> LoadArchive(const Path& path, [[maybe_unused]] const Lim
 
 absl::Status Unpack(const Archive& archive, const Path& folder) {
   std::vector<std::pair<Path, Blob>> files;
+  DistinctNames names;
   for (const auto& [name, content] : archive.files) {
+    RETURN_IF_ERROR(At(folder, AddFileName(names, name)));
     const absl::StatusOr<Path> path = VariableFile(folder, name);
-    if (!path.ok())
-      return At(folder.native(), Refused(Quote(name), " would not be inside the folder"));
+    if (!path.ok()) return At(folder, Refused(Quote(name), " would not be inside the folder"));
     files.emplace_back(*path, content);
   }
   for (const auto& [path, content] : files) {

@@ -1,25 +1,21 @@
 #include "io/deferred_signals.h"
 
-#include <unistd.h>
-
 #include <atomic>
 #include <csignal>
 #include <mutex>
 
-#include "support/status.h"
+#include "sys/process.h"
 
 namespace pdesc {
 namespace {
 
-using SignalHandler = void (*)(int);
-
 std::mutex deferral_mutex;
 int deferrals = 0;
-std::atomic<pid_t> deferring_process = 0;
+std::atomic<int> deferring_process = 0;
 std::atomic<int> deferred_signal = 0;
 
 void NoteSignal(int number) {
-  if (getpid() == deferring_process) {
+  if (sys::ProcessId() == deferring_process) {
     deferred_signal = number;
     return;
   }
@@ -28,34 +24,25 @@ void NoteSignal(int number) {
   std::raise(number);
 }
 
-void SwapHandlers(SignalHandler from, SignalHandler to) {
-  for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
-    struct sigaction action {};
-    if (sigaction(number, nullptr, &action) != 0 || action.sa_handler != from) continue;
-    action.sa_handler = to;
-    action.sa_flags = SA_RESTART;
-    sigaction(number, &action, nullptr);
-  }
-}
-
 }  // namespace
 
 DeferredSignals::DeferredSignals() {
   const std::lock_guard lock(deferral_mutex);
-  if (deferring_process.exchange(getpid()) != getpid()) deferred_signal = deferrals = 0;
-  if (deferrals++ == 0) SwapHandlers(SIG_DFL, NoteSignal);
+  if (deferring_process.exchange(sys::ProcessId()) != sys::ProcessId())
+    deferred_signal = deferrals = 0;
+  if (deferrals++ == 0) sys::SwapStopHandlers(SIG_DFL, NoteSignal);
 }
 
 DeferredSignals::~DeferredSignals() {
   const std::lock_guard lock(deferral_mutex);
   if (--deferrals > 0) return;
-  SwapHandlers(NoteSignal, SIG_DFL);
-  if (const int number = deferred_signal.exchange(0)) kill(getpid(), number);
+  sys::SwapStopHandlers(NoteSignal, SIG_DFL);
+  if (const int number = deferred_signal.exchange(0)) sys::SignalThisProcess(number);
 }
 
 absl::Status DeferredSignals::CheckNoneCame(const Path& path) {
   if (deferred_signal == 0) return absl::OkStatus();
-  return At(path.native(), absl::AbortedError("writing was interrupted by a signal"));
+  return At(path, absl::AbortedError("writing was interrupted by a signal"));
 }
 
 }  // namespace pdesc

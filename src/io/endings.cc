@@ -66,7 +66,7 @@ constexpr auto kPromises = std::to_array<Promise>({
 
 const Promise* PromiseOf(const Path& path) {
   if (!path.has_extension()) return nullptr;
-  const std::string entry = absl::AsciiStrToLower(path.extension().native()) + " ";
+  const std::string entry = absl::AsciiStrToLower(ToText(path.extension())) + " ";
   for (const Promise& promise : kPromises) {
     if (absl::StrContains(ForAbseil(promise.endings), entry)) return &promise;
   }
@@ -76,14 +76,14 @@ const Promise* PromiseOf(const Path& path) {
 }  // namespace
 
 std::string EndingOf(const Path& path) {
-  const std::string suffix = absl::AsciiStrToLower(path.extension().native());
+  const std::string suffix = absl::AsciiStrToLower(ToText(path.extension()));
   return suffix.size() > 1 && absl::ascii_isalpha(static_cast<unsigned char>(suffix[1])) ? suffix
                                                                                          : "";
 }
 
 Path WithEnding(const Path& path, std::string_view ending) {
-  const std::string_view name = path.native();
-  return Cat(name.substr(0, name.size() - EndingOf(path).size()), ending);
+  const std::string name = ToText(path);
+  return ToPath(Cat(name.substr(0, name.size() - EndingOf(path).size()), ending));
 }
 
 std::string_view UsualEnding(Format format) {
@@ -98,13 +98,12 @@ bool HasEndingOf(Content content, const Path& path) {
 absl::Status CheckEnding(Content content, const Path& path) {
   const Promise* promise = PromiseOf(path);
   if (!promise || promise->content == content) return absl::OkStatus();
-  return At(path.native(),
-            Hinted(Invalid("that is the name of ", promise->format, ", but this would write ",
-                           content == Content::kProgram ? "a Paddle program"
-                           : content == Content::kOnnx  ? "ONNX"
-                                                        : "safetensors",
-                           "; ", promise->way),
-                   promise->hint));
+  return At(path, Hinted(Invalid("that is the name of ", promise->format, ", but this would write ",
+                                 content == Content::kProgram ? "a Paddle program"
+                                 : content == Content::kOnnx  ? "ONNX"
+                                                              : "safetensors",
+                                 "; ", promise->way),
+                         promise->hint));
 }
 
 }  // namespace pdesc

@@ -1,74 +1,43 @@
 #pragma once
 
 #include <cstdint>
-#include <cstdio>
-#include <filesystem>
 #include <optional>
 #include <string_view>
 #include <utility>
 #include <vector>
 
 #include "pdesc/io/blob.h"
+#include "support/status.h"
+#include "sys/files.h"
 
 // Reading files and folders. Every error names its path.
 
 namespace pdesc {
 
-using Path = std::filesystem::path;
-
-class FileDescriptor {
- public:
-  explicit FileDescriptor(int number = -1) : number_(number) {}
-  FileDescriptor(FileDescriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
-  ~FileDescriptor();
-
-  int get() const { return number_; }
-
- private:
-  int number_;
-};
-
 // "PATH: cannot ACTION: reason", from errno.
 absl::Status SystemError(const Path& path, std::string_view action);
 
 // `path` is for the message.
-absl::Status WriteAll(const FileDescriptor& file, std::string_view bytes, const Path& path);
+absl::Status WriteAll(const sys::File& file, std::string_view bytes, const Path& path);
 
-// Tells one version of a file from another.
-struct FileStamp {
-  uint64_t device = 0;
-  uint64_t inode = 0;
-  uint64_t size = 0;
-  int64_t modified = 0;
-  int64_t touched = 0;  // Renaming moves this too.
-
-  bool SameContent(const FileStamp& other) const {
-    return device == other.device && inode == other.inode && size == other.size &&
-           modified == other.modified;
-  }
-  friend bool operator==(const FileStamp&, const FileStamp&) = default;
-};
+using sys::FileStamp;
+using sys::IsLink;
+using sys::Resolved;
+using sys::StampOf;
 
 // These follow links.
-std::optional<FileStamp> StampOf(const Path& path);
 bool IsFile(const Path& path);
 bool IsFolder(const Path& path);
 bool SameFile(const Path& a, const Path& b);
 
-// These do not.
+// A link exists wherever it leads.
 bool Exists(const Path& path);
-bool IsLink(const Path& path);
 
 // The folder that holds `path`; "." for a bare name.
 Path FolderOf(const Path& path);
 
 // Empty for an empty path.
 Path Absolute(const Path& path);
-
-// With the links followed, as far as it exists. Empty if that fails.
-Path Resolved(const Path& path);
-
-bool IsTerminal(std::FILE* stream);
 
 // Fails if it cannot be told whether `path` exists, as inside a closed folder.
 absl::Status CheckReachable(const Path& path);
@@ -87,6 +56,9 @@ enum class Hold {
 
 // `map` gives the blob an Address. Its reads still go to the file, so that they cannot fault.
 absl::StatusOr<Blob> OpenFile(const Path& path, Hold hold = Hold::kOpen, bool map = false);
+// The same, of what was open already. `path` is for messages.
+absl::StatusOr<Blob> BlobOver(sys::File file, const Path& path, Hold hold = Hold::kOpen,
+                              bool map = false);
 
 // A file with no name in the temporary folder, which therefore outlasts no process.
 class Spool {
@@ -98,10 +70,10 @@ class Spool {
   absl::StatusOr<Blob> Finish(bool map) &&;
 
  private:
-  Spool(Path folder, FileDescriptor file) : folder_(std::move(folder)), file_(std::move(file)) {}
+  Spool(Path folder, sys::File file) : folder_(std::move(folder)), file_(std::move(file)) {}
 
   Path folder_;
-  FileDescriptor file_;
+  sys::File file_;
   uint64_t size_ = 0;
 };
 

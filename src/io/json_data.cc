@@ -18,8 +18,7 @@ absl::Status ReadJsonData(std::string_view bytes, absl::FunctionRef<absl::Status
 absl::StatusOr<std::string> ReadSmallFile(const Path& path) {
   ASSIGN_OR_RETURN(const Blob file, OpenFile(path));
   if (file.size() > 16 << 20)
-    return At(path.native(),
-              absl::ResourceExhaustedError("it is past the limit of 16 MiB for a data file"));
+    return At(path, absl::ResourceExhaustedError("it is past the limit of 16 MiB for a data file"));
   return file.ReadAll();
 }
 

@@ -47,7 +47,7 @@ absl::Status CheckWeightsStillFit(const ProgramDesc& program, const Path& path) 
   const absl::StatusOr<ProgramDesc> old = LoadProgram(path, {.keep_call_stacks = false});
   if (!old.ok() || DeclaredWeightNames(*old) == DeclaredWeightNames(program))
     return absl::OkStatus();
-  return Refused("the new program has other weights than ", Printable(weights->native()),
+  return Refused("the new program has other weights than ", Printable(*weights),
                  " holds; save the two together with SaveModel");
 }
 
@@ -107,10 +107,10 @@ absl::StatusOr<ProgramDesc> LoadProgram(const Path& path, const ReadOptions& opt
 absl::StatusOr<ProgramDesc> ReadProgram(const Blob& file, const Path& path,
                                         const ReadOptions& options) {
   ASSIGN_OR_RETURN(const FileKind kind, Identify(file));
-  VLOG(1) << path << " is " << Describe(kind) << " of " << file.size() << " bytes";
-  RETURN_IF_ERROR(At(path.native(), Admit(kind, file.size(), options.limits)));
+  VLOG(1) << Printable(path) << " is " << Describe(kind) << " of " << file.size() << " bytes";
+  RETURN_IF_ERROR(At(path, Admit(kind, file.size(), options.limits)));
   ASSIGN_OR_RETURN(const std::string bytes, file.ReadAll());
-  return At(path.native(), ParseProgram(bytes, options));
+  return At(path, ParseProgram(bytes, options));
 }
 
 absl::StatusOr<std::string> SerializeProgram(const ProgramDesc& program, Format format,
@@ -145,9 +145,8 @@ absl::Status SaveProgram(const ProgramDesc& program, const Path& path,
                          const WriteOptions& options) {
   RETURN_IF_ERROR(CheckEnding(Content::kProgram, path));
   ASSIGN_OR_RETURN(std::string bytes,
-                   At(path.native(), SerializeProgram(program, FormatForPath(path), options)));
-  if (!options.allow_stale_weights)
-    RETURN_IF_ERROR(At(path.native(), CheckWeightsStillFit(program, path)));
+                   At(path, SerializeProgram(program, FormatForPath(path), options)));
+  if (!options.allow_stale_weights) RETURN_IF_ERROR(At(path, CheckWeightsStillFit(program, path)));
   return ReplaceFile(path, {Blob(std::move(bytes))});
 }
 

@@ -22,8 +22,6 @@ absl::Status AlreadyThere(const Path& path);
 
 // Refuses a folder, a device and the like: renaming over them would destroy them.
 absl::Status CheckReplaceable(const Path& path);
-// Waits for an exclusive lock. Where the file system has none, saving still works for one writer.
-void LockFile(const FileDescriptor& file);
 // Adds each folder that it had to make to `made`, outermost first.
 absl::Status MakeFolders(const Path& folder, std::vector<Path>& made);
 void RemoveEmptyFolders(const std::vector<Path>& made);

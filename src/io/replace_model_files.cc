@@ -1,8 +1,5 @@
 #include "io/replace_model_files.h"
 
-#include <fcntl.h>
-#include <unistd.h>
-
 #include <cerrno>
 #include <set>
 
@@ -18,11 +15,11 @@ namespace {
 struct Staging {
   explicit Staging(const Path& program)
       : folder(FolderOf(program)),
-        program_name(program.filename()),
-        root(Cat(program.native(), kStagingEnding)) {}
+        program_name(ToText(program.filename())),
+        root(ToPath(Cat(ToText(program), kStagingEnding))) {}
 
-  Path New(const std::string& name) const { return root / "new" / name; }
-  Path Old(const std::string& name) const { return root / "old" / name; }
+  Path New(const std::string& name) const { return root / "new" / ToPath(name); }
+  Path Old(const std::string& name) const { return root / "old" / ToPath(name); }
   // Lists the names that had no file before, each ended by NUL. Renaming starts once it is there.
   Path Added() const { return root / "added"; }
 
@@ -42,18 +39,14 @@ absl::Status MoveMakingFolders(const Path& from, const Path& to) {
 }
 
 absl::Status RemoveFile(const Path& path) {
-  return unlink(path.c_str()) == 0 || errno == ENOENT || errno == ENOTDIR
-             ? absl::OkStatus()
-             : SystemError(path, "remove");
+  return sys::Remove(path) || errno == ENOENT || errno == ENOTDIR ? absl::OkStatus()
+                                                                  : SystemError(path, "remove");
 }
 
 absl::Status Discard(const Staging& staging) {
   if (!Exists(staging.root)) return absl::OkStatus();
   if (!IsLink(staging.root)) RETURN_IF_ERROR(RemoveFile(staging.Added()));
-  std::error_code error;
-  std::filesystem::remove_all(staging.root, error);
-  errno = error.value();
-  return error ? SystemError(staging.root, "remove") : absl::OkStatus();
+  return sys::RemoveTree(staging.root) ? absl::OkStatus() : SystemError(staging.root, "remove");
 }
 
 absl::Status Prepare(const Staging& staging, const std::vector<NewFile>& files,
@@ -65,7 +58,7 @@ absl::Status Prepare(const Staging& staging, const std::vector<NewFile>& files,
   std::vector<Path> made;
   RETURN_IF_ERROR(MakeFolders(staging.root / "old", made));
   for (const NewFile& file : files) {
-    const Path target = staging.folder / file.name;
+    const Path target = staging.folder / ToPath(file.name);
     RETURN_IF_ERROR(CheckReplaceable(target));
     RETURN_IF_ERROR(MakeFolders(FolderOf(staging.New(file.name)), made));
     RETURN_IF_ERROR(
@@ -82,8 +75,8 @@ absl::Status Prepare(const Staging& staging, const std::vector<NewFile>& files,
 absl::Status Commit(const Staging& staging, const std::vector<NewFile>& companions,
                     const std::vector<std::string>& obsolete) {
   const auto move_aside = [&](const std::string& name) {
-    return Exists(staging.folder / name)
-               ? MoveMakingFolders(staging.folder / name, staging.Old(name))
+    return Exists(staging.folder / ToPath(name))
+               ? MoveMakingFolders(staging.folder / ToPath(name), staging.Old(name))
                : absl::OkStatus();
   };
   RETURN_IF_ERROR(move_aside(staging.program_name));
@@ -93,11 +86,12 @@ absl::Status Commit(const Staging& staging, const std::vector<NewFile>& companio
   std::set<Path> touched = {staging.folder};
   for (const NewFile& file : companions) {
     RETURN_IF_ERROR(move_aside(file.name));
-    RETURN_IF_ERROR(MoveMakingFolders(staging.New(file.name), staging.folder / file.name));
-    touched.insert(FolderOf(staging.folder / file.name));
+    RETURN_IF_ERROR(MoveMakingFolders(staging.New(file.name), staging.folder / ToPath(file.name)));
+    touched.insert(FolderOf(staging.folder / ToPath(file.name)));
   }
   for (const Path& folder : touched) RETURN_IF_ERROR(SyncFolder(folder));
-  return RenameFile(staging.New(staging.program_name), staging.folder / staging.program_name);
+  return RenameFile(staging.New(staging.program_name),
+                    staging.folder / ToPath(staging.program_name));
 }
 
 absl::Status RemoveAdded(const Staging& staging) {
@@ -115,16 +109,18 @@ absl::Status RemoveAdded(const Staging& staging) {
 
 absl::Status RestoreOld(const Staging& staging) {
   std::vector<std::string> names;
-  std::error_code error;
-  const Path old = staging.root / "old";
-  for (std::filesystem::recursive_directory_iterator it(old, error), end; !error && it != end;
-       it.increment(error)) {
-    if (IsLink(it->path()) || !IsFolder(it->path()))
-      names.push_back(it->path().lexically_relative(old));
-  }
-  errno = error.value();
   // Version control and some archives drop an empty folder.
-  if (error && Exists(old)) return SystemError(old, "read");
+  for (std::vector<std::string> folders(Exists(staging.root / "old") ? 1 : 0); !folders.empty();) {
+    const std::string folder = std::move(folders.back());
+    folders.pop_back();
+    const std::optional<std::vector<Path>> inside = sys::NamesIn(staging.Old(folder));
+    if (!inside) return SystemError(staging.Old(folder), "read");
+    for (const Path& entry : *inside) {
+      const std::string name = folder + ToText(entry);
+      const bool is_folder = !IsLink(staging.Old(name)) && IsFolder(staging.Old(name));
+      is_folder ? folders.push_back(name + "/") : names.push_back(name);
+    }
+  }
   for (const std::string& name : names) {
     if (name == staging.program_name) continue;
     ASSIGN_OR_RETURN(const Path path, VariableFile(staging.folder, name));
@@ -132,14 +128,15 @@ absl::Status RestoreOld(const Staging& staging) {
   }
   RETURN_IF_ERROR(SyncFolder(staging.folder));
   if (!Exists(staging.Old(staging.program_name))) return absl::OkStatus();
-  return RenameFile(staging.Old(staging.program_name), staging.folder / staging.program_name);
+  return RenameFile(staging.Old(staging.program_name),
+                    staging.folder / ToPath(staging.program_name));
 }
 
 absl::Status WithWayBack(const absl::Status& status, const Path& program) {
-  return Hinted(WithMessage(status, Cat(MessageOf(status), "; what was there before is kept in ",
-                                        Printable(Staging(program).root.native()),
-                                        ", and recovering puts it back")),
-                Hint::kRecover, program.native());
+  return Hinted(
+      WithMessage(status, Cat(MessageOf(status), "; what was there before is kept in ",
+                              Printable(Staging(program).root), ", and recovering puts it back")),
+      Hint::kRecover, ToText(program));
 }
 
 }  // namespace
@@ -147,21 +144,22 @@ absl::Status WithWayBack(const absl::Status& status, const Path& program) {
 absl::StatusOr<FolderLock> FolderLock::Take(const Path& folder) {
   std::vector<Path> made;
   const absl::Status status = MakeFolders(folder, made);
-  FolderLock lock(FileDescriptor(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)),
-                  std::move(made));
+  FolderLock lock(sys::LockFolder(folder), std::move(made));
   RETURN_IF_ERROR(status);
-  LockFile(lock.folder_);
   return lock;
 }
 
-FolderLock::~FolderLock() { RemoveEmptyFolders(made_); }
+FolderLock::~FolderLock() {
+  lock_.reset();  // It may be a file in the folder.
+  RemoveEmptyFolders(made_);
+}
 
 absl::Status CheckNotInterrupted(const Path& program) {
   const Staging staging(program);
   if (!staging.InFlight() || (Exists(program) && !Exists(staging.Old(staging.program_name))))
     return absl::OkStatus();
   return At(
-      program.native(),
+      program,
       WithWayBack(absl::AbortedError("a save of this model was interrupted, or is still running"),
                   program));
 }

@@ -31,10 +31,10 @@ class FolderLock {
   ~FolderLock();
 
  private:
-  FolderLock(FileDescriptor folder, std::vector<Path> made)
-      : folder_(std::move(folder)), made_(std::move(made)) {}
+  FolderLock(sys::File lock, std::vector<Path> made)
+      : lock_(std::move(lock)), made_(std::move(made)) {}
 
-  FileDescriptor folder_;
+  std::optional<sys::File> lock_;
   std::vector<Path> made_;
 };
 

@@ -9,6 +9,7 @@
 namespace pdesc {
 
 // Runs a program from PATH, with no shell, and gives what it prints. NOT_FOUND if there is none.
-absl::StatusOr<std::string> RunFilter(std::vector<std::string> command, std::string_view input);
+absl::StatusOr<std::string> RunFilter(const std::vector<std::string>& command,
+                                      std::string_view input);
 
 }  // namespace pdesc

@@ -113,7 +113,7 @@ absl::StatusOr<Weights> ParseSafetensors(const Blob& bytes) {
 
 absl::StatusOr<Weights> LoadSafetensors(const Path& path) {
   ASSIGN_OR_RETURN(const Blob file, OpenFile(path));
-  return At(path.native(), ParseSafetensors(file));
+  return At(path, ParseSafetensors(file));
 }
 
 absl::StatusOr<std::vector<std::string>> SaveSafetensors(const Weights& weights, const Path& path,
@@ -143,7 +143,7 @@ absl::StatusOr<std::vector<std::string>> SaveSafetensors(const Weights& weights,
       return known.first == weight.type();
     });
     if (type == kTypeNames.end() || entry->first == kMetadata || !IsUtf8(entry->first)) {
-      return At(path.native(),
+      return At(path,
                 Unsupported("safetensors cannot hold the ",
                             type == kTypeNames.end() ? Cat(DataTypeName(weight.type()), " weight ")
                                                      : "name ",

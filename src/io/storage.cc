@@ -41,13 +41,13 @@ absl::StatusOr<std::vector<Path>> Storage::ReadFolder(const Path& folder) const 
   for (auto at = files_->lower_bound(start); at != files_->end() && at->first.starts_with(start);) {
     const size_t slash = at->first.find('/', start.size());
     const std::string part = at->first.substr(0, slash).substr(start.size());
-    entries.push_back(folder / part);
+    entries.push_back(folder / ToPath(part));
     // '0' comes after '/', so this steps over all that is inside a folder.
     at = slash == std::string::npos ? std::next(at) : files_->lower_bound(start + part + "0");
   }
   // Where all are hidden, as in "root/.paddleocr", those are what was packed.
   const auto is_hidden = [](const Path& entry) {
-    return entry.filename().native().starts_with('.');
+    return ToText(entry.filename()).starts_with('.');
   };
   if (!std::ranges::all_of(entries, is_hidden)) std::erase_if(entries, is_hidden);
   std::sort(entries.begin(), entries.end());
@@ -63,7 +63,7 @@ absl::StatusOr<Blob> Storage::OpenFile(const Path& path, Hold hold, bool map) co
   if (!name) return pdesc::OpenFile(path, hold, map);
   const auto found = files_->find(*name);
   if (found != files_->end()) return found->second;
-  return At(path.native(), absl::NotFoundError("there is no such file in the archive"));
+  return At(path, absl::NotFoundError("there is no such file in the archive"));
 }
 
 }  // namespace pdesc

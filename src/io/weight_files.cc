@@ -49,9 +49,9 @@ std::vector<Path> CombinedCandidates(const Path& program) {
   if (program.has_extension() && EndingOf(program).empty())
     candidates.push_back(Path(program).replace_extension(".pdiparams"));
   const auto add = [&](std::string_view name) {
-    candidates.push_back(Path(program).replace_filename(name));
+    candidates.push_back(Path(program).replace_filename(ToPath(name)));
   };
-  const std::string name = program.filename();
+  const std::string name = ToText(program.filename());
   if (program.stem() == "__model__" || program.stem() == "model") {
     for (const char* generic : {"__params__", "params", "__variables__"}) add(generic);
   } else if (name.ends_with("model") && !name.ends_with(".pdmodel")) {
@@ -78,10 +78,20 @@ absl::StatusOr<Path> VariableFile(const Path& folder, const std::string& name) {
           "the name of weight ", Quote(name),
           " is not a path inside the model's folder, so it cannot have a file of its own");
     }
-    path /= part;
+    if (!sys::CanNameFile(part)) {
+      return Refused("no file can be called ", Quote(name),
+                     " on this system, so that weight cannot have one of its own");
+    }
+    path /= ToPath(part);
     first = false;
   }
   return path;
+}
+
+absl::Status AddFileName(DistinctNames& names, const std::string& name) {
+  const std::string& first = *names.insert(name).first;
+  if (first == name) return absl::OkStatus();
+  return Refused(Quote(first), " and ", Quote(name), " would be one file on this system");
 }
 
 }  // namespace pdesc

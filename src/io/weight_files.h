@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -29,7 +30,19 @@ std::vector<std::string> DeclaredWeightNames(const ProgramDesc& program);
 std::vector<Path> CombinedCandidates(const Path& program);
 std::optional<Path> FindCombined(const Path& program, const Storage& storage = {});
 
-// The file of one variable. Fails for a name that would lead out of `folder`.
+// The file of one variable. Fails for a name that would lead out of `folder`, or that the system
+// cannot hold.
 absl::StatusOr<Path> VariableFile(const Path& folder, const std::string& name);
+
+// Names of files, among which two are one if they are on this system's disks.
+struct ByNameOnDisk {
+  bool operator()(const std::string& a, const std::string& b) const {
+    return sys::NameOnDisk(a) < sys::NameOnDisk(b);
+  }
+};
+using DistinctNames = std::set<std::string, ByNameOnDisk>;
+
+// Fails if another name there is the same file's.
+absl::Status AddFileName(DistinctNames& names, const std::string& name);
 
 }  // namespace pdesc

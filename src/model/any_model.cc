@@ -9,8 +9,7 @@ namespace {
 
 absl::StatusOr<TrainingCheckpoint> ReadCheckpoint(const Located& found, const Limits& limits) {
   ASSIGN_OR_RETURN(const Blob file, found.storage.OpenFile(found.path));
-  ASSIGN_OR_RETURN(TrainingCheckpoint checkpoint,
-                   At(found.path.native(), ParseCheckpoint(file, limits)));
+  ASSIGN_OR_RETURN(TrainingCheckpoint checkpoint, At(found.path, ParseCheckpoint(file, limits)));
   checkpoint.path = found.path;
   return checkpoint;
 }
@@ -45,7 +44,7 @@ absl::StatusOr<AnyModel> LoadAnyModel(const Path& path, const LoadOptions& optio
   if (!is_lite && found.kind != FileKind::kPickle && found.kind != FileKind::kSafetensors)
     return ReadModel(found, options);
   if (!options.params.empty()) {
-    return At(found.path.native(),
+    return At(found.path,
               Invalid("the file is ", Describe(found.kind), ", which takes no other weights"));
   }
   if (!is_lite) return ReadCheckpoint(found, limits);
@@ -56,7 +55,7 @@ absl::StatusOr<AnyModel> LoadAnyModel(const Path& path, const LoadOptions& optio
 
 absl::StatusOr<const ProgramDesc*> ProgramOf(const AnyModel& model) {
   if (const auto* checkpoint = std::get_if<TrainingCheckpoint>(&model))
-    return At(checkpoint->path.native(), Invalid("a checkpoint holds tensors, and no graph"));
+    return At(checkpoint->path, Invalid("a checkpoint holds tensors, and no graph"));
   const auto* lite = std::get_if<LiteModel>(&model);
   return lite ? &lite->program : &std::get<Model>(model).program();
 }
@@ -74,7 +73,7 @@ absl::StatusOr<std::vector<std::string>> ExportWeights(const AnyModel& model, co
   if (const auto* usual = std::get_if<Model>(&model)) return ExportWeights(*usual, path, options);
   const auto* lite = std::get_if<LiteModel>(&model);
   if (SameFile(path, lite ? lite->path : std::get<TrainingCheckpoint>(model).path))
-    return At(path.native(), Refused("that file is the source"));
+    return At(path, Refused("that file is the source"));
   ASSIGN_OR_RETURN(const Weights* weights, WeightsOf(model));
   ASSIGN_OR_RETURN(std::vector<std::string> notes, SaveSafetensors(*weights, path, options));
   if (!lite) return notes;

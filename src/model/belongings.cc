@@ -22,20 +22,20 @@ absl::StatusOr<Blob> Remember(const Path& path, const Storage& storage) {
 std::string TruthfulName(const Origin& origin) {
   const Path name = origin.program.filename();
   if (FormatForPath(name) == origin.format && CheckEnding(Content::kProgram, name).ok())
-    return name;
-  return WithEnding(name, UsualEnding(origin.format));
+    return ToText(name);
+  return ToText(WithEnding(name, UsualEnding(origin.format)));
 }
 
 }  // namespace
 
 Belongings GatherBelongings(const Origin& origin, const Storage& storage) {
   Belongings belongings{.program = Absolute(origin.program), .weights = Absolute(origin.weights)};
-  belongings.names = {TruthfulName(origin), origin.weights.filename(),
+  belongings.names = {TruthfulName(origin), ToText(origin.weights.filename()),
                       storage.IsFolder(origin.weights)};
   const auto add = [&](std::string_view name, const Path& file) {
     belongings.side_files.emplace(name, SideFile{Absolute(file), Remember(file, storage)});
   };
-  for (const Path& file : origin.side_files) add(file.filename().native(), file);
+  for (const Path& file : origin.side_files) add(ToText(file.filename()), file);
   if (const std::optional<Path> info = FindInfoFile(origin.program, storage))
     add(kInfoEnding, *info);
   return belongings;

@@ -23,10 +23,9 @@ absl::Status CheckNotUsedBy(const Path& program, const Path& weights, const Path
   const bool is_side_file = holds_output(side_files);
   if (!is_side_file && !holds_output(WeightFilesReadWith(program, weights)))
     return absl::OkStatus();
-  return At(output.native(),
-            Refused("that file is a part of the model ", Printable(program.filename().native()),
-                    is_side_file ? ", as a side file" : ", which reads weights from it",
-                    "; write under another name"));
+  return At(output, Refused("that file is a part of the model ", Printable(program.filename()),
+                            is_side_file ? ", as a side file" : ", which reads weights from it",
+                            "; write under another name"));
 }
 
 }  // namespace

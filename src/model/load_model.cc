@@ -67,27 +67,29 @@ absl::StatusOr<Weights> ReadSplit(const Storage& storage, const Path& folder,
                                   const std::vector<DeclaredWeight>& declared, bool map) {
   Weights weights;
   std::vector<std::string> missing;
+  DistinctNames names;
   for (const DeclaredWeight& weight : declared) {
-    ASSIGN_OR_RETURN(const Path path, At(folder.native(), VariableFile(folder, weight.name)));
+    ASSIGN_OR_RETURN(const Path path, At(folder, VariableFile(folder, weight.name)));
+    if (!storage.IsInArchive(path)) RETURN_IF_ERROR(At(folder, AddFileName(names, weight.name)));
     if (!storage.Exists(path)) {
       RETURN_IF_ERROR(CheckReachable(path));
       missing.push_back(weight.name);
       continue;
     }
     ASSIGN_OR_RETURN(const Blob file, storage.OpenFile(path, Hold::kReopen, map));
-    ASSIGN_OR_RETURN(Weights one, At(path.native(), ReadCombined(file, {weight})));
+    ASSIGN_OR_RETURN(Weights one, At(path, ReadCombined(file, {weight})));
     weights.merge(one);
   }
   if (missing.empty()) return weights;
-  return At(folder.native(), Invalid("there is no file for ", missing.size(), " of the ",
-                                     Counted(declared.size(), "weight"), ": ", QuoteList(missing)));
+  return At(folder, Invalid("there is no file for ", missing.size(), " of the ",
+                            Counted(declared.size(), "weight"), ": ", QuoteList(missing)));
 }
 
 absl::StatusOr<Weights> ReadWeights(const Storage& storage, const Path& path,
                                     const ProgramDesc& program, bool map) {
   if (storage.IsFolder(path)) return ReadSplit(storage, path, DeclaredWeights(program), map);
   ASSIGN_OR_RETURN(const Blob file, storage.OpenFile(path, Hold::kOpen, map));
-  return At(path.native(), ReadCombined(file, DeclaredWeights(program)));
+  return At(path, ReadCombined(file, DeclaredWeights(program)));
 }
 
 Path WeightsPath(const Storage& storage, const Path& path, const ProgramDesc& program) {
@@ -126,7 +128,7 @@ absl::StatusOr<Model> ReadModel(const Located& found, const LoadOptions& options
                                   : options.params,
                    .side_files = LocateSideFiles(found.path, storage)};
   ModelAccess::SetBelongings(model, GatherBelongings(origin, storage));
-  VLOG(1) << "weights of " << origin.program << ": " << origin.weights;
+  VLOG(1) << "weights of " << Printable(origin.program) << ": " << Printable(origin.weights);
   if (!origin.weights.empty() && !options.ignore_weights) {
     ASSIGN_OR_RETURN(const Storage of_weights,
                      storage.IsInArchive(origin.weights)
@@ -137,7 +139,7 @@ absl::StatusOr<Model> ReadModel(const Located& found, const LoadOptions& options
   }
   // A save takes the program away before it touches the weights.
   if (StampOf(origin.program) != stamp) {
-    return At(origin.program.native(),
+    return At(origin.program,
               absl::AbortedError("the model was replaced while it was being opened; try again"));
   }
   ModelAccess::SetOrigin(model, std::move(origin));
@@ -158,14 +160,14 @@ absl::StatusOr<Model> ParseModel(std::string_view program, const std::optional<B
 absl::StatusOr<std::vector<Path>> RecoverModel(const Path& path, std::vector<Path>* leftovers) {
   RETURN_IF_ERROR(CheckReachable(path));
   const Path folder = IsFolder(path) ? path : FolderOf(path);
-  if (!IsFolder(folder)) return At(path.native(), absl::NotFoundError("no such file or folder"));
+  if (!IsFolder(folder)) return At(path, absl::NotFoundError("no such file or folder"));
   RETURN_IF_ERROR(ReadFolder(folder).status());
   ASSIGN_OR_RETURN(const FolderLock lock, FolderLock::Take(folder));
   std::vector<Path> undone;
   std::vector<Path> removed = RemoveStaleTemporaries(folder);
   for (const Path& program : StagedPrograms(folder)) {
     if (CheckNotInterrupted(program).ok()) {
-      removed.emplace_back(Cat(program.native(), kStagingEnding));
+      removed.push_back(ToPath(Cat(ToText(program), kStagingEnding)));
     } else if (IsFolder(path) || program.filename() == path.filename() ||
                program.stem() == path.filename()) {
       undone.push_back(program);

@@ -44,7 +44,7 @@ bool IsSideFileName(std::string_view name) {
 std::vector<Path> LocateSideFiles(const Path& program, const Storage& storage) {
   std::vector<Path> files;
   for (const std::string_view name : kSideFileNames) {
-    const Path file = Path(program).replace_filename(name);
+    const Path file = Path(program).replace_filename(ToPath(name));
     if (storage.IsFile(file)) files.push_back(file);
   }
   return files;

@@ -134,9 +134,9 @@ class WeightMatcher {
     const bool by_own_names =
         match_.keys.empty() && (structured_.empty() || checkpoint_.own_names.empty());
     if (by_own_names) RETURN_IF_ERROR(ByOwnNames());
-    if (match_.keys.empty()) return NothingMatches();
     ListTheRest();
     RETURN_IF_ERROR(CheckNoneWasMerged(checkpoint_, structured_, match_));
+    if (match_.keys.empty()) return NothingMatches();
     if (by_own_names) RETURN_IF_ERROR(CheckCounters());
     return std::move(match_);
   }

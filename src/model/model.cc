@@ -64,6 +64,7 @@ Model ModelAccess::WithoutWeights(const Model& source, ProgramDesc program) {
   Model model(std::move(program));
   model.origin_ = source.origin_;
   model.belongings_ = source.belongings_;
+  model.is_edited_ = true;
   model.weight_names_changed_ =
       source.weight_names_changed_ ||
       DeclaredWeightNames(source.program()) != DeclaredWeightNames(model.program());
@@ -159,6 +160,7 @@ const Weight* WeightEditor::Find(std::string_view name) const {
 Model WeightEditor::Finish() const {
   Model edited = model_;
   edited.weights_ = Share(weights_);
+  edited.is_edited_ = true;
   edited.unusable_ = model_.unusable_ && !weights_.ok();
   return edited;
 }

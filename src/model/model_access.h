@@ -26,6 +26,7 @@ class ModelAccess {
     model.weights_ = std::make_shared<absl::StatusOr<Weights>>(std::move(weights));
   }
 
+  static bool IsEdited(const Model& model) { return model.is_edited_; }
   static bool WeightNamesChanged(const Model& model) { return model.weight_names_changed_; }
 
  private:

@@ -16,7 +16,7 @@ absl::StatusOr<Destination> DestinationOf(const Model& model, const Path& path,
   const bool is_pir = model.program().IsPir();
   const std::string_view own_ending = UsualEnding(is_pir ? Format::kPir : Format::kBinary);
   if (!path.has_filename() || path.filename() == "." || path.filename() == ".." || IsFolder(path)) {
-    const Path name = ModelAccess::BelongingsOf(model).names.program;
+    const Path name = ToPath(ModelAccess::BelongingsOf(model).names.program);
     const bool fits = (FormatForPath(name) == Format::kPir) == is_pir;
     return Destination{path / (fits ? name : WithEnding(name, own_ending)), true};
   }
@@ -27,7 +27,7 @@ absl::StatusOr<Destination> DestinationOf(const Model& model, const Path& path,
     return Destination{WithEnding(path, own_ending)};
   if (!is_pir) return Destination{path};
   return Destination{.program = path,
-                     .warning = Cat(Printable(path.native()),
+                     .warning = Cat(Printable(path),
                                     " has no known ending, so the PIR model is lowered to a binary "
                                     "program; end the name in .json to keep PIR")};
 }
@@ -40,7 +40,7 @@ absl::StatusOr<SaveReport> SaveModel(const Model& model, const Path& path,
   const Path& file = destination.program;
   RETURN_IF_ERROR(CheckReplaceable(file));
   ASSIGN_OR_RETURN(std::string bytes,
-                   At(file.native(), SerializeProgram(model.program(), FormatForPath(file))));
+                   At(file, SerializeProgram(model.program(), FormatForPath(file))));
   const Blob program(std::move(bytes));
 
   // It outlives the lock, which takes away a folder that stays empty, but waiting can be stopped.
@@ -54,9 +54,10 @@ absl::StatusOr<SaveReport> SaveModel(const Model& model, const Path& path,
 
   plan.report.written.push_back({file, program.size()});
   for (const NewFile& other : plan.companions)
-    plan.report.written.push_back({file.parent_path() / other.name, TotalSize(other.pieces)});
+    plan.report.written.push_back(
+        {file.parent_path() / ToPath(other.name), TotalSize(other.pieces)});
   for (const std::string& name : plan.obsolete)
-    plan.report.removed.push_back(file.parent_path() / name);
+    plan.report.removed.push_back(file.parent_path() / ToPath(name));
   return std::move(plan.report);
 }
 
@@ -72,7 +73,7 @@ absl::StatusOr<std::vector<std::string>> ExportWeights(const Model& model, const
   RETURN_IF_ERROR(model.weights().status());
   RETURN_IF_ERROR(CheckWeightsFit(model));
   if (SameFile(path, ModelAccess::BelongingsOf(model).program))
-    return At(path.native(), Refused("that file is a part of the model"));
+    return At(path, Refused("that file is a part of the model"));
   RETURN_IF_ERROR(CheckNotInUse(model, path));
   return SaveSafetensors(*model.weights(), path, options);
 }

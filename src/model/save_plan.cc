@@ -51,14 +51,14 @@ class Planner {
   }
 
  private:
-  Path Beside(const std::string& name) const { return path_.parent_path() / name; }
+  Path Beside(const std::string& name) const { return path_.parent_path() / ToPath(name); }
 
   void TakeSourceLayout() {
     split_ = split_ || source_.names.split ||
              (model_.weights().ok() && !CombinedPieces(*model_.weights()).ok());
     // Under any other name a loader would not find them.
     for (const Path& candidate : candidates_) {
-      if (candidate.filename() == source_.names.weights) combined_ = candidate;
+      if (candidate.filename() == ToPath(source_.names.weights)) combined_ = candidate;
     }
   }
 
@@ -87,23 +87,23 @@ class Planner {
 
   absl::Status PlanCombined() {
     if (model_.weights()->empty()) return absl::OkStatus();
-    ASSIGN_OR_RETURN(std::vector<Blob> pieces,
-                     At(path_.native(), CombinedPieces(*model_.weights())));
-    return Want(combined_.filename(), std::move(pieces));
+    ASSIGN_OR_RETURN(std::vector<Blob> pieces, At(path_, CombinedPieces(*model_.weights())));
+    return Want(ToText(combined_.filename()), std::move(pieces));
   }
 
   absl::Status PlanSplit() {
-    std::set<std::string> taken = {path_.filename(), Cat(path_.filename().native(), kStagingEnding),
-                                   InfoFileOf(path_).filename()};
+    DistinctNames taken = {ToText(path_.filename()), Cat(ToText(path_.filename()), kStagingEnding),
+                           ToText(InfoFileOf(path_).filename())};
     for (const auto& files : {candidates_, neighbours_}) {
-      for (const Path& file : files) taken.insert(file.filename());
+      for (const Path& file : files) taken.insert(ToText(file.filename()));
     }
     for (const auto& entry : side_files_) taken.insert(entry.first);
-    for (const Path& file : LocateSideFiles(path_)) taken.insert(file.filename());
+    for (const Path& file : LocateSideFiles(path_)) taken.insert(ToText(file.filename()));
     for (const auto& [name, weight] : *model_.weights()) {
-      RETURN_IF_ERROR(At(path_.native(), VariableFile(FolderOf(path_), name).status()));
+      RETURN_IF_ERROR(At(path_, VariableFile(FolderOf(path_), name).status()));
+      RETURN_IF_ERROR(At(path_, AddFileName(wanted_, name)));
       if (taken.contains(name.substr(0, name.find('/')))) {
-        return At(path_.native(),
+        return At(path_,
                   Refused("weight ", Quote(name),
                           " cannot have a file of its own: that name means something else there"));
       }
@@ -117,14 +117,15 @@ class Planner {
     for (const Path& candidate : candidates_) {
       if (candidate == combined_ && !split_ && !model_.weights()->empty()) break;
       const bool harmless = model_.weights()->empty() && FileHolds(candidate, {}).value_or(false);
-      if (Exists(candidate) && !IsFolder(candidate) && !harmless) Retire(candidate.filename());
+      if (Exists(candidate) && !IsFolder(candidate) && !harmless)
+        Retire(ToText(candidate.filename()));
     }
     const absl::StatusOr<Model> old =
         IsFile(path_) ? LoadModel(path_, {.read = kQuickRead}) : absl::NotFoundError("");
     if (!old.ok() || !old->weights().ok()) return absl::OkStatus();
     const WeightFiles files = LocateWeights(path_, old->program());
     for (const Path& file : files.files) {
-      const std::string name = file.lexically_relative(path_.parent_path());
+      const std::string name = ToText(file.lexically_relative(path_.parent_path()));
       if (wanted_.contains(name)) continue;
       const absl::StatusOr<std::vector<Blob>> pieces = PiecesFor(name, files.split);
       // A file that is right for the new program, or that it has no use for, may stay.
@@ -145,7 +146,7 @@ class Planner {
     const Path folder = Resolved(FolderOf(path_));
     for (const Path& name :
          {file.lexically_relative(FolderOf(path_)), Resolved(file).lexically_relative(folder)}) {
-      if (changed_.contains(name)) return name;
+      if (changed_.contains(ToText(name))) return ToText(name);
     }
     return "";
   }
@@ -189,21 +190,19 @@ class Planner {
   }
 
   absl::Status WouldChange(const Path& file, const Path& program, std::string_view uses) const {
-    return At(
-        Beside(ChangedAs(file)).native(),
-        Refused("saving would change these weights, which ", Printable(program.filename().native()),
-                uses, "; write to another folder or under another name"));
+    return At(Beside(ChangedAs(file)),
+              Refused("saving would change these weights, which ", Printable(program.filename()),
+                      uses, "; write to another folder or under another name"));
   }
 
   absl::Status CheckOverwrites() const {
     for (const std::string& name : changed_) {
       if (options_.overwrite || !Exists(Beside(name))) continue;
       if (wanted_.contains(name)) return AlreadyThere(Beside(name));
-      return At(
-          Beside(name).native(),
-          Hinted(absl::AlreadyExistsError("the file would be taken for the new model's weights; "
-                                          "allow overwriting to remove it"),
-                 Hint::kOverwrite));
+      return At(Beside(name), Hinted(absl::AlreadyExistsError(
+                                         "the file would be taken for the new model's weights; "
+                                         "allow overwriting to remove it"),
+                                     Hint::kOverwrite));
     }
     return absl::OkStatus();
   }
@@ -214,7 +213,7 @@ class Planner {
     const Path location = found.split ? FolderOf(path_) : found.files[0];
     if (SameFile(location, source_.weights) && !ModelAccess::WeightNamesChanged(model_))
       return absl::OkStatus();
-    return At(found.files[0].native(),
+    return At(found.files[0],
               Refused("the model is being saved without weights, and this file would be taken for "
                       "them; write to another folder"));
   }
@@ -224,20 +223,21 @@ class Planner {
     const Path target = InfoFileOf(path_);
     if (changed_.empty()) return absl::OkStatus();
     if (content && (options_.overwrite || !Exists(target)))
-      return Want(target.filename(), {*content});
-    if (IsFile(target) && options_.overwrite && changed_.contains(target.stem()))
-      Retire(target.filename());
+      return Want(ToText(target.filename()), {*content});
+    if (IsFile(target) && options_.overwrite && changed_.contains(ToText(target.stem())))
+      Retire(ToText(target.filename()));
     return absl::OkStatus();
   }
 
   absl::Status PlanSideFile(const std::string& name, const Blob& content) {
-    if (SameFile(source_.side_files.at(name).source, Beside(name)) || name == path_.filename())
+    if (SameFile(source_.side_files.at(name).source, Beside(name)) ||
+        ToPath(name) == path_.filename())
       return absl::OkStatus();
     ASSIGN_OR_RETURN(const bool already, FileHolds(Beside(name), {content}));
     if (!already && Exists(Beside(name))) {
       if (!neighbours_.empty()) {
         plan_.report.notes.push_back(
-            Cat(Printable(Beside(name).native()),
+            Cat(Printable(Beside(name)),
                 " may belong to another program there, so this model's was not copied"));
         return absl::OkStatus();
       }
@@ -255,8 +255,8 @@ class Planner {
   Path combined_;  // The candidate that gets the weights, unless they are split.
   SideFiles side_files_;
   std::vector<Path> neighbours_;
-  std::set<std::string> wanted_;   // Files that the new model has.
-  std::set<std::string> changed_;  // Files that will be written or removed.
+  DistinctNames wanted_;   // Files that the new model has.
+  DistinctNames changed_;  // Files that will be written or removed.
   SavePlan plan_;
 };
 

@@ -51,8 +51,8 @@ std::string QuotePaths(const std::vector<Path>& paths, size_t most) {
 absl::StatusOr<Path> TheOnly(const std::vector<Path>& found, const Path& asked,
                              std::string_view noun) {
   if (found.size() == 1) return found[0];
-  return At(asked.native(), Invalid("there are ", Counted(found.size(), noun), ", ",
-                                    QuotePaths(found, 20), "; name one of them"));
+  return At(asked, Invalid("there are ", Counted(found.size(), noun), ", ", QuotePaths(found, 20),
+                           "; name one of them"));
 }
 
 class Search {
@@ -63,11 +63,11 @@ class Search {
   absl::StatusOr<Path> Run() const {
     if (storage_.IsFolder(asked_)) return InFolder();
     RETURN_IF_ERROR(CheckNotInterrupted(asked_));
-    const std::string name = asked_.filename();
+    const std::string name = ToText(asked_.filename());
     if ((IsSideFileName(name) || name.ends_with(kInfoEnding)) && storage_.IsFile(asked_) &&
         !HoldsProgram(asked_, storage_)) {
       RETURN_IF_ERROR(storage_.OpenFile(asked_).status());
-      return At(asked_.native(),
+      return At(asked_,
                 Invalid("it is a side file of a model, not a Paddle program", PointBeside()));
     }
     if (storage_.Exists(asked_)) return asked_;
@@ -78,7 +78,7 @@ class Search {
   absl::StatusOr<Path> ByPrefix() const {
     std::vector<Path> entries;
     for (const char* ending : {".pdmodel", ".json", ".pbtxt", ".nb", ".pdparams", ".pdiparams"}) {
-      entries.emplace_back(asked_.native() + ending);
+      entries.push_back(ToPath(ToText(asked_) + ending));
       RETURN_IF_ERROR(CheckNotInterrupted(entries.back()));
     }
     if (const auto found = Programs(entries); !found.empty())
@@ -86,8 +86,7 @@ class Search {
     if (const std::optional<Path> broken = BrokenProgram(entries)) return *broken;
     if (const std::vector<Path> others = Others(entries); !others.empty()) return others[0];
     if (const std::optional<Path> best = Likeliest(entries)) return *best;
-    return At(asked_.native(),
-              absl::NotFoundError("no such file, folder or model prefix" + PointBeside()));
+    return At(asked_, absl::NotFoundError("no such file, folder or model prefix" + PointBeside()));
   }
 
   absl::StatusOr<Path> InFolder() const {
@@ -105,14 +104,14 @@ class Search {
     }
     if (const std::vector<Path> found = Programs(WorthOpening(below)); !found.empty()) {
       if (saw_all) return TheOnly(found, asked_, "program");
-      return At(asked_.native(), Invalid("the folder is too large to search; name a program in it, "
-                                         "such as ",
-                                         QuotePaths(found, 5)));
+      return At(asked_, Invalid("the folder is too large to search; name a program in it, "
+                                "such as ",
+                                QuotePaths(found, 5)));
     }
     if (!saw_all) below.clear();
     if (const std::optional<Path> broken = BrokenProgram(below)) return *broken;
     for (const std::vector<Path>& found : {Others(entries), Others(below)}) {
-      if (!found.empty()) return TheOnly(found, asked_, found[0].extension().native() + " file");
+      if (!found.empty()) return TheOnly(found, asked_, ToText(found[0].extension()) + " file");
     }
     if (const std::vector<Path> archives = Archives(entries); !archives.empty())
       return TheOnly(archives, asked_, "archive");
@@ -130,12 +129,11 @@ class Search {
       RETURN_IF_ERROR(CheckReachable(entry));
       if (IsFile(entry)) RETURN_IF_ERROR(OpenFile(entry).status());
     }
-    return At(asked_.native(),
-              absl::NotFoundError(Cat("the ", asked_ == storage_.archive() ? "archive" : "folder",
-                                      " holds no ",
-                                      sought_ == Sought::kAny    ? "Paddle program"
-                                      : sought_ == Sought::kLite ? ".nb file"
-                                                                 : "checkpoint")));
+    return At(asked_, absl::NotFoundError(Cat(
+                          "the ", asked_ == storage_.archive() ? "archive" : "folder", " holds no ",
+                          sought_ == Sought::kAny    ? "Paddle program"
+                          : sought_ == Sought::kLite ? ".nb file"
+                                                     : "checkpoint")));
   }
 
   std::vector<Path> Programs(const std::vector<Path>& entries) const {
@@ -148,7 +146,7 @@ class Search {
   std::vector<Path> WorthOpening(const std::vector<Path>& entries) const {
     return Among(entries, [&](const Path& entry) {
       return HasBinaryProgramName(entry) || HasEndingOf(Content::kProgram, entry) ||
-             entry.native().ends_with("model") || storage_.IsInArchive(entry);
+             ToText(entry).ends_with("model") || storage_.IsInArchive(entry);
     });
   }
 
@@ -210,7 +208,7 @@ class Search {
     if (!IsLink(folder)) return false;
     const Path target = Resolved(folder) / "";
     const auto holds = [&](const Path& outer, const Path& inner) {
-      return inner.native().starts_with(outer.native());
+      return ToText(inner).starts_with(ToText(outer));
     };
     return holds(Resolved(asked_) / "", target) || holds(target, Resolved(FolderOf(folder)) / "");
   }
@@ -248,8 +246,8 @@ absl::StatusOr<Located> LocateIn(Storage storage, const Path& path, Sought sough
 absl::StatusOr<Storage> StorageAround(const Path& path, const Limits& limits, bool map) {
   Path outer = path;
   while (outer.has_relative_path() && !Exists(outer)) outer = outer.parent_path();
-  const bool leads_in = outer.native() != path.native() && IsFile(outer) &&
-                        IsArchive(IdentifyFile(outer).value_or(FileKind::kUnknown));
+  const bool leads_in =
+      outer != path && IsFile(outer) && IsArchive(IdentifyFile(outer).value_or(FileKind::kUnknown));
   return leads_in ? Mount(outer, limits, map) : Storage();
 }
 

@@ -29,7 +29,7 @@ absl::Status CheckWeightsFit(const Model& model) {
   for (const auto& [name, var] : DeclaredWeights(model.program())) {
     if (const auto misfit = Misfit(name, *var, model.weights()->at(name))) {
       const absl::Status status = Refused(*misfit, "; the weights may belong to another program");
-      return model.origin().weights.empty() ? status : At(model.origin().weights.native(), status);
+      return model.origin().weights.empty() ? status : At(model.origin().weights, status);
     }
   }
   return absl::OkStatus();

@@ -179,9 +179,9 @@ void NameFilesFor(const TargetFacts& target, Model& model) {
   Belongings belongings = ModelAccess::BelongingsOf(model);
   FileNames& names = belongings.names;
   if (!target.program_ending.empty()) {
-    names = {WithEnding(names.program, target.program_ending)};
-  } else if (FormatForPath(names.program) == Format::kText) {
-    names.program = WithEnding(names.program, UsualEnding(Format::kBinary));
+    names = {ToText(WithEnding(ToPath(names.program), target.program_ending))};
+  } else if (FormatForPath(ToPath(names.program)) == Format::kText) {
+    names.program = ToText(WithEnding(ToPath(names.program), UsualEnding(Format::kBinary)));
   }
   ModelAccess::SetBelongings(model, std::move(belongings));
   Origin origin = model.origin();

@@ -1,9 +1,12 @@
 #include "pdesc/passes/import_weights.h"
 
+#include <cmath>
 #include <cstring>
 
+#include <absl/strings/match.h>
 #include <absl/strings/str_join.h>
 
+#include "analysis/draw/sketch.h"
 #include "analysis/elements.h"
 #include "io/blobs.h"
 #include "io/weight_files.h"
@@ -64,6 +67,12 @@ absl::StatusOr<Weights> MatchedTensors(const Model& model, const TrainingCheckpo
         (tensor.type() == proto::VarType::FP16 || tensor.type() == proto::VarType::BF16)) {
       ASSIGN_OR_RETURN(tensor, Widened(tensor));
     }
+    if (var->TryGetDataType().value_or(proto::VarType::FP32) != proto::VarType::FP32 &&
+        tensor.type() == proto::VarType::FP32) {
+      return Refused("weight ", Quote(name), " is stored as ", DataTypeName(var->GetDataType()),
+                     ", and ", Quote(key->second),
+                     " is float32; import into the model before it is halved or quantised");
+    }
     tensors.emplace(name, std::move(tensor));
   }
   if (misfits.empty()) return tensors;
@@ -72,6 +81,56 @@ absl::StatusOr<Weights> MatchedTensors(const Model& model, const TrainingCheckpo
   return Invalid(Counted(count, "shape"), count == 1 ? " does" : " do",
                  " not fit the model, matched ", match.method, ":\n  ",
                  absl::StrJoin(misfits, "\n  "));
+}
+
+// A frozen quantised model keeps whole levels in float32, and scales them or their layer's result.
+absl::Status CheckLevelsAreWhole(const Model& model, const Weights& tensors) {
+  constexpr size_t kSampledElements = 256;
+  const Graph graph(model.program());
+  const auto quantises = [](const Node& node) {
+    return absl::StrContains(node.op->Type(), "quantize");
+  };
+  for (const Node* node : graph.nodes()) {
+    const std::string& type = node->op->Type();
+    if (!absl::StrContains(type, "dequantize") || absl::StrContains(type, "quantize_dequantize"))
+      continue;
+    std::vector<Use> uses(node->operands.begin(), node->operands.end());
+    for (const Use& use : node->operands) {
+      const Node* layer = use.value ? use.value->producer : nullptr;
+      if (layer && !quantises(*layer))
+        uses.insert(uses.end(), layer->operands.begin(), layer->operands.end());
+    }
+    for (const Use& use : uses) {
+      const auto found = use.value && use.value->is_weight()
+                             ? tensors.find(NameOfWeight(*use.value))
+                             : tensors.end();
+      if (found == tensors.end() || found->second.type() != proto::VarType::FP32 ||
+          found->second.shape().rank() < 2)
+        continue;
+      std::vector<float> first(
+          std::min<uint64_t>(found->second.data().size() / sizeof(float), kSampledElements));
+      RETURN_IF_ERROR(found->second.data().Read(
+          0, {reinterpret_cast<char*>(first.data()), first.size() * sizeof(float)}));
+      if (std::ranges::all_of(first, [](float value) { return value == std::round(value); }))
+        continue;
+      return Refused("weight ", Quote(found->first), " holds the whole levels that ",
+                     Printable(type),
+                     " scales, and the new values are not whole; import into the model before it "
+                     "is quantised");
+    }
+  }
+  return absl::OkStatus();
+}
+
+// Paddle-Lite's `opt` folds batch norms and scales into weights, which keep their names.
+absl::Status CheckNotOptimised(const ProgramDesc& program) {
+  for (const OpDesc& op : program.Block(0).Ops()) {
+    if (op.HasAttr("__@kernel_type_attr@__"))
+      return Refused(
+          "Paddle-Lite has optimised this model, which merges weights; import into the "
+          "model as it was exported, and optimise that again");
+  }
+  return absl::OkStatus();
 }
 
 void ReportLeftovers(const WeightMatch& match, Report* report) {
@@ -103,6 +162,7 @@ absl::StatusOr<Model> ImportWeights(const Model& model, const TrainingCheckpoint
   };
   if (prefix.empty() && IsByWeightName(model, checkpoint)) {
     ASSIGN_OR_RETURN(Model edited, model.WithWeights(checkpoint.tensors));
+    RETURN_IF_ERROR(CheckLevelsAreWhole(model, checkpoint.tensors));
     Changed(report, imported(checkpoint.tensors.size()));
     std::vector<std::string> kept = DeclaredWeightNames(model.program());
     std::erase_if(kept, [&](const std::string& name) { return checkpoint.tensors.contains(name); });
@@ -111,7 +171,9 @@ absl::StatusOr<Model> ImportWeights(const Model& model, const TrainingCheckpoint
     return edited;
   }
   ASSIGN_OR_RETURN(const WeightMatch match, MatchWeights(model, checkpoint, prefix));
+  RETURN_IF_ERROR(CheckNotOptimised(model.program()));
   ASSIGN_OR_RETURN(const Weights tensors, MatchedTensors(model, checkpoint, match));
+  RETURN_IF_ERROR(CheckLevelsAreWhole(model, tensors));
   ASSIGN_OR_RETURN(Model edited, model.WithWeights(tensors));
   Changed(report, Cat(imported(tensors.size()), ", matched ", match.method));
   ReportLeftovers(match, report);

@@ -68,7 +68,7 @@ absl::StatusOr<Weight> ParseNpy(const Blob& file) try {
 
 absl::StatusOr<Weight> LoadNpy(const Path& path) {
   ASSIGN_OR_RETURN(const Blob file, OpenFile(path));
-  return At(path.native(), ParseNpy(file));
+  return At(path, ParseNpy(file));
 }
 
 }  // namespace pdesc

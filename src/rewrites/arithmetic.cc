@@ -1,6 +1,7 @@
 // Elementwise ops, spelled with simpler ones.
 
 #include <cmath>
+#include <numbers>
 
 #include "ops/families/constants.h"
 #include "rewrites/rewrites.h"
@@ -116,8 +117,9 @@ const Operand* GeluAsTanh(Call& c, Emit& emit) {
   if (!c.Flag("approximate")) ops::Refuse("it is the exact one");
   const Operand* x = c.Tensor();
   const Operand* inner = emit.Times(x, emit.Scale(emit.Times(x, x), 0.044715, 1));
-  return emit.Times(x,
-                    emit.Scale(emit.Unary("tanh", emit.Scale(inner, std::sqrt(M_2_PI))), 0.5, 0.5));
+  return emit.Times(
+      x, emit.Scale(emit.Unary("tanh", emit.Scale(inner, std::sqrt(2 * std::numbers::inv_pi))), 0.5,
+                    0.5));
 }
 
 // So many steps as Paddle would take.

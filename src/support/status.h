@@ -73,4 +73,10 @@ absl::StatusOr<T> At(std::string_view place, absl::StatusOr<T> result) {
   return At(place, result.status());
 }
 
+template <typename Result = absl::Status>
+Result At(const std::same_as<Path> auto& path, Result result) {
+  if (result.ok()) return result;
+  return At(ToText(path), std::move(result));
+}
+
 }  // namespace pdesc

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <concepts>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -7,6 +8,8 @@
 #include <vector>
 
 #include <absl/strings/str_cat.h>
+
+#include "sys/paths.h"
 
 namespace pdesc {
 
@@ -32,6 +35,8 @@ bool IsUtf8(std::string_view text);
 
 // `text` with control characters, direction overrides and stray bytes spelled as \xNN.
 std::string Printable(std::string_view text);
+// A template, since text would convert to a path.
+std::string Printable(const std::same_as<Path> auto& path) { return Printable(ToText(path)); }
 
 // Printable, shortened if it is absurdly long, in single quotes.
 std::string Quote(std::string_view text);

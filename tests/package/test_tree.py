@@ -5,7 +5,7 @@ from pathlib import Path
 from helpers import ROOT
 
 MIDDLE = ["tensor", "ops", "graph", "rewrites", "onnx", "analysis", "builder", "passes"]
-LAYERS = ["support", "desc", "io", "model", *MIDDLE, "export", "cli"]
+LAYERS = ["sys", "support", "desc", "io", "model", *MIDDLE, "export", "cli"]
 
 
 def test_layers_point_one_way():

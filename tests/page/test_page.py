@@ -165,6 +165,7 @@ def test_search_finds_ops_tensors_and_weights(draw):
     for name, title in (
         ("TANH", "tanh"),
         ("block17/conv2d_0.w_0", "conv2d"),
+        ("/stage2/block21/", "conv2d"),
         ("block3/relu_0.tmp_0", "stage0/block3/relu_0.tmp_0"),
     ):
         find(page, name)
@@ -205,6 +206,8 @@ def test_colours(draw, colour, hottest):
     assert (
         "7.99 k parameters" if colour == "params" else "256 k multiply-adds"
     ) in page.inner_text("#legend")
+    find(page, "tanh")
+    assert titles(page, ".selected") == ["tanh"]
 
 
 @pytest.mark.parametrize("name", ["m.pdmodel", "m.json"])
@@ -253,6 +256,62 @@ def test_the_command_cuts_where_was_chosen(draw, name):
     cut = api.load("cut")
     assert [op.type.endswith("conv2d") for op in cut.ops].count(True) == 27
     assert [cut.inputs[0].shape, cut.outputs[0].shape] == [(-1, 4, 8, 8), (-1, 4, 8, 999)]
+
+
+def cut_at(page, key="o"):
+    page.keyboard.press(key)
+    return page.inner_text("#cut pre")
+
+
+@pytest.mark.parametrize("name", ["m.pdmodel", "m.json"])
+def test_keys_mark_the_data_of_an_op(draw, name):
+    b = api.Builder()
+    x = b.input("x", [1, 4, 2, 2])
+    slots = ("Scale", "Bias", "Mean", "Variance")
+    weights = {slot: b.parameter(slot, np.ones(4, "float32")) for slot in slots}
+    normal = b.op("batch_norm", x, **weights, is_test=True)
+    halves = b.op_results("split", normal, num=2, axis=1)
+    page = draw(saved(b.finish(halves[0] * halves[1]), name))
+    for op, shape in (("batch_norm", (1, 4, 2, 2)), ("split", (1, 2, 2, 2))):
+        find(page, op)
+        run("sh", "-c", cut_at(page) + " -f", env={"PATH": f"{BUILD}:{os.environ['PATH']}"})
+        assert [output.shape for output in api.load("cut").outputs] == [shape]
+        page.get_by_text("Clear", exact=True).click()
+
+
+def test_a_fold_can_be_cut_out(draw):
+    page = draw(saved(network()))
+    find(page, "block12")
+    page.keyboard.press("i")
+    assert "--inputs stage1/block11/relu_0.tmp_0 --outputs stage1/block12/relu_0.tmp_0" in cut_at(
+        page
+    )
+
+
+def test_the_command_of_an_edited_model_names_no_file(browser):
+    api.load(saved(network())).reshape({"x": [2, 4, 8, 8]}).draw("e.html")
+    with opened(browser, "e.html") as page:
+        find(page, "tanh")
+        assert cut_at(page).startswith("pdesc extract MODEL ") and "Save it" in page.inner_text(
+            "#cut"
+        )
+
+
+def test_an_added_op_is_at_the_op_that_reads_it(draw):
+    def chain(*kinds):
+        b = api.Builder()
+        x = b.op("relu", b.input("x", [2]))
+        for kind in kinds:
+            x = b.op(kind, x)
+        return b.finish(x)
+
+    page = draw(
+        saved(chain("exp", "abs"), "a/m.pdmodel"),
+        "--against",
+        saved(chain("exp", "sin", "cos", "abs")),
+    )
+    page.locator("#lists button", has_text="added sin").click()
+    assert titles(page, ".selected") == ["abs"]
 
 
 def test_text_from_a_model_stays_text(draw):

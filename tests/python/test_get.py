@@ -68,6 +68,16 @@ def served(server, content, path="/file.bin"):
     return server.url + path
 
 
+@pytest.mark.parametrize("name", ["m.tar", "m.tar.gz", "m.pdparams"])
+@pytest.mark.parametrize("fetch", [pdesc.get, lambda url: download.get_path_from_url(url, "root")])
+def test_an_error_with_status_200_is_not_kept(server, name, fetch):
+    url = served(server, b'{"error": "busy"}', f"/{name}")
+    with pytest.raises(pdesc.DownloadError, match=f"{name}: the file is .*JSON"):
+        fetch(url)
+    served(server, ARCHIVE, f"/{name}")
+    assert content_of(fetch(url)) == MODEL
+
+
 def content_of(folder):
     return {file.name: file.read_bytes() for file in Path(folder).iterdir()}
 

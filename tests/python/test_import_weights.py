@@ -242,6 +242,30 @@ def test_buffers_are_counted_too():
         load(pdesc.load("m"), state(mean=(first, A[0]), std=(second, C[0])))
 
 
+def test_floats_do_not_go_where_levels_are():
+    b = pdesc.Builder()
+    levels = np.arange(-6, 6, dtype="float32").reshape(4, 3, 1, 1)
+    layer = b.op("conv2d", b.input("x", [1, 3, 8, 8]), b.parameter("w", levels))
+    scale = b.parameter("s", np.ones(1, "float32"))
+    model = b.finish(b.op("fake_dequantize_max_abs", layer, scale, max_range=127.0))
+    with pytest.raises(pdesc.RefusedError, match="'w' holds the whole levels"):
+        load(model, {"w": levels / 127, "s": np.ones(1, "float32")})
+    load(model, {"w": -levels, "s": np.ones(1, "float32")})
+    assert np.array_equal(model.weights["w"], -levels)
+
+
+def test_a_model_that_was_worked_on_says_to_import_first():
+    checkpoint, exported = SAMPLES / "paddle2.6/model.pdparams", pdesc.load(SAMPLES / "paddle2.6")
+    for model, cause in (
+        (pdesc.load(SAMPLES / "lite/arm-protobuf"), "Paddle-Lite has optimised"),
+        (exported.simplify(), "made by an edit"),
+    ):
+        with pytest.raises(pdesc.RefusedError, match=cause):
+            model.weights.load(checkpoint)
+    with pytest.raises(pdesc.RefusedError, match="before it is halved"):
+        load(model_of({FIRST: A.astype("float16")}), state(w=(FIRST, B)))
+
+
 def test_part_of_the_weights_by_name(counted):
     save_file({FIRST: C}, "c.safetensors")
     assert counted.weights.load("c.safetensors").changes[1].endswith(f"values: '{SECOND}'")

@@ -150,6 +150,12 @@ def printed(dtype, shape, values):
     return "".join(f"[TensorDebug] {name} : {value}\n" for name, value in lines.items())
 
 
+def test_a_print_out_from_a_launcher():
+    lines = printed("INT64", [2, 1], "\n[[1],\n [2]]").splitlines()
+    log = "\n".join(f"[rank0]: {line}" for line in lines)
+    assert pdesc.utils.gpu_utils.parse_tensor(log).tolist() == [[1], [2]]
+
+
 def test_print_outs():
     log = "start [0]\n" + "a line between [1, 2]\n".join(
         [

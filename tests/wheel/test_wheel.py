@@ -4,7 +4,7 @@ import os
 import sys
 from pathlib import Path
 
-from helpers import CASES, borrowed_libraries, install_snippet, run
+from helpers import CASES, borrowed_libraries, exports_to_onnx, install_snippet, run
 
 USER = """
 import pdesc
@@ -24,6 +24,7 @@ def install(*arguments, **options):
     assert f"Version: {version}" in run("env/bin/pip", "show", "pdesc")
     assert "works" in run("env/bin/python", "-c", "import pdesc; pdesc.utils.run_check()")
     assert "no errors" in run("env/bin/python", "-m", "pdesc", "check", CASES / "two-layers")
+    exports_to_onnx("env/bin")
     return next(Path("env").glob("lib/*/site-packages/pdesc"))
 
 
@@ -37,5 +38,5 @@ def test_from_a_folder_with_its_types(origin):
 
 def test_from_a_git_url_with_every_library_inside(origin):
     package = install(f"git+{origin.as_uri()}")
-    for binary in (package / "bin/pdesc", *package.glob("_core.*.so")):
+    for binary in (package / "bin/pdesc", *package.glob("_core*.so")):
         assert borrowed_libraries(binary, package) == []

@@ -37,4 +37,8 @@ bool IsPagePath(const std::filesystem::path& path);
 absl::Status SavePage(const AnyModel& model, const std::filesystem::path& path,
                       const PageOptions& options = {}, bool overwrite = false);
 
+// SaveDrawing, with the folds named as on the model's page.
+absl::Status SaveDrawingOfModel(const AnyModel& model, const std::filesystem::path& path,
+                                const Selection& selection = {}, bool overwrite = false);
+
 }  // namespace pdesc

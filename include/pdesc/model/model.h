@@ -77,7 +77,8 @@ class Model {
   Origin origin_;
   std::shared_ptr<const Belongings> belongings_;
   bool unusable_ = false;
-  bool weight_names_changed_ = false;  // Since loading.
+  bool is_edited_ = false;  // Since loading, as is the next.
+  bool weight_names_changed_ = false;
 };
 
 // Model::WithWeights for many calls in a row, each of which costs only as much as it replaces.

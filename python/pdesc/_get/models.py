@@ -18,6 +18,7 @@ from pdesc._errors import (
     ModelWarning,
 )
 from pdesc._files import load
+from pdesc._get.contents import require_as_named
 from pdesc._get.digest import Digest, short_hash
 from pdesc._get.folders import cache_folder, copy_out, locked
 from pdesc._get.sources import Source, did_you_mean, in_paddlex_cache, official_name, sources_of
@@ -98,8 +99,7 @@ def _fetch_unpacked(url: str, digest: Digest | None, transfer: Transfer, work: P
     made = _emptied(work / "made")
     try:
         if not _core.is_archive(file) or file.suffix == ".npz":
-            if _core.is_stand_in(file):
-                raise DownloadError(f"{file}: the file is {_core.identify(file)}")
+            require_as_named(file)
             file.rename(made / file_name(url))
             return made
         _core.load_archive(file).unpack(made)

@@ -181,7 +181,11 @@ def _step_in(item: Any) -> Step:
     if isinstance(item, str):
         return item, {}
     name, options = (item["type"], item) if "type" in item else next(iter(item.items()))
-    return str(name), {key: value for key, value in (options or {}).items() if value is not None}
+    return str(name), {
+        key: int(value) if isinstance(value, str) and value.isdecimal() else value
+        for key, value in (options or {}).items()
+        if value is not None
+    }
 
 
 def _steps_in(side_files: Mapping[str, bytes]) -> tuple[str, list[Step]]:
@@ -256,9 +260,12 @@ class Pictures:
                 f"a picture has 1 or 3 channels, and does not fit the input {self._image}"
             )
         self._config, steps = _steps_in(side_files)
-        self._is_bgr = any(
-            name == "DecodeImage" and options.get("img_mode") == "BGR" for name, options in steps
-        ) != any(options.get("to_bgr", False) for _, options in steps)
+        modes = {str(options.get("img_mode") or "RGB").upper() for _, options in steps}
+        if unknown := modes - {"RGB", "BGR", "GRAY"}:
+            raise InvalidError(
+                f"{self._config}: img_mode is RGB, BGR or GRAY, not {min(unknown)!r}"
+            )
+        self._is_bgr = ("BGR" in modes) != any(options.get("to_bgr", False) for _, options in steps)
         self._steps = [step for step in steps if _changes_pixels(step[0])]
         for name, _ in self._steps:
             if not name[:1].isupper() or not hasattr(_Picture, name):

@@ -1,6 +1,7 @@
 """Paddle's download functions, over the code of `pdesc.get`."""
 
 import os
+import tarfile
 from contextlib import suppress
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from pdesc._errors import (
     PaddleAssertionError,
     UnsupportedError,
 )
+from pdesc._get.contents import require_as_named
 from pdesc._get.digest import Digest, short_hash
 from pdesc._get.folders import locked
 from pdesc._get.transfer import Transfer
@@ -52,6 +54,10 @@ def get_path_from_url(
         if not (check_exist and file.is_file() and _fits(file, digest)):
             file.parent.mkdir(exist_ok=True)
             _fetch(url, file, digest)
+        if decompress and _core.kind_of(file) == "other archive" and tarfile.is_tarfile(file):
+            raise UnsupportedError(
+                f"{file}: only tar, gzip and zip are unpacked; pass decompress=False"
+            )
         return os.fspath(_unpacked(file, url) if decompress and _core.is_archive(file) else file)
 
 
@@ -60,17 +66,13 @@ def _fetch(url: str, file: Path, digest: Digest | None) -> None:
     hidden = file.with_name(f".whole-{file.name}")
     Transfer(retries=2).fetch(url, hidden, digest, label=file.name)
     try:
-        if (
-            not digest
-            and _core.is_stand_in(hidden)
-            and file.suffix not in (".htm", ".html", ".xml")
-        ):
-            raise DownloadError(f"{shown(url)}: the file is {_core.identify(hidden)}")
+        if not digest:
+            require_as_named(hidden)
         if not digest and _core.is_archive(hidden):
             with suppress(UnsupportedError, LimitError):
                 _core.load_archive(hidden)
         hidden.replace(file)
-    except DamagedError as error:
+    except (DamagedError, DownloadError) as error:
         raise DownloadError(str(error).replace(str(hidden), shown(url))) from None
     finally:
         hidden.unlink(missing_ok=True)

@@ -49,9 +49,9 @@ absl::StatusOr<Differences> DiffCheckpoints(const TrainingCheckpoint& a,
 absl::StatusOr<Differences> DiffWithCheckpoint(const Model& model,
                                                const TrainingCheckpoint& checkpoint,
                                                bool model_is_first, std::string_view prefix) {
-  RETURN_IF_ERROR(At(model.origin().program.native(), model.weights().status()));
+  RETURN_IF_ERROR(At(model.origin().program, model.weights().status()));
   ASSIGN_OR_RETURN(const WeightMatch match,
-                   At(checkpoint.path.native(), MatchWeights(model, checkpoint, prefix)));
+                   At(checkpoint.path, MatchWeights(model, checkpoint, prefix)));
   Differences found;
   for (const auto& [name, key] : match.keys) {
     const size_t before = found.size();
@@ -73,7 +73,7 @@ absl::StatusOr<Model> AsComparable(const AnyModel& any) {
   if (!lite) return std::get<Model>(any);
   if (absl::IsNotFound(lite->weights.status())) return Model(lite->program);
   RETURN_IF_ERROR(lite->weights.status());
-  return At(lite->path.native(), Model::Create(lite->program, *lite->weights));
+  return At(lite->path, Model::Create(lite->program, *lite->weights));
 }
 
 void DiffBuilds(const LiteModel& a, const LiteModel& b, Differences& found) {

@@ -64,10 +64,11 @@ class Differ {
       other ? CompareOps(step, *other) : Add(DiffKind::kOp, "removed " + Label(step));
     }
     at_op_ = nullptr;
+    const auto places = PlacesOfAdded();
     for (const Step& step : new_) {
-      // One that was added is at the last that both have.
-      const Step* other = PartnerOf(step.node);
-      other ? void(at_op_ = other->node) : Add(DiffKind::kOp, "added " + Label(step));
+      if (PartnerOf(step.node)) continue;
+      at_op_ = places.contains(step.node) ? places.at(step.node) : nullptr;
+      Add(DiffKind::kOp, "added " + Label(step));
     }
     at_op_ = nullptr;
     if ((old_graph_.cut_short() || new_graph_.cut_short()) && a_.program() != b_.program())
@@ -104,6 +105,19 @@ class Differ {
   const Step* PartnerOf(const Node* node) const {
     const auto found = partners_.find(node);
     return found == partners_.end() ? nullptr : found->second;
+  }
+
+  // For an op that was added, the op of the first model that its result leads to.
+  absl::flat_hash_map<const Node*, const Node*> PlacesOfAdded() const {
+    absl::flat_hash_map<const Node*, const Node*> places;
+    for (auto step = new_.rbegin(); step != new_.rend(); ++step) {
+      const Step* other = PartnerOf(step->node);
+      const Node* place = other ? other->node : places[step->node];
+      for (const Use* use : step->inputs) {
+        if (place && use->value && use->value->producer) places[use->value->producer] = place;
+      }
+    }
+    return places;
   }
 
   bool ArePartners(const Node* a, const Node* b) const {

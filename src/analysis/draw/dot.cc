@@ -33,10 +33,11 @@ std::string SizeOf(const VarDesc& var) { return var.TryGetDataType() ? ShapeText
 
 class DotWriter {
  public:
-  DotWriter(const Graph& graph, const Sketch& sketch, size_t boxes_shown)
+  DotWriter(const Graph& graph, const Sketch& sketch, size_t boxes_shown,
+            const std::map<std::string, std::string>& keys)
       : graph_(graph), sketch_(sketch), closed_(sketch.boxes.size()) {
     if (sketch.boxes.size() <= boxes_shown) return;
-    root_ = FoldOf(sketch, boxes_shown);
+    root_ = FoldOf(sketch, boxes_shown, keys);
     FindClosed(root_, "");
   }
 
@@ -164,8 +165,9 @@ class DotWriter {
 
 }  // namespace
 
-std::string WriteDot(const Graph& graph, const Sketch& sketch, size_t boxes_shown) {
-  return DotWriter(graph, sketch, boxes_shown).Write();
+std::string WriteDot(const Graph& graph, const Sketch& sketch, size_t boxes_shown,
+                     const std::map<std::string, std::string>& keys) {
+  return DotWriter(graph, sketch, boxes_shown, keys).Write();
 }
 
 std::string ShapeText(absl::Span<const int64_t> dims) {

@@ -8,6 +8,7 @@
 #include <absl/strings/match.h>
 #include <absl/strings/str_join.h>
 
+#include "model/match_weights.h"
 #include "support/strings.h"
 
 namespace pdesc {
@@ -30,7 +31,7 @@ struct PathStep {
 using BoxPath = std::vector<PathStep>;
 
 // The loops and branches around it, each in its own scope, and then the rest of its scope.
-BoxPath PathOf(const Node& node) {
+BoxPath NestOf(const Node& node) {
   std::vector<const Node*> nest = {&node};
   while (nest.back()->region->owner) nest.push_back(nest.back()->region->owner);
   BoxPath path;
@@ -60,7 +61,7 @@ class Folder {
       : boxes_(sketch.boxes), crossing_(boxes_.size() + 1) {
     absl::flat_hash_map<const Value*, std::pair<int, int>> spans;
     for (int i = 0; i < std::ssize(boxes_); ++i) {
-      paths_.push_back(PathOf(*boxes_[i].node));
+      paths_.push_back(NestOf(*boxes_[i].node));
       if (StartsALayer(boxes_[i])) {
         const std::string name = NameOfWeight(*boxes_[i].weights[0]);
         const auto key = keys.find(name);
@@ -99,7 +100,10 @@ class Folder {
       const PathStep& step = paths_[first][depth];
       int stop = first + 1;
       while (stop < end && paths_[stop].size() > depth && paths_[stop][depth] == step) ++stop;
-      Folds inner = ByPath(first, stop, depth + 1);
+      // A loop's or a branch's own box is never folded with what it runs.
+      const bool ends_with_owner = boxes_[stop - 1].node == step.owner;
+      Folds inner = ByPath(first, stop - int{ends_with_owner}, depth + 1);
+      if (ends_with_owner) inner.push_back({stop - 1, stop});
       if (inner.size() == 1 && !inner[0].is_box())
         inner[0].title = Cat(step.title, "/", inner[0].title);
       if (inner.size() == 1 || (!step.owner && std::cmp_less(stop - first, kFewestBoxesInAFold))) {
@@ -335,6 +339,12 @@ class Folder {
 };
 
 }  // namespace
+
+std::map<std::string, std::string> KeysOfWeights(const AnyModel& model) {
+  const auto* whole = std::get_if<Model>(&model);
+  const std::map<std::string, std::string> none;
+  return whole ? StructuredNamesOf(*whole).value_or(none) : none;
+}
 
 Fold FoldOf(const Sketch& sketch, size_t boxes_shown,
             const std::map<std::string, std::string>& keys) {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "analysis/draw/sketch.h"
+#include "pdesc/model/any_model.h"
 
 // A sketch's boxes as a tree, by the model's own structure: loops and branches, then scopes, then
 // layers and blocks, which few tensors cross between, and then those that repeat.
@@ -27,5 +28,8 @@ struct Fold {
 // checkpoint, if they are known, and give titles where there are no scopes.
 Fold FoldOf(const Sketch& sketch, size_t boxes_shown,
             const std::map<std::string, std::string>& keys = {});
+
+// The `keys` of a model. A side file that cannot be read only leaves them out.
+std::map<std::string, std::string> KeysOfWeights(const AnyModel& model);
 
 }  // namespace pdesc

@@ -113,7 +113,18 @@ class Sketcher {
         for (const Use& operand : source->operands) Trace(operand, slot, box);
       }
     }
-    if (is_from_outside) box.inputs.push_back({value, slot, kFromOutside});
+    if (is_from_outside) box.inputs.push_back({value, slot, StartOf(*value)});
+  }
+
+  // The box that gives a loop's argument its first value.
+  int StartOf(const Value& value) const {
+    const Node* maker = value.kind == Value::kArgument && !value.sources.empty() && value.sources[0]
+                            ? value.sources[0]->producer
+                            : nullptr;
+    const auto found = sketch_.box_of.find(maker);
+    const bool has_box = found != sketch_.box_of.end() &&
+                         sketch_.boxes[found->second].node == maker && maker->order < value.order;
+    return has_box ? found->second : kFromOutside;
   }
 
   const Graph& graph_;

@@ -13,7 +13,7 @@
 #include "analysis/page/spread.h"
 #include "analysis/shapes.h"
 #include "desc/attribute_storage.h"
-#include "model/match_weights.h"
+#include "model/model_access.h"
 #include "support/json_writer.h"
 #include "support/status.h"
 
@@ -80,6 +80,7 @@ class FactWriter {
       : model_(std::get_if<Model>(&model)),
         path_(model_ ? model_->origin().program : std::get<LiteModel>(model).path),
         weights_(WeightsOf(model)),
+        keys_(KeysOfWeights(model)),
         options_(options),
         graph_(program) {}
 
@@ -87,6 +88,9 @@ class FactWriter {
     ASSIGN_OR_RETURN(const NodeSet selected, SelectNodes(graph_, options_.selection));
     sketch_ = SketchOf(graph_, selected);
     if (sketch_.boxes.empty()) return absl::NotFoundError("there is no op to draw");
+    for (const auto& [node, box] : sketch_.box_of) {
+      if (sketch_.boxes[box].node != node) absorbed_[box].insert(node->op->Type());
+    }
     json_.Open('{');
     WriteOverview();
     json_.Key("ops").Open('[');
@@ -96,8 +100,7 @@ class FactWriter {
     json_.Close(']').Key("weights").Open('[');
     for (const std::string& name : weight_names_.items()) RETURN_IF_ERROR(WriteWeight(name));
     json_.Close(']').Key("root");
-    WriteFold(FoldOf(sketch_, kBoxesAtFirst,
-                     model_ ? StructuredNamesOf(*model_).value_or(NameTable()) : NameTable()));
+    WriteFold(FoldOf(sketch_, kBoxesAtFirst, keys_));
     WriteLists();
     json_.Key("texts").Open('[');
     for (const std::string& text : texts_.items()) json_.String(text);
@@ -109,7 +112,7 @@ class FactWriter {
 
   // Paddle-Lite's ops are its own, so nothing is inferred of them.
   void WriteOverview() {
-    Text("title", path_.empty() ? "model" : path_.native());
+    Text("title", path_.empty() ? "model" : ToText(path_));
     json_.Key("notes").Open('[');
     if (model_) {
       const Costs costs = CountCosts(graph_, options_.custom_ops);
@@ -123,12 +126,20 @@ class FactWriter {
             "Some multiply-adds are not counted, since sizes are open. Reshape the model to fix "
             "them.");
     }
-    if (!weights_.ok())
+    json_.String(
+        "An op that only holds or hands over a weight or a constant counts as a part of its "
+        "reader. A weight that no op here reads is left out.");
+    if (model_ && model_->HasUnusableWeights()) {
       json_.String(Cat("No values of weights are shown: ", MessageOf(weights_.status()), "."));
+    } else if (!weights_.ok()) {
+      json_.String("The values of the weights were not loaded.");
+    }
     json_.Close(']');
     if (!model_) return;
-    json_.Key("source").String(ShellWord(path_.empty() ? "MODEL" : path_.native()));
-    if (!options_.params.empty()) json_.Key("params").String(ShellWord(options_.params.native()));
+    const bool is_on_disk = !path_.empty() && !ModelAccess::IsEdited(*model_);
+    if (is_on_disk) json_.Key("source").String(ShellWord(ToText(path_)));
+    if (is_on_disk && !options_.params.empty())
+      json_.Key("params").String(ShellWord(ToText(options_.params)));
     json_.Key("is_json").Bool(OwnFormat(graph_.program()) != Format::kBinary);
   }
 
@@ -145,6 +156,8 @@ class FactWriter {
       json_.Key("scope").Int(texts_(Printable(absl::StrJoin(scope, "/"))));
     if (const std::string line = LineThatMade(*node.op); !line.empty())
       json_.Key("line").Int(texts_(line));
+    if (const auto inside = absorbed_.find(sketch_.box_of.at(&node)); inside != absorbed_.end())
+      json_.Key("absorbed").Int(texts_(Printable(absl::StrJoin(inside->second, ", "))));
     json_.Key("inputs").Open('[');
     for (const Wire& wire : box.inputs)
       json_.Ints(std::array{tensors_(wire.value), wire.from, texts_(Printable(wire.slot))});
@@ -156,9 +169,9 @@ class FactWriter {
     }
     json_.Close(']').Key("outputs").Open('[');
     for (const Use& use : node.results) {
-      for (const Value* value :
-           use.kind == Use::kNamed ? TensorsOf(use) : absl::Span<Value* const>()) {
-        if (value && value->var && !value->var->Persistable() && node.role != Role::kOutput)
+      for (const Value* value : TensorsOf(use)) {
+        if (value && value->var && !value->var->Persistable() && node.role != Role::kOutput &&
+            (use.kind == Use::kNamed || value->is_read))
           json_.Int(tensors_(value));
       }
     }
@@ -204,6 +217,7 @@ class FactWriter {
       Text("type", DataTypeName(*type));
       Text("shape", is_inferred ? ShapeText(Declared(*value.fact.dims)) : ShapeText(var.Dims()));
     }
+    if (value.kind == Value::kArgument) json_.Key("is_argument").Bool(true);
     // Only block 0 can be cut.
     if (model_ && value.region == &graph_.root() && var.GetType() == proto::VarType::LOD_TENSOR)
       json_.Key("word").String(ShellWord(var.Name()));
@@ -214,6 +228,7 @@ class FactWriter {
     const VarDesc& var = *declared_.at(name);
     json_.Open('{');
     Text("name", name);
+    if (keys_.contains(name)) Text("key", keys_.at(name));
     if (const std::optional<DataType> type = var.TryGetDataType()) {
       Text("type", DataTypeName(*type));
       Text("shape", ShapeText(var.Dims()));
@@ -263,6 +278,7 @@ class FactWriter {
     Text("label", label);
     Text("message", message);
     Text("advice", advice);
+    if (boxes.empty() && !ops.empty()) json_.Key("is_elsewhere").Bool(true);
     json_.Key("ops").Ints(boxes).Close('}');
   }
 
@@ -282,8 +298,10 @@ class FactWriter {
     if (!options_.findings_title.empty()) {
       start_list(options_.findings_title);
       for (const Finding& found : options_.findings) {
+        const bool is_of_every_op = found.code == "call-stack-paths";
         WriteMark(found.severity == Severity::kError ? "error" : "warning", found.code,
-                  found.message, found.advice, found.ops, found.variable.value_or(""));
+                  found.message, found.advice, is_of_every_op ? decltype(found.ops)() : found.ops,
+                  found.variable.value_or(""));
       }
       json_.Close(']').Close('}');
     }
@@ -299,6 +317,7 @@ class FactWriter {
   const Model* model_;  // Null for a Paddle-Lite model.
   const std::filesystem::path& path_;
   const absl::StatusOr<const Weights*> weights_;
+  const NameTable keys_;
   const PageOptions& options_;
   Graph graph_;
   Sketch sketch_;
@@ -308,6 +327,8 @@ class FactWriter {
   Numbering<std::string> weight_names_;
   absl::flat_hash_map<std::string, const VarDesc*> declared_;
   absl::flat_hash_map<const Node*, int64_t> costs_;  // Negative if unknown.
+  absl::flat_hash_map<int, std::set<std::string>>
+      absorbed_;  // The types of the other ops in a box.
   absl::flat_hash_map<std::pair<int, int>, int> at_place_;
   // The boxes that read a weight, or the first that writes another variable.
   std::map<std::string, std::vector<int>, std::less<>> readers_;

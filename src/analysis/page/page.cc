@@ -48,7 +48,7 @@ bool IsPagePath(const Path& path) { return EndingOf(path) == ".html" || EndingOf
 
 absl::Status SavePage(const AnyModel& model, const Path& path, const PageOptions& options,
                       bool overwrite) {
-  if (!IsPagePath(path)) return At(path.native(), Invalid("a page must end in .html"));
+  if (!IsPagePath(path)) return At(path, Invalid("a page must end in .html"));
   if (Exists(path) && !overwrite) return AlreadyThere(path);
   ASSIGN_OR_RETURN(std::string page, ToHtml(model, options));
   return ReplaceFile(path, {Blob(std::move(page))});

@@ -124,15 +124,17 @@ absl::StatusOr<Weights> ReadWeightsBeside(const Storage& storage, const Path& pa
   MemoryBudget budget(limits);
   const auto read = [&](const Path& file, bool is_one) -> absl::StatusOr<Weights> {
     ASSIGN_OR_RETURN(const Blob bytes, storage.OpenFile(file, Hold::kReopen));
-    return At(file.native(), ReadPlainWeights(bytes, is_one, budget));
+    return At(file, ReadPlainWeights(bytes, is_one, budget));
   };
   if (const Path all = path.parent_path() / "param.nb"; storage.IsFile(all))
     return read(all, false);
   Weights weights;
+  DistinctNames names;
   for (const std::string& name : DeclaredWeightNames(program)) {
     ASSIGN_OR_RETURN(const Path file, VariableFile(path.parent_path(), name + ".nb"));
+    if (!storage.IsInArchive(file)) RETURN_IF_ERROR(At(path, AddFileName(names, name)));
     if (weights.empty() && !storage.IsFile(file))
-      return At(path.native(), absl::NotFoundError("there is no param.nb beside it"));
+      return At(path, absl::NotFoundError("there is no param.nb beside it"));
     ASSIGN_OR_RETURN(Weights one, read(file, true));
     weights.merge(one);
   }
@@ -169,10 +171,10 @@ absl::StatusOr<LiteModel> ParseLiteModel(const Blob& bytes, const Limits& limits
 absl::StatusOr<LiteModel> ReadLiteModel(const Storage& storage, const Path& path,
                                         const Limits& limits) {
   ASSIGN_OR_RETURN(const Blob file, storage.OpenFile(path));
-  ASSIGN_OR_RETURN(LiteModel model, At(path.native(), ParseLiteModel(file, limits)));
+  ASSIGN_OR_RETURN(LiteModel model, At(path, ParseLiteModel(file, limits)));
   model.path = path;
   if (model.meta_version) {
-    model.weights = At(path.native(), std::move(model.weights));
+    model.weights = At(path, std::move(model.weights));
   } else {
     Attach(ReadWeightsBeside(storage, path, model.program, limits), model);
   }

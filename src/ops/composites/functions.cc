@@ -1,5 +1,7 @@
 // Functions of each element that follow from a few others.
 
+#include <numbers>
+
 #include "ops/families/family.h"
 #include "ops/families/versions.h"
 
@@ -40,7 +42,7 @@ Term HardShrink(Defining& d) {
 Term Atan2(Defining& d) {
   const Terms pair = Together({d.Data("X1"), d.Data("X2")});
   const Term angle = (pair[0].Abs() / Max(pair[1].Abs(), 1e-37)).Apply("atan");
-  const Term upper = Choose(HasSign(pair[1]), M_PI - angle, angle);
+  const Term upper = Choose(HasSign(pair[1]), std::numbers::pi - angle, angle);
   return Choose(HasSign(pair[0]), -upper, upper);
 }
 
@@ -150,8 +152,8 @@ std::vector<OpDef> FunctionOps() {
       Mapping("expm1",
               [](Defining& d) { return (d.Data() * 0.5).Apply("tanh") * (Exp(d.Data()) + 1); }),
       Mapping("log1p", OfInput<Log1p>),
-      Mapping("log2", [](Defining& d) { return Log(d.Data()) / M_LN2; }),
-      Mapping("log10", [](Defining& d) { return Log(d.Data()) / M_LN10; }),
+      Mapping("log2", [](Defining& d) { return Log(d.Data()) / std::numbers::ln2; }),
+      Mapping("log10", [](Defining& d) { return Log(d.Data()) / std::numbers::ln10; }),
       Mapping("logit", Logit, {Float("eps", 1e-6).WideInPir(4)}),
       Mapping("logsigmoid", [](Defining& d) { return -(-d()).Apply("softplus"); }),
       Mapping("softsign", [](Defining& d) { return d() / (d().Abs() + 1); }),
@@ -211,7 +213,8 @@ std::vector<OpDef> FunctionOps() {
               [](Defining& d) {
                 if (!IsReal(d().type())) Refuse("it is complex");
                 const Term x = d.Data();
-                return Choose(x < 0, x.Like(M_PI), Choose(x.Apply("isnan_v2"), x, x.Like(0)));
+                return Choose(x < 0, x.Like(std::numbers::pi),
+                              Choose(x.Apply("isnan_v2"), x, x.Like(0)));
               }),
   };
 }

@@ -1,5 +1,7 @@
 // Special functions. Their definitions are as close as float32 allows, and decline float64.
 
+#include <numbers>
+
 #include "ops/families/family.h"
 
 namespace pdesc::ops {
@@ -27,11 +29,11 @@ Term LogGamma(const Term& x) {
   const Term z = positive + kStirlingShift;
   const Term inverse = 1 / z;
   Term sum =
-      z * (z.Apply("log") - 1) - (z * (0.5 / M_PI)).Apply("log") * 0.5 +
+      z * (z.Apply("log") - 1) - (z * (0.5 / std::numbers::pi)).Apply("log") * 0.5 +
       Polynomial(inverse * inverse, {-1.0 / 1680, 1.0 / 1260, -1.0 / 360, 1.0 / 12}) * inverse;
   for (int i = 0; i < kStirlingShift; ++i) sum = sum - (positive + i).Apply("log");
-  const Term sine = (Overhang(x.Abs()).Abs() * M_PI).Apply("sin");
-  return Choose(x < 0, std::log(M_PI) - (sine.Apply("log") + sum), sum);
+  const Term sine = (Overhang(x.Abs()).Abs() * std::numbers::pi).Apply("sin");
+  return Choose(x < 0, std::log(std::numbers::pi) - (sine.Apply("log") + sum), sum);
 }
 
 Term Digamma(const Term& x) {
@@ -41,8 +43,8 @@ Term Digamma(const Term& x) {
   Term sum = z.Apply("log") - 0.5 / z -
              Polynomial(square, {-1.0 / 240, 1.0 / 252, -1.0 / 120, 1.0 / 12}) * square;
   for (int i = 0; i < kStirlingShift; ++i) sum = sum - 1 / (positive + i);
-  const Term angle = Overhang(x.Abs()) * M_PI;
-  return Choose(x < 0, sum + angle.Apply("cos") / angle.Apply("sin") * M_PI, sum);
+  const Term angle = Overhang(x.Abs()) * std::numbers::pi;
+  return Choose(x < 0, sum + angle.Apply("cos") / angle.Apply("sin") * std::numbers::pi, sum);
 }
 
 // erfinv(x) / x is smooth in w. These interpolate it at Chebyshev's points, to within 3e-7.
@@ -65,7 +67,7 @@ Term ScaledBessel(const Term& x) {
   constexpr int kPoints = 18;
   Numbers rates, weights;
   for (int i = 0; i < kPoints; ++i) {
-    const double angle = (i + 0.5) * M_PI / kPoints;
+    const double angle = (i + 0.5) * std::numbers::pi / kPoints;
     rates.emplace_back(std::cos(angle) - 1);
     weights.emplace_back(std::pow(std::sin(angle), 2 * kOrder) / kPoints);
   }
@@ -76,7 +78,7 @@ Term ScaledBessel(const Term& x) {
   const Term size = flat.Abs();
   const Term integral =
       ((size.Unsqueeze({1}) * row(rates)).Apply("exp") * row(weights)).Reduce("reduce_sum", {1});
-  std::vector<double> series = {1 / std::sqrt(2 * M_PI)};
+  std::vector<double> series = {1 / std::sqrt(2 * std::numbers::pi)};
   for (int k = 1; k < 5; ++k)
     series.insert(series.begin(), series[0] * ((2 * k - 1) * (2 * k - 1) - 4 * kOrder) / (8 * k));
   const Term large = Max(size, 1);

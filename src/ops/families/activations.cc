@@ -1,5 +1,7 @@
 // Ops that give one tensor of the shape of their input.
 
+#include <numbers>
+
 #include "ops/families/family.h"
 #include "ops/families/versions.h"
 
@@ -67,9 +69,10 @@ const Operand* GeluToOnnx(Call& c, Onnx& o) {
   const bool is_rough = c.Flag("approximate");
   if (o.opset() >= 20) return o.Node("Gelu", {x}, {{"approximate", is_rough ? "tanh" : "none"}});
   const Operand* curve =
-      is_rough ? o.Unary("tanh", o.Times(x, o.Scale(o.Times(x, x), 0.044715 * std::sqrt(M_2_PI),
-                                                    std::sqrt(M_2_PI))))
-               : o.Unary("erf", o.Over(x, ConstantLike(c, M_SQRT2, o)));
+      is_rough ? o.Unary("tanh", o.Times(x, o.Scale(o.Times(x, x),
+                                                    0.044715 * std::sqrt(2 * std::numbers::inv_pi),
+                                                    std::sqrt(2 * std::numbers::inv_pi))))
+               : o.Unary("erf", o.Over(x, ConstantLike(c, std::numbers::sqrt2, o)));
   return o.Scale(o.Times(x, o.Scale(curve, 1, 1)), 0.5);
 }
 
@@ -143,9 +146,10 @@ Term DefineDropout(Defining& d) {
 // Near 0, where that quotient has no digits left, it is its series.
 Term ErfFromGelu(Defining& d) {
   const Term x = d().Apply("clip", {{"min", -6}, {"max", 6}});
-  const Term far = Max(x.Abs(), 0.1) * M_SQRT2;
+  const Term far = Max(x.Abs(), 0.1) * std::numbers::sqrt2;
   const Term square = x * x;
-  return Choose(x.Abs() < 0.1, x * ((square * (square * 0.1 - 1.0 / 3) + 1) * M_2_SQRTPI),
+  return Choose(x.Abs() < 0.1,
+                x * ((square * (square * 0.1 - 1.0 / 3) + 1) * (2 * std::numbers::inv_sqrtpi)),
                 (far.Apply("gelu") / far * 2 - 1) * x.Apply("sign"));
 }
 
