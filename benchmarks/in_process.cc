@@ -8,6 +8,7 @@
 #include <nlohmann/json.hpp>
 
 #include <protozero/pbf_reader.hpp>
+#include <simdjson.h>
 
 #include "pdesc/pdesc.h"
 
@@ -54,6 +55,8 @@ void AddProgram(const std::string& path) {
   if (pdesc::Identify(bytes) == pdesc::FileKind::kPirProgram) {
     Add("load", path, [=] { return pdesc::LoadProgram(path).ok(); });
     Add("nlohmann", path, [=] { return nlohmann::json::parse(bytes).is_object(); });
+    Add("simdjson", path,
+        [=] { return simdjson::dom::parser().parse(bytes).error() == simdjson::SUCCESS; });
     return;
   }
   Add("trimmed", path,

@@ -60,11 +60,13 @@ def parsing(models: Sequence[pdesc.Model], _: argparse.Namespace) -> Iterator[Ro
         times |= json_of([*in_paddle(3), "time", path])
         pir = [
             ("`ParseProgram`", "parse", "`nlohmann::json::parse`", "nlohmann"),
+            ("`ParseProgram`", "parse", "simdjson's bare parse", "simdjson"),
             ("`LoadProgram`", "load", "Paddle's loader", "paddle"),
         ]
         legacy = [
             ("`ParseProgram`", "parse", "libprotobuf", "stock"),
             ("`ParseProgram`", "parse", "Paddle's `ProgramDesc`", "paddle"),
+            ("`ParseProgram`", "parse", "upb", "upb"),
             ("without call stacks", "trimmed", "libprotobuf", "stock"),
             ("`ReadSignature`", "signature", "upb", "upb"),
             ("`ReadSignature`", "signature", "a bare walk", "walk"),

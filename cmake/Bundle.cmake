@@ -26,18 +26,22 @@ function(pdesc_install_bundled target destination libraries)
 endfunction()
 
 # Finding forty shared libraries takes as long as inspecting a model does. Where Debian's static
-# protobuf and Abseil are there, a program links those first, and the shared ones then drop out.
+# ones are there, a program links those first, and the shared ones then drop out.
 function(pdesc_prefer_archives target)
   get_filename_component(folder "${Protobuf_LIBRARY_RELEASE}" DIRECTORY)
   file(GLOB archives "${folder}/libabsl_*.a")
-  find_package(ZLIB QUIET)
-  if(NOT CMAKE_SYSTEM_NAME STREQUAL Linux OR NOT EXISTS "${folder}/libprotobuf.a" OR NOT archives
-     OR NOT ZLIB_FOUND)
+  if(NOT CMAKE_SYSTEM_NAME STREQUAL Linux OR NOT archives)
     return()
   endif()
-  list(APPEND archives ${folder}/libprotobuf.a)
-  target_link_libraries(${target} PRIVATE $<TARGET_FILE:pdesc> -Wl,--as-needed,--start-group
-                                          ${archives} -Wl,--end-group ZLIB::ZLIB)
+  foreach(name protobuf z glog gflags lzma yaml utf8proc archive bz2 zstd nettle)
+    if(EXISTS ${folder}/lib${name}.a)
+      list(APPEND archives ${folder}/lib${name}.a)
+    endif()
+  endforeach()
+  # glog's libunwind stays shared. It comes after libgcc_s, so that it does not unwind exceptions.
+  file(GLOB shared ${folder}/libunwind.so ${folder}/libz.so)
+  target_link_libraries(${target} PRIVATE $<TARGET_FILE:pdesc> -Wl,--as-needed gcc_s
+                                          -Wl,--start-group ${archives} -Wl,--end-group ${shared})
   set_target_properties(${target} PROPERTIES PDESC_ARCHIVES "${archives}")
 endfunction()
 

@@ -8,7 +8,8 @@ declare -A source_options=(
   [libyaml]="-DYAML_STATIC_LIB_NAME=yaml"
   [utf8proc]=""
   [simdjson]="-DSIMDJSON_ENABLE_THREADS=OFF"
-  [google-glog]="$(printf -- '-DWITH_%s=OFF ' GFLAGS GTEST SYMBOLIZE UNWIND)"
+  # Asking for the user's name would load another machine's libraries into a static program.
+  [google-glog]="-DHAVE_PWD_H=OFF $(printf -- '-DWITH_%s=OFF ' GFLAGS GTEST SYMBOLIZE UNWIND)"
   [abseil]="-DABSL_PROPAGATE_CXX_STD=ON -DCMAKE_CXX_STANDARD=20"
   [protobuf]="$(printf -- '-Dprotobuf_%s=OFF ' BUILD_PROTOC_BINARIES BUILD_TESTS WITH_ZLIB)"
 )
@@ -60,7 +61,7 @@ set(CMAKE_SYSTEM_PROCESSOR $processor)
 set(CMAKE_C_COMPILER "$tools-gcc$ending")
 set(CMAKE_CXX_COMPILER "$tools-g++$ending")
 set(CMAKE_C_FLAGS_INIT "-ffunction-sections -ffile-prefix-map=$sources=.")
-set(CMAKE_CXX_FLAGS_INIT "\${CMAKE_C_FLAGS_INIT} -ffile-prefix-map=$prefix=.")
+set(CMAKE_CXX_FLAGS_INIT "\${CMAKE_C_FLAGS_INIT} -ffile-prefix-map=$prefix=. -DUTF8PROC_STATIC")
 set(CMAKE_C_FLAGS_RELEASE "-O2 -DNDEBUG" CACHE STRING "")
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG" CACHE STRING "")
 set(CMAKE_FIND_ROOT_PATH "$prefix")
@@ -94,6 +95,7 @@ install_with_cmake() {
     -DCMAKE_POSITION_INDEPENDENT_CODE=ON -DBUILD_SHARED_LIBS=OFF -DBUILD_TESTING=OFF \
     ${source_options[$1]}
   cmake --build "$build" --target install
+  [[ ! -e $prefix/lib/libarchive_static.a ]] || mv "$prefix"/lib/libarchive{_static,}.a
   rm -f "$prefix"/lib/{*.so,*.so.*,*.dll.a} "$prefix"/bin/*.dll # libarchive makes both kinds.
 }
 

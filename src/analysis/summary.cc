@@ -36,9 +36,10 @@ Summary Summarize(const ProgramDesc& program) {
       ++summary.ops;
       ++summary.op_types[op.Type()];
       const proto::OpDesc::Attr* call_stack = op.FindAttr("op_callstack");
-      const uint64_t call_stack_bytes = call_stack ? call_stack->ByteSizeLong() : 0;
+      const uint64_t op_bytes = op.Proto()->ByteSizeLong();  // It notes the size of each part.
+      const uint64_t call_stack_bytes = call_stack ? call_stack->GetCachedSize() : 0;
       summary.call_stack_bytes += call_stack_bytes;
-      summary.op_bytes += op.Proto()->ByteSizeLong() - call_stack_bytes;
+      summary.op_bytes += op_bytes - call_stack_bytes;
     }
   }
   for (const auto& [name, var] : DeclaredWeights(program)) {

@@ -72,7 +72,7 @@ std::vector<std::string> WordsToParse(const std::vector<std::string>& given) {
 
 class CommandLine {
  public:
-  CommandLine() {
+  explicit CommandLine(const std::string& first_word) {
     app_.set_version_flag("--version", "pdesc " PDESC_VERSION);
     app_.footer(
         "MODEL is a program file, a folder or an archive that holds one, or a prefix such as "
@@ -80,14 +80,15 @@ class CommandLine {
         "inspect, diff and weights also read checkpoints and Paddle-Lite's .nb files.\n"
         "Exit status: 0 done, 1 check found an error or diff or verify a difference, 2 it could "
         "not be done.");
-    AddGetCommand();
-    AddLookingCommands();
-    AddVerifyCommand();
-    AddWritingCommands();
-    AddPaddle2OnnxCommand();
-    AddEditingCommands();
-    AddSurgeryCommands();
-    AddWeightsCommands();
+    // Declaring every command takes longer than opening a small model.
+    for (const auto add : {&CommandLine::AddGetCommand, &CommandLine::AddLookingCommands,
+                           &CommandLine::AddVerifyCommand, &CommandLine::AddWritingCommands,
+                           &CommandLine::AddPaddle2OnnxCommand, &CommandLine::AddEditingCommands,
+                           &CommandLine::AddSurgeryCommands, &CommandLine::AddWeightsCommands}) {
+      if (first_word == "--version" || std::ranges::count(WordsOf(app_, false), first_word) > 0)
+        break;
+      (this->*add)();
+    }
     RefuseEmptyValues(app_);
   }
 
@@ -421,7 +422,8 @@ class CommandLine {
 
 Outcome Main(int argc, char** argv) {
   try {
-    ASSIGN_OR_RETURN(const int status, CommandLine().Run(sys::StartCommand(argc, argv)));
+    const std::vector<std::string> words = sys::StartCommand(argc, argv);
+    ASSIGN_OR_RETURN(const int status, CommandLine(words.empty() ? "" : words[0]).Run(words));
     if (std::fflush(stdout) != 0 || std::ferror(stdout))
       return absl::UnavailableError("cannot write to standard output");
     return status;

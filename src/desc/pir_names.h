@@ -27,9 +27,9 @@ inline std::string_view PirNameAttr(std::string_view op_type) {
   return op_type == kPirData || op_type == kPirFeed || op_type == kPirFetch ? "name" : "";
 }
 
-inline std::string PirNameOf(const OpDesc& op) {
+inline const std::string& PirNameOf(const OpDesc& op) {
   const proto::OpDesc::Attr* name = op.FindAttr(PirNameAttr(op.Type()));
-  return name ? name->s() : "";
+  return (name ? *name : proto::OpDesc::Attr::default_instance()).s();
 }
 
 // Says where an op came from or runs, not what it computes. For both kinds of program.

@@ -19,16 +19,21 @@ void RemoveIdleBlocks(ProgramDesc& program) {
     }
   }
   if (kept.size() == program.Size()) return;
+  if (kept.size() == 1 && program.Block(0).ForwardBlockID() <= 0 && program.Block(0).Parent() <= 0)
+    return program.TruncateBlocks(1);
   std::ranges::sort(kept);
   for (size_t i = 0; i < kept.size(); ++i) new_ids[kept[i]] = static_cast<int>(i);
-  proto::ProgramDesc message = *program.Proto();
-  for (const int id : kept) {
-    message.mutable_blocks()->SwapElements(id, new_ids[id]);
-    RenumberBlock(*message.mutable_blocks(new_ids[id]), [&](int old) { return new_ids[old]; });
-  }
-  const auto count = static_cast<int>(kept.size());
-  message.mutable_blocks()->DeleteSubrange(count, message.blocks_size() - count);
-  program.CopyFrom(message);
+  const auto renumbered = [&](proto::ProgramDesc& message) {
+    message = *program.Proto();
+    for (const int id : kept) {
+      message.mutable_blocks()->SwapElements(id, new_ids[id]);
+      RenumberBlock(*message.mutable_blocks(new_ids[id]), [&](int old) { return new_ids[old]; });
+    }
+    const auto count = static_cast<int>(kept.size());
+    message.mutable_blocks()->DeleteSubrange(count, message.blocks_size() - count);
+    return absl::OkStatus();
+  };
+  program = ProgramDesc::Build(renumbered).value();
 }
 
 bool OnlyHoldsValues(const OpDesc& op) {

@@ -14,7 +14,7 @@ std::optional<std::string> Storage::InnerName(const Path& path) const {
   if (!files_) return std::nullopt;
   const Path inner = path.lexically_normal().lexically_relative(archive_.lexically_normal());
   if (inner.empty() || *inner.begin() == "..") return std::nullopt;
-  return inner == "." ? Path() : inner.has_filename() ? inner : inner.parent_path();
+  return inner == "." ? "" : ToText(inner.has_filename() ? inner : inner.parent_path());
 }
 
 bool Storage::IsFile(const Path& path) const {

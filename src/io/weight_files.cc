@@ -11,13 +11,13 @@
 namespace pdesc {
 
 std::vector<DeclaredWeight> DeclaredWeights(const ProgramDesc& program) {
-  std::vector<DeclaredWeight> weights;
+  std::vector<std::pair<std::string_view, const VarDesc*>> found;
   for (const BlockDesc& block : program.Blocks()) {
     if (program.IsPir()) {
       for (const OpDesc& op : block.Ops()) {
         if (op.Type() != kPirParameter || OutputsOf(op, "0").empty()) continue;
         if (const VarDesc* var = block.FindVar(OutputsOf(op, "0")[0]); var && var->Persistable())
-          weights.push_back({PirNameOf(op), var});
+          found.emplace_back(PirNameOf(op), var);
       }
       continue;
     }
@@ -26,14 +26,15 @@ std::vector<DeclaredWeight> DeclaredWeights(const ProgramDesc& program) {
       const bool stored = kind == proto::VarType::LOD_TENSOR ||
                           kind == proto::VarType::SELECTED_ROWS || kind == proto::VarType::VOCAB;
       if (stored && var.Persistable() && block.FindVar(var.Name()) == &var)
-        weights.push_back({var.Name(), &var});
+        found.emplace_back(var.Name(), &var);
     }
   }
-  std::stable_sort(weights.begin(), weights.end(),
-                   [](const auto& a, const auto& b) { return a.name < b.name; });
-  weights.erase(std::unique(weights.begin(), weights.end(),
-                            [](const auto& a, const auto& b) { return a.name == b.name; }),
-                weights.end());
+  std::ranges::stable_sort(found, {}, &decltype(found)::value_type::first);
+  std::vector<DeclaredWeight> weights;
+  weights.reserve(found.size());
+  for (const auto& [name, var] : found) {
+    if (weights.empty() || weights.back().name != name) weights.push_back({std::string(name), var});
+  }
   return weights;
 }
 

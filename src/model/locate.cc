@@ -30,7 +30,12 @@ WeightFiles LocateWeights(const Path& path, const ProgramDesc& program, const St
   if (const std::optional<Path> combined = FindCombined(path, storage))
     return {.files = {*combined}};
   WeightFiles found{.split = true};
+  // One listing is quicker than asking for each of hundreds that are not there.
+  const auto listed = storage.IsInArchive(path) ? std::nullopt : sys::NamesIn(FolderOf(path));
+  DistinctNames present;
+  for (const Path& name : listed.value_or(std::vector<Path>())) present.insert(ToText(name));
   for (const std::string& name : DeclaredWeightNames(program)) {
+    if (listed && !present.contains(name.substr(0, name.find('/')))) continue;
     const absl::StatusOr<Path> file = VariableFile(path.parent_path(), name);
     if (file.ok() && storage.IsFile(*file) && !SameFile(*file, path)) found.files.push_back(*file);
   }

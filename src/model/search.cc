@@ -45,7 +45,9 @@ std::vector<Path> Among(const std::vector<Path>& entries, const Test& test) {
 }
 
 std::string QuotePaths(const std::vector<Path>& paths, size_t most) {
-  return QuoteList({paths.begin(), paths.end()}, most);
+  std::vector<std::string> texts(paths.size());
+  std::ranges::transform(paths, texts.begin(), ToText);
+  return QuoteList(texts, most);
 }
 
 absl::StatusOr<Path> TheOnly(const std::vector<Path>& found, const Path& asked,

@@ -4,12 +4,22 @@
 #include <array>
 #include <charconv>
 #include <cmath>
+#include <utility>
 
 #include <absl/strings/str_format.h>
 
 #include "support/strings.h"
 
 namespace pdesc {
+namespace {
+
+constexpr std::array<bool, 256> kIsPlain = [] {
+  std::array<bool, 256> table{};
+  for (size_t c = ' '; c <= '~'; ++c) table[c] = c != '"' && c != '\\';
+  return table;
+}();
+
+}  // namespace
 
 JsonWriter& JsonWriter::Raw(std::string_view json) {
   if (needs_comma_) text_ += ',';
@@ -19,8 +29,8 @@ JsonWriter& JsonWriter::Raw(std::string_view json) {
 }
 
 JsonWriter& JsonWriter::Open(char bracket) {
-  Raw({&bracket, 1});
-  needs_comma_ = false;
+  if (std::exchange(needs_comma_, false)) text_ += ',';
+  text_ += bracket;
   return *this;
 }
 
@@ -40,8 +50,9 @@ JsonWriter& JsonWriter::Key(std::string_view key) {
 JsonWriter& JsonWriter::String(std::string_view text) {
   constexpr std::string_view kEscaped = "\"\\\b\f\n\r\t";
   constexpr std::string_view kLetters = "\"\\bfnrt";
-  Raw("\"");
-  const auto is_plain = [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; };
+  if (std::exchange(needs_comma_, true)) text_ += ',';
+  text_ += '"';
+  const auto is_plain = [](unsigned char c) { return kIsPlain[c]; };
   const auto plain =
       static_cast<size_t>(std::find_if_not(text.begin(), text.end(), is_plain) - text.begin());
   text_ += text.substr(0, plain);

@@ -1,5 +1,11 @@
 #include <fcntl.h>
+#include <malloc.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
+
+#include <cstdint>
+#include <cstdlib>
 
 #include "sys/files.h"
 #include "sys/posix.h"
@@ -11,6 +17,28 @@ std::pair<timespec, timespec> TimesOf(const struct stat& info) {
 }
 
 char** WholeEnvironment() { return environ; }
+
+// A fault for each 4 KiB is half of a short command's time. So the heap takes its addresses at
+// once, keeps them, and asks for large pages. Only those that it touches cost memory.
+void TuneHeap() {
+#ifdef __GLIBC__
+  constexpr int kReserved = 1 << 30;
+  constexpr int kUsualPad = 128 << 10;
+  constexpr uintptr_t kLargePage = 2 << 20;
+  for (const auto resource : {RLIMIT_AS, RLIMIT_DATA}) {
+    if (rlimit limit{}; getrlimit(resource, &limit) != 0 || limit.rlim_cur != RLIM_INFINITY) return;
+  }
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, -1);
+  mallopt(M_TOP_PAD, kReserved);
+  char* const start = static_cast<char*>(sbrk(0));
+  // It is never touched. It moves the heap on to where the first large page starts.
+  const size_t gap = -reinterpret_cast<uintptr_t>(start) % kLargePage;
+  [[maybe_unused]] static void* volatile const kGap = std::malloc(gap + 2 * kUsualPad);
+  mallopt(M_TOP_PAD, kUsualPad);
+  madvise(start + gap, kReserved - kLargePage, MADV_HUGEPAGE);
+#endif
+}
 
 std::string NameOnDisk(std::string_view name) { return std::string(name); }
 

@@ -13,6 +13,8 @@ std::pair<timespec, timespec> TimesOf(const struct stat& info) {
 
 char** WholeEnvironment() { return *_NSGetEnviron(); }
 
+void TuneHeap() {}
+
 std::string NameOnDisk(std::string_view name) {
   std::string folded(name);
   for (char& c : folded) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;

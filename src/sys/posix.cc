@@ -203,6 +203,7 @@ bool RemoveIfUnlocked(const Path& path) {
 
 std::vector<std::string> StartCommand(int argc, char** argv) {
   std::signal(SIGXFSZ, SIG_IGN);  // So that a file size limit is an error like a full disk.
+  TuneHeap();
   return {argv + std::min(argc, 1), argv + argc};
 }
 
