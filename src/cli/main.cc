@@ -73,6 +73,7 @@ std::vector<std::string> WordsToParse(const std::vector<std::string>& given) {
 class CommandLine {
  public:
   explicit CommandLine(const std::string& first_word) {
+    app_.allow_windows_style_options(false);  // A path may start with "/".
     app_.set_version_flag("--version", "pdesc " PDESC_VERSION);
     app_.footer(
         "MODEL is a program file, a folder or an archive that holds one, or a prefix such as "

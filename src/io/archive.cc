@@ -263,7 +263,7 @@ absl::Status Unpack(const Archive& archive, const Path& folder) {
   }
   for (const auto& [path, content] : files) {
     ASSIGN_OR_RETURN(const bool already, FileHolds(path, {content}));
-    if (!already) RETURN_IF_ERROR(ReplaceFile(path, {content}));
+    if (!already) RETURN_IF_ERROR(ReplaceOneFile(path, {content}));
   }
   return absl::OkStatus();
 }

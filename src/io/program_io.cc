@@ -147,7 +147,7 @@ absl::Status SaveProgram(const ProgramDesc& program, const Path& path,
   ASSIGN_OR_RETURN(std::string bytes,
                    At(path, SerializeProgram(program, FormatForPath(path), options)));
   if (!options.allow_stale_weights) RETURN_IF_ERROR(At(path, CheckWeightsStillFit(program, path)));
-  return ReplaceFile(path, {Blob(std::move(bytes))});
+  return ReplaceOneFile(path, {Blob(std::move(bytes))});
 }
 
 }  // namespace pdesc

@@ -121,8 +121,8 @@ absl::Status SyncFolder(const Path& folder) {
   return sys::SyncFolder(folder) ? absl::OkStatus() : SystemError(folder, "sync the folder");
 }
 
-absl::Status ReplaceFile(const Path& path, const std::vector<Blob>& pieces,
-                         const Progress& progress) {
+absl::Status ReplaceOneFile(const Path& path, const std::vector<Blob>& pieces,
+                            const Progress& progress) {
   RETURN_IF_ERROR(CheckReplaceable(path));
   const Path temporary = FolderOf(path) / ToPath(sys::TemporaryName());
   const uint64_t total = TotalSize(pieces);

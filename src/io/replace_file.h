@@ -9,8 +9,8 @@
 namespace pdesc {
 
 // Makes missing folders. On failure, and after Ctrl-C, nothing has changed.
-absl::Status ReplaceFile(const Path& path, const std::vector<Blob>& pieces,
-                         const Progress& progress = {});
+absl::Status ReplaceOneFile(const Path& path, const std::vector<Blob>& pieces,
+                            const Progress& progress = {});
 
 // Removes, and lists, the hidden files of writers that were killed. A live writer locks its own.
 std::vector<Path> RemoveStaleTemporaries(const Path& folder);
@@ -18,7 +18,7 @@ std::vector<Path> RemoveStaleTemporaries(const Path& folder);
 // The error for replacing a file without having been asked to.
 absl::Status AlreadyThere(const Path& path);
 
-// The steps of ReplaceFile, for protocols that span several files.
+// The steps of ReplaceOneFile, for protocols that span several files.
 
 // Refuses a folder, a device and the like: renaming over them would destroy them.
 absl::Status CheckReplaceable(const Path& path);

@@ -188,7 +188,7 @@ absl::Status ReplaceModelFiles(const Path& program, const std::vector<Blob>& con
   const Staging staging(program);
   RETURN_IF_ERROR(CheckNotInterrupted(program));
   RETURN_IF_ERROR(Discard(staging));
-  if (companions.empty() && obsolete.empty()) return ReplaceFile(program, content, progress);
+  if (companions.empty() && obsolete.empty()) return ReplaceOneFile(program, content, progress);
   RemoveStaleTemporaries(staging.folder);
 
   std::vector<NewFile> files = companions;

@@ -168,7 +168,7 @@ absl::StatusOr<std::vector<std::string>> SaveSafetensors(const Weights& weights,
   header.resize((header.size() + 7) / 8 * 8, ' ');
   const uint64_t size = header.size();
   pieces[0] = Blob(std::string(reinterpret_cast<const char*>(&size), sizeof(size)) + header);
-  RETURN_IF_ERROR(ReplaceFile(path, pieces, options.progress));
+  RETURN_IF_ERROR(ReplaceOneFile(path, pieces, options.progress));
   return notes;
 }
 

@@ -71,6 +71,7 @@ def test_commands(page):
 @pytest.mark.parametrize("page", [page for page in PAGES if snippets(page, "cpp")])
 def test_cpp(page):
     flags = ["-std=c++20", f"-I{ROOT}/include", f"-I{BUILD}/generated", f"-L{BUILD}"]
+    flags += [f"-I{ROOT}/src"] * (page == "docs/architecture.md")
     libraries = shlex.split(run("pkg-config", "--libs", BUILD / "pdesc.pc"))
     for text in snippets(page, "cpp"):
         Path("snippet.cc").write_text(text)
@@ -91,12 +92,15 @@ def test_the_custom_op_declaration():
 
 def test_no_block_is_left_out():
     """The package and wheel tests run the installation page, test-fresh the README's shell,
-    and interop/test_onnx.py its first two blocks."""
+    interop/test_onnx.py its first two blocks, and the tests of get and verify their own."""
     tests = "".join(path.read_text() for path in ROOT.glob("tests/*/*.py"))
     starts = tuple(re.findall(r'(?:install_snippet|build_demo_with)\("([^"]+)"', tests))
     assert all(text.startswith(starts) for text in snippets("docs/install.md", r"\w+"))
     others = {"README.md": ["bash", "python", "sh"], "docs/cli.md": ["json"], "docs/ops.md": [""]}
+    others |= {"docs/get.md": ["bash"], "docs/verify.md": ["bash"]}
     for page in set(PAGES) - {"docs/install.md"}:
+        prose = re.sub(r"(?ms)^```.*?^```", "", (ROOT / page).read_text())
+        assert "\n\n    " not in prose, f"{page} has an indented block"
         languages = re.findall(r"^```(\w*)", (ROOT / page).read_text(), re.MULTILINE)[::2]
         assert [
             kind for kind in languages if kind not in ("pycon", "console", "cpp")

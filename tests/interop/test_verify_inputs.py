@@ -9,8 +9,8 @@ import pytest
 from PIL import Image
 
 import pdesc as api
-from helpers import CORPUS, SAMPLES, needs_corpus, pdesc, refused
-from interop.runtimes import ONNXRUNTIME, PADDLE2, PADDLE3
+from helpers import CORPUS, SAMPLES, needs_corpus, pdesc, refused, snippets
+from interop.runtimes import ONNXRUNTIME, OPENVINO, PADDLE2, PADDLE3
 from pdesc._verify.pictures import Pictures
 
 pytestmark = pytest.mark.usefixtures("with_the_package")
@@ -123,3 +123,11 @@ def test_each_input_of_a_batch_is_used():
     assert not verified([{"a": a, "b": b, "label": 1}])
     with pytest.raises(api.InvalidError, match="must hold all"):
         verified((a, b))
+
+
+@needs_corpus
+def test_the_manuals_commands():
+    Path("cls").symlink_to(CORPUS / "ppocr-v2.0-cls")
+    convert, verify = snippets("docs/verify.md", "bash")[0].splitlines()
+    pdesc(*convert.split()[1:])
+    pdesc(*verify.split()[1:], "--python", PADDLE2.python, "--python", OPENVINO.python)

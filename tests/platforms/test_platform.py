@@ -161,7 +161,7 @@ def test_saves_at_once_leave_one_whole_model():
     ids=" ".join,
 )
 def test_names_that_windows_cannot_hold(names):
-    with_weights(*names)
+    with_weights(*names, "plain")
     foreign("convert", "m", "-o", "whole/model.pdmodel")
     pdesc("diff", "m", "whole")
     split = foreign(
@@ -171,7 +171,8 @@ def test_names_that_windows_cannot_hold(names):
         assert f"'{names[0]}'" in split.stderr and not Path("n").exists()
         pdesc("convert", "m", "--split-params", "-o", "n/model.pdmodel")
     if names != ["MODEL.PDMODEL"]:
-        foreign("diff", "m", "n", status=2 * IS_WINDOWS)
+        read = foreign("diff", "m", "n", status=2 * IS_WINDOWS)
+        assert (f"'{names[0]}'" in read.stderr) == IS_WINDOWS
 
 
 def test_names_that_only_look_like_those():

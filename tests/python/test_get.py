@@ -3,6 +3,7 @@
 import gzip
 import hashlib
 import io
+import os
 import random
 import shutil
 import tarfile
@@ -12,7 +13,7 @@ from pathlib import Path
 import pytest
 
 import pdesc
-from helpers import SAMPLES, names_in, snapshot
+from helpers import BUILD, SAMPLES, names_in, run, snapshot, snippets
 from helpers import pdesc as command
 from pdesc.utils import download
 from server import serving
@@ -90,6 +91,13 @@ def test_a_name_is_fetched_once(server, typed):
     server.files.clear()
     assert pdesc.load(pdesc.get(typed)) == pdesc.load(SOURCE)
     assert names_in(path.parent) == [NAME]
+
+
+def test_the_manuals_commands(server, with_the_package, monkeypatch):
+    on_the_hub(server)
+    monkeypatch.setenv("PATH", f"{BUILD}:{os.environ['PATH']}")
+    run("sh", "-ec", *snippets("docs/get.md", "bash"))
+    assert Path("det.onnx").is_file() and content_of("det") == MODEL
 
 
 def test_the_command(server, with_the_package):

@@ -39,7 +39,7 @@ absl::Status SavePicture(const ProgramDesc& program, const std::map<std::string,
                     "a picture needs Graphviz's `dot`; install graphviz, or write a .dot file"));
   }
   RETURN_IF_ERROR(content.status());
-  return ReplaceFile(path, {Blob(*std::move(content))});
+  return ReplaceOneFile(path, {Blob(*std::move(content))});
 }
 
 }  // namespace

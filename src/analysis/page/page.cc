@@ -51,7 +51,7 @@ absl::Status SavePage(const AnyModel& model, const Path& path, const PageOptions
   if (!IsPagePath(path)) return At(path, Invalid("a page must end in .html"));
   if (Exists(path) && !overwrite) return AlreadyThere(path);
   ASSIGN_OR_RETURN(std::string page, ToHtml(model, options));
-  return ReplaceFile(path, {Blob(std::move(page))});
+  return ReplaceOneFile(path, {Blob(std::move(page))});
 }
 
 }  // namespace pdesc
