@@ -45,6 +45,8 @@ use_toolchain() {
   case $1 in
     glibc-2.28)
       need_conda "$cache/conda-gcc" gxx_linux-64=14 sysroot_linux-64=2.28
+      # It would have each program look for libraries in this machine's cache.
+      sed -i -E 's/-rpath [^ }]+//' "$cache"/conda-gcc/lib/gcc/*/*/specs
       tools=$cache/conda-gcc/bin/x86_64-conda-linux-gnu ;;
     aarch64)
       need_packages g++-aarch64-linux-gnu=aarch64-linux-gnu-g++

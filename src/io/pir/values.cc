@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <array>
-#include <cfloat>
 #include <cmath>
+#include <limits>
 
 #include "desc/var_type.h"
 #include "support/status.h"
@@ -201,7 +201,8 @@ std::optional<proto::AttrType> LiftItem(const Tagged& item, bool in_list, Attr& 
     if (item.kind == "0.a_f64")
       return in_list ? (out.add_float64s(*real), proto::FLOAT64S)
                      : (out.set_float64(*real), proto::FLOAT64);
-    if (std::isfinite(*real) && std::abs(*real) > FLT_MAX) return std::nullopt;
+    if (std::isfinite(*real) && std::abs(*real) > std::numeric_limits<float>::max())
+      return std::nullopt;
     const auto single = static_cast<float>(*real);
     return in_list ? (out.add_floats(single), proto::FLOATS) : (out.set_f(single), proto::FLOAT);
   }

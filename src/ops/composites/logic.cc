@@ -1,6 +1,6 @@
 // Tests of elements, and ops on their bits.
 
-#include <cfloat>
+#include <limits>
 
 #include <absl/strings/numbers.h>
 
@@ -17,7 +17,8 @@ Term IsNan(const Term& x) { return IsIntegral(x.type()) ? Never(x) : !x.With("le
 // What is left of a finite number is 0, and of any other NaN.
 Term IsFinite(const Term& x) {
   if (IsIntegral(x.type())) return !Never(x);
-  return x.type() == VarType::FP32 ? x.Abs() <= FLT_MAX : !IsNan(x.With("elementwise_sub", x));
+  return x.type() == VarType::FP32 ? x.Abs() <= std::numeric_limits<float>::max()
+                                   : !IsNan(x.With("elementwise_sub", x));
 }
 
 Term Tolerance(const Defining& d, std::string_view input, std::string_view attribute) {
@@ -121,7 +122,8 @@ Term Shift(Defining& d) {
   for (int64_t i = 0; i <= bits / 2; ++i) powers.emplace_back(int64_t{1} << i);
   const Term table = d.Constant(wide, {std::ssize(powers)}, powers);
   const auto shifted = [&](Term x, const Term& count, bool is_left) {
-    for (const Term& part : {count / 2, (count + 1) / 2}) {
+    const std::array halves = {count / 2, (count + 1) / 2};
+    for (const Term& part : halves) {
       const Term power = table.Gather(0, part);
       x = is_left ? x * power : FloorQuotient(x, power);
     }

@@ -62,7 +62,7 @@ Array WeightedOp::ScaledWeights(const Affine& first, const Affine& last) const {
         while (!part.empty()) {
           const auto factor = static_cast<float>(of_rows.ScaleAt(at / width));
           const float* others = &spread[at / width / group_rows * width + at % width];
-          const int64_t count = std::min(width - at % width, std::ssize(part));
+          const int64_t count = std::min<int64_t>(width - at % width, std::ssize(part));
           Multiply(part.data(), others, factor, count);
           part.remove_prefix(count);
           at += count;
