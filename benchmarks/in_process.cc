@@ -55,8 +55,10 @@ void AddProgram(const std::string& path) {
   if (pdesc::Identify(bytes) == pdesc::FileKind::kPirProgram) {
     Add("load", path, [=] { return pdesc::LoadProgram(path).ok(); });
     Add("nlohmann", path, [=] { return nlohmann::json::parse(bytes).is_object(); });
-    Add("simdjson", path,
-        [=] { return simdjson::dom::parser().parse(bytes).error() == simdjson::SUCCESS; });
+    Add("simdjson", path, [=] {
+      simdjson::dom::parser parser;
+      return parser.parse(bytes).error() == simdjson::SUCCESS;
+    });
     return;
   }
   Add("trimmed", path,
