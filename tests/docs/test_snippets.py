@@ -112,7 +112,8 @@ def test_links(page):
     for target in re.findall(r"\]\((?!http)([^)]+)\)", (ROOT / page).read_text()):
         name, _, anchor = target.partition("#")
         file = (ROOT / page).parent / name if name else ROOT / page
-        titles = re.findall(r"^#+ (.*)", file.read_text(), re.MULTILINE)
+        assert file.exists(), target
+        titles = re.findall(r"^#+ (.*)", file.read_text() if anchor else "", re.MULTILINE)
         assert anchor in [
             "",
             *(re.sub(r"[^\w -]", "", t).lower().replace(" ", "-") for t in titles),
