@@ -139,7 +139,16 @@ def onnx(_: Sequence[pdesc.Model], options: argparse.Namespace) -> Iterator[Row]
 
 def surgery(_: Sequence[pdesc.Model], options: argparse.Namespace) -> Iterator[Row]:
     """onnxslim takes what paddle2onnx writes with its own optimiser off."""
-    yield ["Model", "Nodes", "onnxslim", "ms", "onnxslim", "Times as fast", "Run ms", "onnxslim"]
+    yield [
+        "Model",
+        "Nodes",
+        "onnxslim's nodes",
+        "ms",
+        "onnxslim's ms",
+        "Times as fast",
+        "Run ms",
+        "onnxslim's run ms",
+    ]
     for model in options.to_export:
         path = with_weights(model)
         subprocess.run(

@@ -5,7 +5,8 @@
 namespace pdesc::cli {
 
 Outcome RunGet(const Arguments& arguments) {
-  return HandOver("pdesc._get.command", "get needs pdesc's Python package: pip install pdesc",
+  return HandOver("pdesc._get.command",
+                  "get needs pdesc's Python package: `pip install .` in its checkout",
                   {{"mirror", arguments.mirror},
                    {"digest", arguments.digest},
                    {"timeout", arguments.timeout},

@@ -24,7 +24,8 @@ Outcome RunVerify(const Arguments& arguments) {
                                     arguments.images};
   paths.insert(paths.end(), arguments.pythons.begin(), arguments.pythons.end());
   return HandOver("pdesc._verify.command",
-                  "verify needs pdesc's Python package and a runtime: pip install 'pdesc[paddle]'",
+                  "verify needs pdesc's Python package and a runtime: `pip install '.[paddle]'` in "
+                  "its checkout",
                   options, paths);
 }
 

@@ -42,6 +42,16 @@ class ArchiveReader {
       : path_(path), file_(std::move(file)), kind_(kind), limits_(limits) {}
 
   absl::StatusOr<Archive> Read(bool map) && {
+    absl::StatusOr<Archive> read = ReadOnce(map);
+    if (!kNamesAreWide || !has_unreadable_name_) return read;
+    // The tar of Windows itself writes names in the system's code page.
+    ArchiveReader again(path_, file_, kind_, limits_);
+    again.expects_utf8_ = false;
+    return again.ReadOnce(map);
+  }
+
+ private:
+  absl::StatusOr<Archive> ReadOnce(bool map) {
     if (kind_ == FileKind::kZip) {
       // Its directory gives every size, so one that is too large is refused before any is unpacked.
       RETURN_IF_ERROR(ForEachEntry([](archive_entry*) { return absl::OkStatus(); }));
@@ -65,7 +75,6 @@ class ArchiveReader {
     return std::move(result_);
   }
 
- private:
   struct Member {
     std::string link = {};
     bool is_spooled = false;
@@ -90,7 +99,8 @@ class ArchiveReader {
       archive_read_support_format_zip_seekable(archive_.get());
     } else {
       archive_read_support_format_tar(archive_.get());
-      if (kNamesAreWide) archive_read_set_options(archive_.get(), "hdrcharset=UTF-8");
+      if (kNamesAreWide && expects_utf8_)
+        archive_read_set_options(archive_.get(), "hdrcharset=UTF-8");
     }
     sys::File& opened = opened_.emplace(sys::OpenToRead(path_));
     if (!opened) return ARCHIVE_FATAL;
@@ -135,6 +145,7 @@ class ArchiveReader {
     for (const auto& text : {given, hard_link, soft_link}) {
       if (text && text->size() > kLongestName) return Broken("a name in it is too long");
     }
+    has_unreadable_name_ = !given;
     if (!given) return Broken("a name in it cannot be read");
     const Path path = InnerName(result_.is_lone_file ? ToText(path_.stem()) : *given);
     if (!path.has_filename() || IsOfMacOs(path)) return absl::OkStatus();
@@ -219,6 +230,8 @@ class ArchiveReader {
   std::unique_ptr<gzFile_s, decltype(&gzclose)> gzip_{nullptr, gzclose};
   std::unique_ptr<archive, decltype(&archive_read_free)> archive_{nullptr, archive_read_free};
   absl::Status cause_;  // Of a failure inside libarchive's call of Gunzip.
+  bool expects_utf8_ = true;
+  bool has_unreadable_name_ = false;
   uint64_t declared_bytes_ = 0;
   uint64_t gunzipped_bytes_ = 0;
   std::optional<Spool> spool_;

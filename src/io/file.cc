@@ -99,9 +99,8 @@ bool Exists(const Path& path) { return StampOf(path) || IsLink(path); }
 
 Path FolderOf(const Path& path) { return path.has_parent_path() ? path.parent_path() : "."; }
 
-Path Absolute(const Path& path) {
-  std::error_code ignored;
-  return path.empty() ? path : std::filesystem::absolute(path, ignored);
+bool SameName(const Path& a, const Path& b) {
+  return sys::NameOnDisk(ToText(a.filename())) == sys::NameOnDisk(ToText(b.filename()));
 }
 
 absl::Status CheckReachable(const Path& path) {

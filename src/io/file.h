@@ -20,6 +20,7 @@ absl::Status SystemError(const Path& path, std::string_view action);
 // `path` is for the message.
 absl::Status WriteAll(const sys::File& file, std::string_view bytes, const Path& path);
 
+using sys::Absolute;
 using sys::FileStamp;
 using sys::IsLink;
 using sys::Resolved;
@@ -36,8 +37,8 @@ bool Exists(const Path& path);
 // The folder that holds `path`; "." for a bare name.
 Path FolderOf(const Path& path);
 
-// Empty for an empty path.
-Path Absolute(const Path& path);
+// Whether they would be one file if they were in one folder.
+bool SameName(const Path& a, const Path& b);
 
 // Fails if it cannot be told whether `path` exists, as inside a closed folder.
 absl::Status CheckReachable(const Path& path);

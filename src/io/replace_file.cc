@@ -83,6 +83,9 @@ absl::Status AlreadyThere(const Path& path) {
 absl::Status CheckReplaceable(const Path& path) {
   if (!path.has_filename() || IsFolder(path))
     return At(path, Invalid("it is a folder; name the file to write"));
+  // Windows would take "m.pdmodel." for "m.pdmodel", whose weights have another name.
+  if (!sys::CanNameFile(ToText(path.filename())))
+    return At(path, Invalid("no file can have that name on this system"));
   if (StampOf(path) && !IsFile(path)) return At(path, Invalid("it is not a regular file"));
   return absl::OkStatus();
 }

@@ -165,11 +165,16 @@ absl::StatusOr<std::vector<Path>> RecoverModel(const Path& path, std::vector<Pat
   ASSIGN_OR_RETURN(const FolderLock lock, FolderLock::Take(folder));
   std::vector<Path> undone;
   std::vector<Path> removed = RemoveStaleTemporaries(folder);
+  for (const Path& aside : ListFolder(folder)) {
+    const Path file = Path(aside).replace_extension();
+    if (aside.extension() != sys::kAsideEnding || Exists(file)) continue;
+    RETURN_IF_ERROR(RenameFile(aside, file));
+    undone.push_back(file);
+  }
   for (const Path& program : StagedPrograms(folder)) {
     if (CheckNotInterrupted(program).ok()) {
       removed.push_back(ToPath(Cat(ToText(program), kStagingEnding)));
-    } else if (IsFolder(path) || program.filename() == path.filename() ||
-               program.stem() == path.filename()) {
+    } else if (IsFolder(path) || SameName(program, path) || SameName(program.stem(), path)) {
       undone.push_back(program);
     } else {
       continue;

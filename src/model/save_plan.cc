@@ -26,7 +26,7 @@ class Planner {
         split_(options.split_params),
         combined_(candidates_[0]) {
     for (const Path& program : ProgramsIn(FolderOf(path_))) {
-      if (program.filename() != path_.filename()) neighbours_.push_back(program);
+      if (!SameName(program, path_)) neighbours_.push_back(program);
     }
     if (destination.is_in_folder) TakeSourceLayout();
   }
@@ -230,8 +230,7 @@ class Planner {
   }
 
   absl::Status PlanSideFile(const std::string& name, const Blob& content) {
-    if (SameFile(source_.side_files.at(name).source, Beside(name)) ||
-        ToPath(name) == path_.filename())
+    if (SameFile(source_.side_files.at(name).source, Beside(name)) || SameName(ToPath(name), path_))
       return absl::OkStatus();
     ASSIGN_OR_RETURN(const bool already, FileHolds(Beside(name), {content}));
     if (!already && Exists(Beside(name))) {

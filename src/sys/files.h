@@ -52,6 +52,8 @@ struct FileStamp {
 std::optional<FileStamp> StampOf(const Path& path);
 std::optional<FileStamp> StampOf(const File& file);
 bool IsLink(const Path& path);
+// Empty for an empty path.
+Path Absolute(const Path& path);
 // With the links followed, as far as it exists. Empty if that fails.
 Path Resolved(const Path& path);
 // In no order.
@@ -81,7 +83,9 @@ bool Sync(const File& file);
 // True also where a folder cannot be synced.
 bool SyncFolder(const Path& folder);
 
-// It replaces a file at `to`.
+inline constexpr std::string_view kAsideEnding = ".pdesc-old";
+// It replaces a file at `to`. Where that takes two steps, a kill can leave the old one under its
+// name and kAsideEnding.
 bool Rename(const Path& from, const Path& to);
 bool Remove(const Path& file);
 bool MakeFolder(const Path& folder);

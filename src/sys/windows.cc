@@ -382,7 +382,7 @@ bool Rename(const Path& from, const Path& to) {
   const int cause = errno;
   const std::optional<FileStamp> old = StampOf(to);
   errno = cause;
-  const Path aside = Path(to) += ".pdesc-old";
+  const Path aside = Path(to) += kAsideEnding;
   if (cause != EACCES || !old || old->kind != FileStamp::kFile || !Move(to, aside)) return false;
   if (Move(from, to)) return RemoveThrough(aside, to.parent_path()), true;
   const int second_cause = errno;

@@ -16,14 +16,14 @@ PIR = CASES / "pool-with-int64-strides"
 @pytest.mark.parametrize(("variable", "value"), [("PDESC_PYTHON", "nowhere"), ("PYTHONPATH", "")])
 def test_without_the_package_it_says_what_to_install(monkeypatch, variable, value):
     monkeypatch.setenv(variable, value)
-    assert "pip install 'pdesc[paddle]'" in refused("verify", MODEL, MODEL)
+    assert "pip install '.[paddle]'" in refused("verify", MODEL, MODEL)
 
 
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ([MODEL], 'pip install "pdesc[paddle]"'),
-        ([MODEL, "--runtimes", "OpenVINO"], 'pip install "pdesc[openvino]"'),
+        ([MODEL], 'pip install ".[paddle]"'),
+        ([MODEL, "--runtimes", "OpenVINO"], 'pip install ".[openvino]"'),
         ([MODEL, "--runtimes", "tvm"], "the runtimes are paddle, openvino"),
         ([MODEL, "--runtimes", "paddle,paddle,paddle"], "one for each"),
         ([MODEL, "--python", "nowhere"], "cannot start nowhere"),

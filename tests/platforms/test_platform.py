@@ -175,6 +175,33 @@ def test_names_that_windows_cannot_hold(names):
         assert (f"'{names[0]}'" in read.stderr) == IS_WINDOWS
 
 
+@pytest.mark.parametrize("name", ["model.pdmodel.", "model.pdmodel ", "con.pdmodel"])
+def test_an_output_that_windows_would_take_for_another(name):
+    with_weights("a", "b")
+    before = snapshot()
+    result = foreign("rename", "m", "a=b,b=a", "-o", f"m/{name}", "-f", status=2 * IS_WINDOWS)
+    assert ("no file can have that name" in result.stderr) == IS_WINDOWS
+    assert before.items() <= snapshot().items()
+
+
+def test_an_output_in_another_case():
+    foreign("rename", with_weights("a", "b"), "a=c", "-o", "m/Model.pdmodel", "--force")
+    assert len(names_in("m")) == (2 if IS_WINDOWS else 4)
+    assert list(api.load("m/Model.pdmodel").weights) == ["b", "c"]
+
+
+def test_a_tar_with_names_in_gbk():
+    with tarfile.open("m.tar", "w", format=tarfile.GNU_FORMAT, encoding="gbk") as archive:
+        archive.add(with_weights("w"), "模型")
+    assert "no differences" in foreign("diff", "m.tar", "m").stdout
+
+
+def test_a_file_that_had_stepped_aside_is_recovered():
+    Path(with_weights("w"), "model.pdmodel").rename("m/model.pdmodel.pdesc-old")
+    assert "undid" in foreign("recover", "m").stderr
+    assert names_in("m") == ["model.pdiparams", "model.pdmodel"]
+
+
 def test_names_that_only_look_like_those():
     with_weights("console", "com10", "nul_0.w_0", "x@GRAD", ".w")
     foreign("convert", "m", "--split-params", "-o", "n/model.pdmodel")

@@ -126,7 +126,8 @@ class Runtime(Worker):
         self.name = name
 
     def _advice(self) -> str:
-        return f'; install it with pip install "pdesc[{self.name}]", or name a Python that has it'
+        install = f'pip install ".[{self.name}]"'
+        return f"; install it with `{install}` in pdesc's checkout, or name a Python that has it"
 
     def run(self, path: PathLike, feeds: Sequence[Feed], **options: Any) -> list[list[Array]]:
         """The outputs for each feed. The weights are in the .pdiparams beside the program."""
