@@ -34,7 +34,7 @@ void TuneHeap() {
   char* const start = static_cast<char*>(sbrk(0));
   // It is never touched. It moves the heap on to where the first large page starts.
   const size_t gap = -reinterpret_cast<uintptr_t>(start) % kLargePage;
-  [[maybe_unused]] static void* volatile const kGap = std::malloc(gap + 2 * kUsualPad);
+  [[maybe_unused]] static void* volatile const kGap = std::malloc(gap + size_t{2} * kUsualPad);
   mallopt(M_TOP_PAD, kUsualPad);
   madvise(start + gap, kReserved - kLargePage, MADV_HUGEPAGE);
 #endif

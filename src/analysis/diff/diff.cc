@@ -1,5 +1,6 @@
 #include "pdesc/analysis/diff.h"
 
+#include <ranges>
 #include <set>
 
 #include <absl/container/flat_hash_set.h>
@@ -110,10 +111,10 @@ class Differ {
   // For an op that was added, the op of the first model that its result leads to.
   absl::flat_hash_map<const Node*, const Node*> PlacesOfAdded() const {
     absl::flat_hash_map<const Node*, const Node*> places;
-    for (auto step = new_.rbegin(); step != new_.rend(); ++step) {
-      const Step* other = PartnerOf(step->node);
-      const Node* place = other ? other->node : places[step->node];
-      for (const Use* use : step->inputs) {
+    for (const Step& step : new_ | std::views::reverse) {
+      const Step* other = PartnerOf(step.node);
+      const Node* place = other ? other->node : places[step.node];
+      for (const Use* use : step.inputs) {
         if (place && use->value && use->value->producer) places[use->value->producer] = place;
       }
     }
