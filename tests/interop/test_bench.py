@@ -16,5 +16,5 @@ def test_every_table_has_its_rows():
     # The other exporters are a gigabyte that only scripts/bench installs.
     options += [f"--only={name}" for name in ("parsing", "commands", "weights", "scaling")]
     text = run(sys.executable, ROOT / "benchmarks/report.py", *options, env=environment)
-    assert [table.count("\n| ") - 1 for table in text.split("###")[1:]] == [7, 6, 2, 25], text
+    assert [table.count("\n| ") - 1 for table in text.split("###")[1:]] == [9, 6, 2, 25], text
     assert "failed" not in text
