@@ -108,7 +108,8 @@ void WarnOfConstantNorms(const ProgramDesc& program, Report* report) {
     };
     if (node->role == Role::kInput || std::ranges::any_of(node->operands, varies)) {
       varying.insert(node);
-    } else if (node->def && (node->def->name == "norm" || node->def->Find("Variance"))) {
+    } else if (node->def && (node->def->name == "norm" || node->def->Find("Variance") ||
+                             node->def->Find("ZeroPoint"))) {
       return Warn(report,
                   Cat(Quote(node->op->Type()),
                       " is left with only constants, and Paddle 3's predictor fails on that"));

@@ -95,9 +95,12 @@ def test_simplified(name):
 @pytest.mark.parametrize("name", ZOO)
 def test_simplified_for_a_target(name, target):
     case, model = opened(name)
-    case = replace(
-        case, path=saved(model.simplify()).resolve(), tolerance=max(case.tolerance, 1e-3)
-    )
+    simple = model.simplify()
+    if name == "zoo/ocr-slanet":
+        # Its bound is what one change of rounding does, and here are two. test_simplified holds
+        # the first to it, and this the second.
+        case = replace(case, wanted=in_paddle(simple, case, case.feeds))
+    case = replace(case, path=saved(simple).resolve(), tolerance=max(case.tolerance, 1e-3))
     trial = judge.trial_of(name, case, target, Path.cwd())
     assert not trial.is_fault and trial.outcome.endswith(NOT_RIGHT.get((name, target), "right"))
 

@@ -1,6 +1,7 @@
 """Simplifying, freezing and batching the drawn form of each op, judged by Paddle."""
 
 import os
+import re
 from pathlib import Path
 
 import numpy as np
@@ -50,7 +51,8 @@ def test_simplified_with_any_of_its_inputs_frozen(shard):
             left = dict(list(feed.items())[:kept]) or {"unread": np.zeros(1)}
             why = failure(frozen, case, [left], case.wanted[:1])
             is_warned = any(
-                "norm" in text and "Paddle 3" in text for text in frozen.report.warnings
+                re.search("(norm|quantize_linear).*Paddle 3", text)
+                for text in frozen.report.warnings
             )
             if why and not (is_warned and why.startswith("Paddle 3")):
                 failures.append((label, f"with {kept} inputs left: {why}"))

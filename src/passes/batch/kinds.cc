@@ -43,6 +43,7 @@ constexpr auto kAxisUses = std::to_array<std::pair<AxisUse, const char*>>({
 
 // As it is written, it takes something from the whole tensor.
 bool LooksAtAll(const ops::Call& c) {
+  if (c.def().name == "lookup_table") return c.In("Ids").size() == 1;  // That axis must stay 1.
   if (c.Takes("Variance")) return !ops::UsesStoredStatistics(c);
   if (c.Takes("ZeroPoint") && Product(c.In("Scale")) != 1) return true;
   return c.Takes("RoisNum") ? c.Has("RoisNum")
