@@ -63,12 +63,11 @@ def copy_out(source: Path, folder: Path, overwrite: bool) -> None:
     names = [name for name in names if not any(part.startswith(".") for part in name.parts)]
     with locked(folder):
         # Its weights would be replaced, or its program be one too many.
-        for other in {".json": ".pdmodel", ".pdmodel": ".json"}.items():
-            for name in (name for name in names if name.suffix == other[0]):
-                if (twin := name.with_suffix(other[1])) not in names and (folder / twin).exists():
-                    raise RefusedError(
-                        f"{folder / twin}: it is another model's; use another folder"
-                    )
+        endings = {".json": ".pdmodel", ".pdmodel": ".json"}
+        twins = (name.with_suffix(endings[name.suffix]) for name in names if name.suffix in endings)
+        for twin in twins:
+            if twin not in names and (folder / twin).exists():
+                raise RefusedError(f"{folder / twin}: it is another model's; use another folder")
         names = [name for name in names if not _is_same(root / name, folder / name)]
         for name in names:
             if (folder / name).is_dir() or (os.path.lexists(folder / name) and not overwrite):

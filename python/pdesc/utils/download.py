@@ -68,9 +68,9 @@ def _fetch(url: str, file: Path, digest: Digest | None) -> None:
     try:
         if not digest:
             require_as_named(hidden)
-        if not digest and _core.is_archive(hidden):
-            with suppress(UnsupportedError, LimitError):
-                _core.load_archive(hidden)
+            if _core.is_archive(hidden):
+                with suppress(UnsupportedError, LimitError):
+                    _core.load_archive(hidden)
         hidden.replace(file)
     except (DamagedError, DownloadError) as error:
         raise DownloadError(str(error).replace(str(hidden), shown(url))) from None
