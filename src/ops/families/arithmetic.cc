@@ -324,6 +324,18 @@ OpDef Arithmetic(std::string_view name, std::string_view pir, unsigned types,
   return def;
 }
 
+OpDef Power() {
+  OpDef def = Elementwise("elementwise_pow", "elementwise_pow", kWide, PowerToOnnx);
+  def.fold = [](const Call& c) {
+    // Paddle's versions differ in how they round a power of integers.
+    if (IsIntegral(c.Tensor()->fact.type) || c.Tensor("Y")->fact.type != c.Type())
+      throw CannotTell();
+    return Mapped(c, {LinedUpArray(c, "X"), LinedUpArray(c, "Y")},
+                  [](const Numbers& x) { return Number(std::pow(x[0].real(), x[1].real())); });
+  };
+  return def;
+}
+
 OpDef Comparison(std::string_view name, OnnxRule onnx) {
   OpDef def = Elementwise(name, name, kBool | kReals, onnx);
   def.results[0].type = VarType::BOOL;
@@ -372,7 +384,7 @@ std::vector<OpDef> ArithmeticOps() {
                             }),
       Arithmetic<Larger>("elementwise_max", "maximum", kWide),
       Arithmetic<Smaller>("elementwise_min", "minimum", kWide),
-      Elementwise("elementwise_pow", "elementwise_pow", kWide, PowerToOnnx),
+      Power(),
       Comparison("equal", EqualityToOnnx),
       Comparison("not_equal", EqualityToOnnx),
       Comparison("less_than", BinaryToOnnx),

@@ -2,6 +2,8 @@
 
 #include "ops/families/layers.h"
 
+#include <numeric>
+
 #include "ops/families/family.h"
 #include "ops/families/versions.h"
 
@@ -24,6 +26,50 @@ void Multiplied(Call& c, bool turn_x, bool turn_y) {
   if (y.size() > 1) result.push_back(y.back());
   c.Cost({Product(result), inner});
   c.Out(result);
+}
+
+// Each matrix of an operand, for each of the result's, with its rows along the inner axis.
+std::vector<float> RowsToMultiply(const Operand* operand, bool turns, Ints batch) {
+  Array x = ArrayOf(operand);
+  if (x.dims.size() == 1) x.dims.insert(x.dims.begin(), 1), turns = false;
+  Ints steps = StepsOf(x.dims);
+  const size_t rows = steps.size() - 2;
+  if (turns) {
+    Ints dims = x.dims;
+    std::swap(dims[rows], dims.back()), std::swap(steps[rows], steps.back());
+    x = x.Strided(0, dims, steps);
+  }
+  batch.insert(batch.end(), {x.dims[rows], x.dims.back()});
+  return x.BroadcastTo(batch).Floats();
+}
+
+Array FoldProduct(const Call& c) {
+  constexpr int64_t kMostProducts = 1 << 26;
+  const bool turns_x = c.Takes("trans_x") && c.Flag("trans_x");
+  const bool turns_y = c.Takes("trans_y") && c.Flag("trans_y");
+  const Ints x = Declared(c.In());
+  Ints batch = ResultShape(c);
+  const size_t matrix_axes = (x.size() > 1) + (c.In("Y").size() > 1);
+  if (x.empty() || c.In("Y").empty() || batch.size() < matrix_axes) throw CannotTell();
+  const int64_t inner = x[x.size() - 1 - (turns_x && x.size() > 1)];
+  const int64_t count = ElementCount(batch).value_or(0);
+  const int64_t columns = c.In("Y").size() > 1 ? batch.back() : 1;
+  const int64_t rows = x.size() > 1 ? batch[batch.size() - matrix_axes] : 1;
+  if (c.Tensor()->fact.type != VarType::FP32 || c.Tensor("Y")->fact.type != VarType::FP32 ||
+      count == 0 || inner > kMostProducts / count ||
+      count / std::min(rows, columns) * inner > kMostProducts / 16)
+    throw CannotTell();
+  batch.resize(batch.size() - matrix_axes);
+  const std::vector<float> left = RowsToMultiply(c.Tensor(), turns_x, batch);
+  const std::vector<float> right = RowsToMultiply(c.Tensor("Y"), !turns_y, batch);
+  if (std::ssize(left) != count / columns * inner || std::ssize(right) != count / rows * inner)
+    throw CannotTell();
+  return Generated(c, [&](int64_t i) {
+    const auto row = left.begin() + i / columns * inner;
+    const auto column = right.begin() + (i / columns / rows * columns + i % columns) * inner;
+    return Number(std::inner_product(row, row + inner, column, 0.0, std::plus<double>(),
+                                     std::multiplies<double>()));
+  });
 }
 
 void InferMul(Call& c) {
@@ -81,6 +127,19 @@ template <size_t kDroppedAxes>
 void InferEmbedding(Call& c) {
   const Dims& ids = c.In("Ids");
   c.Out(Joined(Part(ids, 0, ids.size() - kDroppedAxes), {c.In("W", 2)[1]}));
+}
+
+Array FoldEmbedding(const Call& c) {
+  const Array table = ArrayOf(c.Tensor("W"));
+  const int64_t width = c.In("W", 2)[1].declared();
+  const int64_t padding = c.Int("padding_idx");
+  const Elements ids(ArrayOf(c.Tensor("Ids")));
+  const Elements rows(table);
+  return Generated(c, [&](int64_t i) {
+    const int64_t id = ids[i / width].exact().value_or(-1);
+    if (id < 0 || id >= table.dims[0]) throw CannotTell();
+    return id == padding ? Number(0) : rows[id * width + i % width];
+  });
 }
 
 void InferLinear(Call& c) {
@@ -223,6 +282,7 @@ std::vector<OpDef> LayerOps() {
        .pir = {{"matmul", {"X", "Y"}, {{"trans_x", "transpose_x"}, {"trans_y", "transpose_y"}}}},
        .types = kWide | kBytes | kComplex,
        .infer = [](Call& c) { Multiplied(c, c.Flag("trans_x"), c.Flag("trans_y")); },
+       .fold = FoldProduct,
        .onnx = ProductToOnnx},
       {.name = "matmul",
        .params = {Data(), Data("Y"), Flag("transpose_X", false), Flag("transpose_Y", false),
@@ -234,6 +294,7 @@ std::vector<OpDef> LayerOps() {
        .params = {Data(), Data("Y")},
        .pir = {{"bmm", {"X", "Y"}}},
        .infer = [](Call& c) { Multiplied(c, false, false); },
+       .fold = FoldProduct,
        .onnx = "MatMul"},
       {.name = "linear_v2",
        .params = {Data(), Data("Weight"), Data("Bias"),
@@ -275,6 +336,7 @@ std::vector<OpDef> LayerOps() {
        .pir = {{"embedding", {"Ids", "W"}}},
        .types = kFloats | kInt8,
        .infer = InferEmbedding<0>,
+       .fold = FoldEmbedding,
        .onnx = EmbeddingToOnnx},
       {.name = "lookup_table",
        .params = {Indices("Ids"), Data("W"), Long("padding_idx", -1), Flag("is_sparse", false),

@@ -76,35 +76,52 @@ void ReduceForPir(Call& c, Emit& emit) {
   c["reduce_all"] = c["in_dtype"] = c["out_dtype"] = {};
 }
 
-// Sums in float64, and so only while that is exact for integers.
-Array FoldSum(const Call& c) {
+// What the op makes of no element, and of one more.
+struct Accumulator {
+  double start;
+  double (*add)(double, double);
+};
+
+Accumulator AccumulatorOf(std::string_view op) {
+  if (op == "reduce_prod") return {1, [](double a, double b) { return a * b; }};
+  if (op == "reduce_max" || op == "reduce_any")
+    return {-HUGE_VAL, [](double a, double b) { return std::max(b, a); }};
+  if (op == "reduce_min" || op == "reduce_all")
+    return {HUGE_VAL, [](double a, double b) { return std::min(b, a); }};
+  return {0, [](double a, double b) { return a + b; }};
+}
+
+// It works in float64, and so only while that is exact for integers.
+Array FoldReduction(const Call& c) {
   const Array x = ArrayOf(c.Tensor());
   const bool runs = c.Takes("exclusive");
   const bool lags = runs && c.Flag("exclusive");
   const bool is_reversed = runs && c.Flag("reverse");
   const bool takes_all = c.Flag(runs ? "flatten" : "reduce_all");
   const Ints axes = takes_all ? Ints() : c.Integers(runs ? "axis" : "dim");
-  if (runs && x.dims.empty()) throw CannotTell();
+  const bool averages = c.def().name == "reduce_mean";
+  if ((runs && x.dims.empty()) || (averages && IsIntegral(x.type))) throw CannotTell();
   const Ints kept = Declared(Reduced(c.In(), axes, true));
   const std::optional<Array> places =
       Array::Of(VarType::INT64, kept, [](int64_t i) { return Number(i); });
-  if (!places || !IsReal(x.type)) throw CannotTell();
+  if (!places || !IsReal(x.type) || x.size() == 0) throw CannotTell();
   const Elements place_of(places->BroadcastTo(x.dims));
   const Elements terms(x);
-  std::vector<double> sums(places->size());
-  const auto add = [&](int64_t i) {
-    double& sum = sums[place_of[i].whole().declared()];
-    const double before = std::exchange(sum, sum + terms[i].As(c.Type()).real());
-    if (!(std::abs(sum) < 0x1p52)) throw CannotTell();
-    return lags ? before : sum;
-  };
+  const DataType type = c.Type();
+  const Accumulator accumulator = AccumulatorOf(c.def().name);
+  std::vector<double> totals(places->size(), accumulator.start);
   std::vector<double> partial(runs ? x.size() : 0);
   for (int64_t k = 0; k < x.size(); ++k) {
     const int64_t i = is_reversed ? x.size() - 1 - k : k;
-    const double sum = add(i);
-    if (runs) partial[i] = sum;
+    double& total = totals[place_of[i].whole().declared()];
+    const double before = std::exchange(total, accumulator.add(total, terms[i].As(type).real()));
+    if (!(std::abs(total) < 0x1p52)) throw CannotTell();
+    if (runs) partial[i] = lags ? before : total;
   }
-  return Generated(c, [&](int64_t i) { return Number((runs ? partial : sums)[i]); });
+  const int64_t count = averages ? x.size() / places->size() : 1;
+  return Generated(c, [&](int64_t i) {
+    return Number((runs ? partial : totals)[i] / static_cast<double>(count));
+  });
 }
 
 const Operand* ReduceToOnnx(Call& c, Onnx& o) {
@@ -165,6 +182,7 @@ OpDef Reduce(std::string_view name, std::string_view pir, unsigned types) {
           .infer = InferReduce,
           .type = ReducedType,
           .finish = FinishReduce,
+          .fold = FoldReduction,
           .onnx = ReduceToOnnx,
           .for_pir = ReduceForPir};
 }
@@ -187,7 +205,6 @@ std::vector<OpDef> ReductionOps() {
   OpDef sum = Reduce("reduce_sum", "sum", kAllTypes);
   sum.params.push_back(Dtype("dtype", -1).With(Param::kPirOnly));
   sum.type = SummedType;
-  sum.fold = FoldSum;
   OpDef product = Reduce("reduce_prod", "prod", kWide);
   product.params[3] = Flag("reduce_all", false);
   product.infer = InferProduct;
@@ -228,7 +245,7 @@ std::vector<OpDef> ReductionOps() {
        .types = kWide | kInt16,
        .infer = InferCumsum,
        .finish = CastData,
-       .fold = FoldSum,
+       .fold = FoldReduction,
        .onnx = CumsumToOnnx},
   };
 }
