@@ -68,6 +68,27 @@ RULES = {
         "folded 2",
         "elementwise_max",
     ),
+    "a product of constants": (
+        lambda b, x: b.op(
+            "elementwise_max", x, b.op("matmul_v2", b.w(4, 5, 3), b.w(6, 3), trans_y=True)
+        ),
+        "folded 1",
+        "elementwise_max",
+    ),
+    "a lookup of constants": (
+        lambda b, x: b.op(
+            "elementwise_max",
+            x,
+            b.op("lookup_table_v2", b.parameter("ids", np.arange(5)), b.w(9, 6), padding_idx=2),
+        ),
+        "folded 1",
+        "elementwise_max",
+    ),
+    "a mean of constants": (
+        lambda b, x: b.op("elementwise_max", x, b.op("reduce_mean", b.w(3, 6), dim=[0])),
+        "folded 1",
+        "elementwise_max",
+    ),
     "sizes": (
         lambda b, x: x.reshape([-1, b.op("shape", x)[1] * 5, 6]),
         "gave 1 op constant",
