@@ -122,11 +122,9 @@ const Operand* MoveByGathering(Call& c, Emit& emit) {
     const Operand* size = emit.SizeOf(x, axis, VarType::INT32);
     const Operand* places = emit.Count(size);
     if (c.Takes("shifts")) {
-      const Number shift = c.Values(c.Has("ShiftsTensor") ? "ShiftsTensor" : "shifts",
-                                    c.Integers("axis").size())[index++];
-      if (!shift.is_known()) ops::Refuse("its shifts are not constants");
-      places = emit.Binary("elementwise_mod",
-                           emit.Minus(places, emit.Filled(shift, VarType::INT32)), size);
+      const ops::Term shift = ops::Defining(c, emit).Item(
+          c.Has("ShiftsTensor") ? "ShiftsTensor" : "shifts", index++, c.Integers("axis").size());
+      places = emit.Binary("elementwise_mod", emit.Minus(places, shift.get()), size);
     } else {
       places = emit.Minus(emit.Minus(size, emit.Filled(1, VarType::INT32)), places);
     }

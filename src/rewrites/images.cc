@@ -52,6 +52,14 @@ const Operand* PadThenPool(Call& c, Emit& emit) {
   return nullptr;
 }
 
+bool CountsLessThanItPads(const Node&, const Call& c) {
+  if (c.Text("pooling_type") != "avg" || c.Flag("exclusive") || c.Flag("adaptive") ||
+      c.Flag("global_pooling") || c.Text("padding_algorithm") != "EXPLICIT")
+    return false;
+  const Ints sides = c.Integers("paddings");
+  return sides.size() == 4 && (sides[1] > sides[0] || sides[3] > sides[2]);
+}
+
 // Paddle fits one window into an input that is too small for it by less than a stride.
 bool MayOverhang(const Call& c, const Ints& paddings, size_t i) {
   const Dim room = c.In("X", 4)[2 + i] + paddings[2 * i] + paddings[2 * i + 1];
@@ -67,6 +75,14 @@ bool WindowMayOverhang(const Node&, const Call& call) {
   Call c = call;
   const Ints paddings = AllPaddings(c);
   return MayOverhang(c, paddings, 0) || MayOverhang(c, paddings, 1);
+}
+
+bool WindowExceedsFixedSide(const Node&, const Call& c) {
+  const auto exceeds = [&](size_t i) {
+    const std::optional<int64_t> side = c.In("X", 4)[2 + i].fixed();
+    return side && *side < c.Values("ksize", 2)[i].whole().declared();
+  };
+  return exceeds(0) || exceeds(1);
 }
 
 // With more padding at the far end a window always fits. Those that Paddle lacks are cut off.
@@ -92,6 +108,12 @@ const Operand* PoolAndTrim(Call& c, Emit& emit) {
   return emit.Op(
       "slice",
       {{"Input", emit.Afresh(c)}, {"axes", axes}, {"starts", Ints(axes.size())}, {"ends", counts}});
+}
+
+bool MayStrideToOneColumn(const Node&, const Call& c) {
+  const Numbers strides = c.Values("strides", 2);
+  return strides[0] == Number(1) && strides[1] != Number(1) && c.In("Input", 4)[1] == 1 &&
+         !c.outputs[0].empty() && !Call::DimsOf(c.outputs[0][0]).back().IsAtLeast(2);
 }
 
 bool PoolsOneAxisFully(const Node&, const Call& c) {
@@ -358,8 +380,11 @@ Group Images() {
                {"conv2d", "depthwise_conv2d", "conv2d_transpose"},
                HasComputedFilter},
               {"is-square-on-open-sizes", {"conv2d"}, IsSquareOnOpenSizes},
+              {"may-stride-to-one-column", {"conv2d", "depthwise_conv2d"}, MayStrideToOneColumn},
               {"has-extra-extent", transposed, HasExtraExtent},
               {"pools-one-axis-fully", {"pool2d"}, PoolsOneAxisFully},
+              {"counts-less-than-it-pads", {"pool2d"}, CountsLessThanItPads},
+              {"window-exceeds-fixed-side", {"pool2d"}, WindowExceedsFixedSide},
               {"window-may-overhang", {"pool2d"}, WindowMayOverhang},
           },
   };

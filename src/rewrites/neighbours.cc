@@ -161,7 +161,7 @@ Group Neighbours() {
                    return c["X"] = CopyByArithmetic(c, emit), nullptr;
                  }},
                 {"as-assign",
-                 {"scale"},
+                 {"scale", "cast"},
                  [](Call& c, Emit& emit) { return emit.Unary("assign", c.Tensor()); }},
                 {"compute-the-addend", {"elementwise_add"}, ComputeTheAddend},
                 {"copy-by-arithmetic", {"assign", "share_data"}, CopyByArithmetic}},

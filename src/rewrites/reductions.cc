@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "graph/spelling.h"
+#include "ops/term.h"
 #include "rewrites/rewrites.h"
 
 namespace pdesc::rewrites {
@@ -75,6 +77,59 @@ const Operand* SmallestAsLargest(Call& c, Emit& emit) {
   return emit.Add(largest);
 }
 
+// What a layer gives, however it is then moved or scaled, is not expected to.
+bool MayHaveTies(const Node&, const Call& c) {
+  const ops::Words layers = {
+      "conv2d", "depthwise_conv2d", "conv2d_transpose", "conv3d", "matmul_v2", "matmul", "mul",
+      "fc",     "layer_norm"};
+  const ops::Words keep_apart = {"softmax",
+                                 "log_softmax",
+                                 "scale",
+                                 "elementwise_add",
+                                 "batch_norm",
+                                 "dropout",
+                                 "transpose2",
+                                 "reshape2",
+                                 "squeeze2",
+                                 "unsqueeze2",
+                                 "slice",
+                                 "assign",
+                                 "bilinear_interp_v2",
+                                 "nearest_interp_v2"};
+  if (Product(c.In()) == 1) return false;
+  const Node* maker = static_cast<const Value*>(c.Tensor())->producer;
+  for (int steps = 0; steps < 16 && maker && maker->def; ++steps) {
+    if (std::ranges::count(keep_apart, maker->def->name) == 0)
+      return std::ranges::count(layers, maker->def->name) == 0;
+    const ops::Operands first = CallOf(*maker).args[0].tensors;
+    maker = first.empty() ? nullptr : static_cast<const Value*>(first[0])->producer;
+  }
+  return true;
+}
+
+// Each element that equals the extreme stands for its distance from the end.
+const Operand* FirstOfEquals(Call& c, Emit& emit) {
+  const DataType own = c.Tensor()->fact.type;
+  const bool is_wide = AreAlike(own, VarType::INT32);
+  ops::Term x = ops::Term(c.Tensor(), emit).Cast(IsIntegral(own) && !is_wide ? VarType::FP32 : own);
+  if (c.Flag("flatten")) x = x.Flat();
+  const int64_t axis = c.Flag("flatten") ? 0 : x.Axis(c.Int("axis"));
+  if (x.dims()[axis].IsAtLeast(1 << 24)) ops::Refuse("its axis is too long");
+  const bool is_largest = c.def().name == "arg_max";
+  const ops::Term extreme = x.Apply("top_k_v2", {{"axis", axis}, {"largest", is_largest}});
+  // A runtime may compare integers as floats, and still subtract them exactly.
+  const ops::Term is_extreme = is_wide      ? (x - extreme).Cast(VarType::FP32).Abs() < 0.5
+                               : is_largest ? x >= extreme
+                                            : x <= extreme;
+  const ops::Term size = x.Size(axis).Cast(VarType::FP32);
+  const ops::Term distances =
+      is_extreme.Cast(VarType::FP32) * (size - x.Places(axis).Cast(VarType::FP32));
+  const ops::Term first = (size - distances.Reduce("reduce_max", {axis}, true)).Cast(c.Type());
+  if (c.Flag("flatten"))
+    return first.Reshape(Ints(c.Flag("keepdims") ? c.In().size() : 1, 1)).get();
+  return (c.Flag("keepdims") || x.rank() == 1 ? first : first.Squeeze({axis})).get();
+}
+
 const Operand* CumsumFromTheFront(Call& c, Emit& emit) {
   if (c.Flag("flatten")) FlattenFirst(c, emit);
   const auto axis = static_cast<int64_t>(ops::Axis(c.Int("axis"), c.In().size()));
@@ -111,12 +166,14 @@ Group Reductions() {
                 {"keepdims-as-unsqueeze", {"arg_max", "arg_min"}, KeepDimsAsUnsqueeze},
                 {"flatten-first", {"arg_max", "arg_min", "cumsum"}, FlattenFirst},
                 {"smallest-as-largest", {"arg_min", "top_k_v2"}, SmallestAsLargest},
+                {"first-of-equals", {"arg_max", "arg_min"}, FirstOfEquals},
                 {"cumsum-from-the-front", {"cumsum"}, CumsumFromTheFront},
                 {"log-softmax-by-definition", {"log_softmax"}, LogSoftmaxByDefinition}},
       .tests = {{"has-several-axes", folds,
                  [](const Node&, const Call& c) {
                    return std::ranges::count(ReducedAxes(c), true) > 1;
                  }},
+                {"may-have-ties", {"arg_max", "arg_min"}, MayHaveTies},
                 {"widens",
                  {"reduce_sum"},
                  [](const Node&, const Call& c) { return c.Type() != c.Tensor()->fact.type; }}},

@@ -137,6 +137,20 @@ const Operand* EmptyFromTheFront(Call& c, Emit&) {
   return nullptr;
 }
 
+// The same starts, with none before the front of an axis whose size is fixed.
+Numbers ClampedStarts(const Call& c) {
+  const Ints axes = c.Integers("axes");
+  const Dims& dims = c.In("Input");
+  Numbers starts = c.Values("starts", axes.size());
+  for (size_t i = 0; i < axes.size(); ++i) {
+    const std::optional<int64_t> size = dims[ops::Axis(axes[i], dims.size())].fixed();
+    if (size && starts[i].real() < static_cast<double>(-*size)) starts[i] = 0;
+  }
+  return starts;
+}
+
+const Operand* StartAtTheFront(Call& c, Emit&) { return c["starts"] = ClampedStarts(c), nullptr; }
+
 // The value, with an axis for each of the input's.
 const Operand* LinedUp(const Call& c, Emit& emit) {
   const Operand* value = c.Has("ValueTensor") ? c.Tensor("ValueTensor") : nullptr;
@@ -228,6 +242,7 @@ Group Slices() {
                 {"stride-after-slice", {"strided_slice"}, StrideAfterSlice},
                 {"last-index-to-end", {"slice"}, LastIndexToEnd},
                 {"empty-from-the-front", {"slice"}, EmptyFromTheFront},
+                {"start-at-the-front", {"slice"}, StartAtTheFront},
                 {"assignment-as-where", {"set_value"}, AssignmentAsWhere},
                 {"wide-bounds", {"set_value"}, WideBounds}},
       .tests = {{"has-narrow-bounds", {"set_value"}, HasNarrowBounds},
@@ -248,6 +263,11 @@ Group Slices() {
                 {"starts-past-its-end",
                  {"slice"},
                  [](const Node&, const Call& c) { return BackwardsAt(c).has_value(); }},
+                {"starts-before-the-front",
+                 {"slice"},
+                 [](const Node&, const Call& c) {
+                   return c["starts"].is_constant && ClampedStarts(c) != c.Values("starts");
+                 }},
                 {"ends-as-in-paddle-2", {"strided_slice"}, EndsAsOnlyIn<false>},
                 {"may-end-as-in-paddle-2", {"strided_slice"}, MayEndAsOnlyInPaddle2},
                 {"ends-as-in-paddle-3", {"strided_slice"}, EndsAsOnlyIn<true>}},

@@ -1,6 +1,7 @@
 // Ops on a data type that a runtime has no kernel for.
 
 #include "ops/families/constants.h"
+#include "ops/families/family.h"
 #include "ops/families/versions.h"
 #include "rewrites/rewrites.h"
 
@@ -70,6 +71,7 @@ Group Types() {
                 {"via-float64", {}, Widened<VarType::FP64>},
                 {"via-int32", {}, Widened<VarType::INT32>},
                 {"via-int64", {}, Widened<VarType::INT64>},
+                {"cast-first", {"reduce_sum"}, InPlace<ops::CastData>},
                 {"with-narrow-operands", {}, WithNarrowOperands},
                 {"with-wide-index", {}, WithWideIndex},
                 {"compare-with-zero",

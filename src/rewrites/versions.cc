@@ -48,6 +48,16 @@ Group Versions() {
                           !MadeBy(c.Tensor("Index"), "elementwise_mod") &&
                           !MadeBy(c.Tensor("Index"), "where_index");
                  }},
+                {"swaps-its-operands",
+                 {"elementwise_heaviside"},
+                 [](const Node&, const Call& c) {
+                   return ops::PaddleOf(c) < ops::kPaddle31 && c.In().size() < c.In("Y").size();
+                 }},
+                {"may-drop-an-axis",
+                 {"matmul"},
+                 [](const Node&, const Call& c) {
+                   return c.In().size() > 2 && c.In().size() < c.In("Y").size();
+                 }},
                 {"needs-float64", resizes,
                  [](const Node&, const Call& c) { return ops::NeedsFloat64(c); }}},
   };

@@ -166,13 +166,10 @@ def test_paddle_2_stops_short_of_the_first_element(name, runtime):
 
 def outcome(runtime, path, feed, wanted):
     try:
-        return (
-            "right"
-            if worst_error(runtime.run(path, feed, defaults=True), wanted) < 1e-6
-            else "wrong"
-        )
+        found = runtime.run(path, feed, **({} if runtime is OPENVINO else {"defaults": True}))
     except RunError:
         return "fails"
+    return "right" if worst_error(found, wanted) < 1e-6 else "wrong"
 
 
 def one_sample(b, x):
@@ -238,3 +235,56 @@ def test_a_mask_that_selects_nothing():
     assert any(
         "selects nothing" in f["message"] for f in findings("m.json", "--target", "paddle-lite")
     )
+
+
+def pooled(kind, **options):
+    return lambda b, x: b.op("pool2d", x, pooling_type=kind, ksize=[5, 5], **options)
+
+
+def strided_across(b, x):
+    filters = b.parameter("w", IMAGE[:, :1, :3, :3])
+    return b.op("conv2d", x[:, :1, :, :2], filters, strides=[1, 2], paddings=[1, 1])
+
+
+def stepped(b, x):
+    return b.op("elementwise_heaviside", x[0, 0, 0] * 0, x)
+
+
+LOPSIDED = pooled("avg", exclusive=False, paddings=[1, 2, 1, 2])
+WHOLE = np.abs(IMAGE).round()
+
+
+@pytest.mark.parametrize(
+    ("name", "quirk", "build"),
+    [
+        ("openvino", "oversized-window", pooled("max", padding_algorithm="SAME")),
+        ("openvino", "same-inclusive", LOPSIDED),
+        ("openvino", "one-column", strided_across),
+        ("openvino", "tied-extremes", lambda b, x: b.op("arg_max", x.reshape([2, 32]), axis=1)),
+        ("openvino", "tied-extremes", lambda b, x: b.op("arg_min", x.reshape([2, 32]), axis=1)),
+        ("paddle-3.3", "onednn-layers", LOPSIDED),
+        ("paddle-3.3", "step-of-3.0", stepped),
+        (
+            "paddle-3.3",
+            "onednn-slices",
+            lambda b, x: b.op("slice", x, axes=[2], starts=[-9], ends=[2]),
+        ),
+    ],
+)
+def test_small_maps_and_equal_elements(name, quirk, build):
+    b, runtime = Builder(), OPENVINO if name == "openvino" else PADDLE3
+    b.finish(build(b, b.input("x", IMAGE.shape))).save("m.pdmodel")
+    feed = {"x": WHOLE if quirk == "tied-extremes" else IMAGE}
+    wanted = PADDLE2.run("m.pdmodel", feed)
+    fault = "fails" if quirk == "onednn-slices" else "wrong"
+    assert outcome(runtime, "m.pdmodel", feed, wanted) == fault
+    assert says(findings("m.pdmodel", "--target", name), quirk)
+    pdesc("convert", "m.pdmodel", "--target", name, "-o", "out/m.pdmodel")
+    assert outcome(runtime, "out/m.pdmodel", feed, wanted) == "right"
+
+
+def test_the_scores_of_a_layer_keep_their_argmax():
+    b = Builder()
+    scores = b.op("softmax", b.conv2d(b.input("x", [-1, 3, 8, 8]), 4, 1), axis=1)
+    converted = b.finish(b.op("arg_max", scores, axis=1)).convert("openvino")
+    assert "arg_max" in [op.type for op in converted.ops]

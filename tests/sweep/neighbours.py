@@ -346,3 +346,30 @@ def with_two_readers(d):
         x = d.op("scale", d.op("sigmoid", x), bias=0.5)
     first = d.op(name, x, **({"factor": 2.0} if name == "pow" else {}))
     return [d.op(d.choice(["elementwise_add", "elementwise_mul"]), x, Y=first)]
+
+
+@chain
+def on_small_maps(d):
+    """Deep in a network, a window may be larger than the map."""
+    channels, side = d.choice([1, 3, 4, 8]), pair(d, 3, 3, 4, 5, 7, 9)
+    x = d.tensor([d.size(1, 2), channels, d.size(1, 4), d.size(1, 4)], values="any")
+    window = {"strides": pair(d, 1, 1, 2), "paddings": [(size - 1) // 2 for size in side]}
+    if d.chance(0.4):
+        window |= {"padding_algorithm": "SAME", "paddings": [0, 0]}
+    kind = d.choice(["max", "avg", "conv2d", "depthwise_conv2d", "conv2d_transpose"])
+    if kind in ("max", "avg"):
+        flags = {"ceil_mode": d.chance(0.3), "exclusive": d.chance(0.7)}
+        return [d.op("pool2d", x, pooling_type=kind, ksize=side, **flags, **window)]
+    groups = channels if "depthwise" in kind else 1
+    filters = d.weight(channels, channels // groups, *side)
+    return [d.op(kind, Input=x, Filter=filters, groups=groups, **window)]
+
+
+@chain
+def with_ties(d):
+    """After a ReLU or a rounding many elements are equal, and the first of them counts."""
+    shape = [d.size(1, 3), d.choice([2, 5, 17, 70, 300]), d.choice([1, 4, 19])][: d.randint(2, 3)]
+    x, axis = d.op("floor", d.tensor(shape, values=(0, 3))), d.randrange(1, len(shape))
+    if d.chance(0.3):
+        x = d.op("cast", x, out_dtype=d.choice(["int32", "int64"]))
+    return [d.op(d.choice(["arg_max", "arg_max", "arg_min"]), x, axis=axis)]

@@ -246,7 +246,8 @@ def interpolate(d, name):
     method, form = name.split("_")[0], d.choice(["NCHW"] * 5 + ["NHWC"])
     args = {"X": d.tensor(images(d, fixed(d, 1, 3), form, low=1, high=12))}
     args |= {"interp_method": method, "data_layout": form, "align_mode": d.choice([0, 1])}
-    args |= {"align_corners": d.chance(0.3), "out_d": -1, "out_h": -1, "out_w": -1, "scale": None}
+    args |= {"align_corners": d.chance(0.3), "scale": None}
+    args |= dict.fromkeys(["out_d", "out_h", "out_w"], None if d.is_terse else -1)
     sizes = [d.choice([1, 2, 3, 4, 7, 8, 12, 16, 21]) for _ in range(2)]
     scales = pair(d, 2.0, 2.0, 4.0, 3.0, 0.5, 1.5, 1.1, 0.7, 2.3, 1.0)
     how = d.choice(["size"] * 3 + ["scale"] * 4 + ["OutSize", "SizeTensor", "Scale"])
@@ -589,11 +590,15 @@ def expand(d, _):
 @recipe("roll")
 def roll(d, _):
     axes = [] if d.chance(0.2) else d.axes(d.rank)
-    return {
-        "X": d.tensor(d.shape()),
-        "axis": axes,
-        "shifts": [d.randint(-7, 7) for _ in axes or [0]],
-    }
+    x, shifts = d.tensor(d.shape()), [d.randint(-7, 7) for _ in axes or [0]]
+    if not d.pir_version and d.chance(0.2):
+        return {
+            "X": x,
+            "axis": axes,
+            "ShiftsTensor": d.holding(shifts, index_type(d)),
+            "shifts": [],
+        }
+    return {"X": x, "axis": axes, "shifts": shifts}
 
 
 # Reductions

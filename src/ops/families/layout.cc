@@ -261,6 +261,18 @@ const Operand* FlipToOnnx(Call& c, Onnx& o) {
                           o.List({axes.begin(), axes.end()}), back});
 }
 
+// The legacy op has another input for shifts that are not constants.
+void FinishRoll(Call& c, Emit& emit) {
+  if (!c["shifts"].is_run_time()) return;
+  const size_t count = std::max<size_t>(c.Values("axis").size(), 1);
+  const Numbers shifts = c.Values("shifts", count);
+  if (std::ranges::all_of(shifts, &Number::is_known)) return void(c["shifts"] = shifts);
+  Terms pieces;
+  for (size_t i = 0; i < count; ++i) pieces.push_back(Defining(c, emit).Item("shifts", i, count));
+  c["ShiftsTensor"] = Join(pieces, 0).Cast(VarType::INT64);
+  c["shifts"] = Ints();
+}
+
 const Operand* RollToOnnx(Call& c, Onnx& o) {
   const Ints axes = c.Integers("axis");
   if (axes.empty()) Refuse("it has no axes");
@@ -424,6 +436,7 @@ std::vector<OpDef> LayoutOps() {
        .pir = {{"roll", {"X", "shifts"}}},
        .types = kWide | kComplex,
        .infer = InferAlongAxes,
+       .finish = FinishRoll,
        .onnx = RollToOnnx,
        .for_pir =
            [](Call& c, Emit&) {
