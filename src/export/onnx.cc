@@ -73,22 +73,31 @@ absl::StatusOr<onnx::Files> Export(const Model& source, const OnnxOptions& optio
       options.opset_is_floor ? std::max(options.opset, Target::kLowestOpset) : options.opset;
   ASSIGN_OR_RETURN(const Target target, Target::Onnx(opset));
   RETURN_IF_ERROR(At("ONNX needs the weights", source.weights().status()));
-  Graph graph(source.program());
-  const std::vector<Finding> faults = CheckWith(graph, source, {});
+  std::optional<Graph> graph(std::in_place, source.program());
+  const std::vector<Finding> faults = CheckWith(*graph, source, {});
   if (HasErrors(faults)) return Faulty("the model cannot be exported", faults[0]);
-  if (graph.cut_short()) return Refused("the model cannot be exported: ", kCutShort);
+  if (graph->cut_short()) return Refused("the model cannot be exported: ", kCutShort);
   Findings findings;
-  DoubtForOnnx(graph, target, findings);
-  Savings savings;
-  ASSIGN_OR_RETURN(const std::optional<Model> simple, WritersOfWeights(graph).empty()
-                                                          ? SimplifiedOnce(source, graph, savings)
-                                                          : std::optional<Model>());
-  savings.Tell(&report);
-  std::optional<Graph> simple_graph;
-  if (simple) simple_graph.emplace(simple->program());
-  const onnx::Translation translation = TranslateFrom(
-      simple.value_or(source), simple_graph ? *simple_graph : graph, opset, options.opset_is_floor);
-  RecordRemarks(translation, findings);
+  DoubtForOnnx(*graph, target, findings);
+  // The model as each step leaves it, and the graph of that.
+  Model current = source;
+  const auto go_on_with = [&](std::optional<Model> next) {
+    if (!next) return;
+    graph.reset();
+    current = *std::move(next);
+    graph.emplace(current.program());
+  };
+  ASSIGN_OR_RETURN(std::optional<Model> real, WithoutComplexNumbers(source, *graph, findings));
+  go_on_with(std::move(real));
+  if (WritersOfWeights(*graph).empty()) {
+    Savings savings;
+    ASSIGN_OR_RETURN(std::optional<Model> simple, SimplifiedOnce(current, *graph, savings));
+    go_on_with(std::move(simple));
+    savings.Tell(&report);
+  }
+  const onnx::Translation translation =
+      TranslateFrom(current, *graph, opset, options.opset_is_floor);
+  RecordRemarks(translation, findings, false);
   RETURN_IF_ERROR(ReportFindings(std::move(findings), report));
 
   onnx::Model& model = *translation.model;

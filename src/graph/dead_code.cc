@@ -39,7 +39,7 @@ void RemoveIdleBlocks(ProgramDesc& program) {
 bool OnlyHoldsValues(const OpDesc& op) {
   const Role role = RoleOf(op);
   return role == Role::kConstant || role == Role::kPack || op.Type() == "fill_constant" ||
-         op.Type() == "assign_value";
+         op.Type() == "assign_value" || ShortType(op) == "complex";
 }
 
 }  // namespace

@@ -97,7 +97,11 @@ const Operand* Emit::ReshapeLike(const Operand* x, const Operand* model, std::op
 }
 
 void Emit::CastAll(Arg& arg, DataType type) {
-  for (const Operand*& tensor : arg.tensors) tensor = arg.is_constant ? tensor : Cast(tensor, type);
+  if (arg.is_constant) return;
+  for (const Operand*& tensor : arg.tensors) {
+    if (IsComplex(tensor->fact.type) && !IsComplex(type)) Refuse("it is complex");
+    tensor = Cast(tensor, type);
+  }
 }
 
 Ints AxesFrom(size_t first, size_t end) {

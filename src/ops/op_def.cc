@@ -16,7 +16,7 @@ struct Index {
           JoiningOps,    LayerOps,      LayoutOps,    QuantizingOps, ReductionOps, SequenceOps,
           AlgebraOps,    ArrangingOps,  FunctionOps,  LogicOps,      MakingOps,    OrderingOps,
           PickingOps,    RegionOps,     StatisticOps, WindowOps,     CountingOps,  FusedOps,
-          LossOps,       RandomOps,     SpecialOps}) {
+          LossOps,       RandomOps,     SpecialOps,   SignalOps}) {
       for (OpDef& def : family()) all.push_back(std::move(def));
     }
     for (const OpDef& def : all) {

@@ -59,6 +59,10 @@ class Tracer final : public Emit {
 };
 
 std::vector<Operands> Defined(const Call& call, Emit& emit, bool wants_all) {
+  const auto is_complex = [](const Operand* x) { return IsComplex(x->fact.type); };
+  for (const Arg& arg : call.args) {
+    if (std::ranges::any_of(arg.tensors, is_complex)) Refuse("it is complex");
+  }
   Defining defining(call, emit, wants_all);
   const Term first = call.def().define(defining);
   if (defining.made[0].empty()) defining.made[0] = {first.get()};

@@ -103,6 +103,7 @@ Attempt Try(const Model& model, const TargetFacts& target, Format format,
     const int64_t version = adaptation.program.Version();
     Graph* same = lowers || raises ? nullptr : &graph;
     const bool is_legacy = !adaptation.program.IsPir();
+    if (!AvoidComplexNumbers(adaptation)) same = nullptr;
     if (!DefineWhatIsLacking(adaptation, same)) same = nullptr;
     if (is_legacy && !WidenBoolWeights(adaptation)) same = nullptr;
     if (is_legacy && !AvoidRank0(adaptation, same)) same = nullptr;
@@ -139,9 +140,15 @@ Attempt TryOnnx(const Model& model, const Target& target, const CustomOps& custo
   try {
     if (graph.cut_short()) throw Unreadable{Refused(kCutShort)};
     DoubtForOnnx(graph, target, findings);
-    const Weights* weights = model.weights().ok() ? &*model.weights() : nullptr;
-    RecordRemarks(onnx::Translate(graph, weights, static_cast<int>(FactsOf(target).opset)),
-                  findings);
+    const absl::StatusOr<std::optional<Model>> split =
+        WithoutComplexNumbers(model, graph, findings);
+    if (!split.ok()) throw Unreadable{split.status()};
+    const Model& real = split->value_or(model);
+    std::optional<Graph> own;
+    const Weights* weights = real.weights().ok() ? &*real.weights() : nullptr;
+    RecordRemarks(onnx::Translate(*split ? own.emplace(real.program()) : graph, weights,
+                                  static_cast<int>(FactsOf(target).opset)),
+                  findings, !*split);
   } catch (const Unreadable& failure) {
     findings.Error("target-form", {}, Cat("it cannot be checked: ", MessageOf(failure.status)),
                    kExportAgain);

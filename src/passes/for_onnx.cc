@@ -2,7 +2,10 @@
 
 #include "analysis/evidence.h"
 #include "analysis/target_facts.h"
+#include "graph/dead_code.h"
 #include "graph/infer.h"
+#include "passes/adapt/adaptation.h"
+#include "passes/complex/split.h"
 
 namespace pdesc {
 
@@ -21,15 +24,35 @@ void DoubtForOnnx(Graph& graph, const Target& target, Findings& findings) {
   }
 }
 
-void RecordRemarks(const onnx::Translation& translation, Findings& findings) {
+absl::StatusOr<std::optional<Model>> WithoutComplexNumbers(const Model& model, Graph& graph,
+                                                           Findings& findings) {
+  if (!HasComplexNumbers(model.program())) return std::nullopt;
+  Editor editor(graph);
+  if (const std::optional<Unsplit> unsplit = SplitComplexNumbers(graph, editor)) {
+    findings
+        .Add(Severity::kError, "target-type", PlaceOf(unsplit->node),
+             "ONNX Runtime " + unsplit->problem, unsplit->advice())
+        .mendable = false;
+    return std::nullopt;
+  }
+  editor.Commit();
+  RemoveDead(editor.program(), Dead::kConstants);
+  return WithAdapted(model, std::move(editor.program()));
+}
+
+void RecordRemarks(const onnx::Translation& translation, Findings& findings, bool keep_places) {
+  const auto place = [&](const Node* node) {
+    return node && keep_places ? PlaceOf(*node) : Place();
+  };
   for (const auto& [node, why, opset] : translation.obstacles) {
+    if (node && HasComplexNumbers(*node)) continue;  // WithoutComplexNumbers has said why.
     const bool lacks_op = node && !node->def && node->role == Role::kCompute && opset == 0;
     findings
         .Add(Severity::kError,
              lacks_op    ? "target-op"
              : opset > 0 ? "target-opset"
                          : "target-form",
-             node ? PlaceOf(*node) : Place(),
+             place(node),
              Cat(node ? Quote(node->op->Type()) : "the program",
                  " cannot be exported to ONNX: ", why),
              opset > 0                       ? "ask for that opset"
@@ -40,7 +63,7 @@ void RecordRemarks(const onnx::Translation& translation, Findings& findings) {
   }
   for (const auto& [node, why, opset] : translation.warnings) {
     findings
-        .Add(Severity::kWarning, "target-form", PlaceOf(*node),
+        .Add(Severity::kWarning, "target-form", place(node),
              Cat(Quote(node->op->Type()), " differs in ONNX: ", why), "verify the exported model")
         .mendable = false;
   }

@@ -82,6 +82,13 @@ bool IsIntegral(DataType type) {
   return name.starts_with("int") || name.starts_with("uint");
 }
 
+bool IsComplex(DataType type) { return PartOf(type) != type; }
+
+DataType PartOf(DataType type) {
+  if (type == proto::VarType::COMPLEX64) return proto::VarType::FP32;
+  return type == proto::VarType::COMPLEX128 ? proto::VarType::FP64 : type;
+}
+
 bool AreAlike(DataType a, DataType b) {
   const auto is_index = [](DataType type) {
     return type == proto::VarType::INT32 || type == proto::VarType::INT64;

@@ -41,6 +41,9 @@ class Number {
 using Numbers = std::vector<Number>;
 
 bool IsIntegral(DataType type);
+bool IsComplex(DataType type);
+// That of the real part, for a complex type. Any other is its own.
+DataType PartOf(DataType type);
 // The same, or the two types of an index.
 bool AreAlike(DataType a, DataType b);
 bool IsListType(proto::AttrType type);

@@ -122,6 +122,18 @@ OpDef Heaviside() {
   return OfTypes(std::move(def), kWide);
 }
 
+OpDef Angle() {
+  OpDef def = Mapping("angle", [](Defining& d) {
+    const Term x = d.Data();
+    return Choose(x < 0, x.Like(std::numbers::pi), Choose(x.Apply("isnan_v2"), x, x.Like(0)));
+  });
+  def.type = RealType;
+  def.finish = [](Call& c, Emit& emit) {
+    if (!IsComplex(c.Tensor()->fact.type)) CastData(c, emit);
+  };
+  return def;
+}
+
 OpDef InLowerCase(OpDef def) { return def.results = {{"out"}}, Newer(std::move(def)); }
 
 }  // namespace
@@ -180,11 +192,7 @@ std::vector<OpDef> FunctionOps() {
                         return IsIntegral(d.Type()) ? d() : d().Abs().Floor() * d().Apply("sign");
                       }),
               kWide),
-      OfTypes(Mapping("conj",
-                      [](Defining& d) {
-                        return IsReal(d.Type()) ? d() : (Refuse("it is complex"), d());
-                      }),
-              kWide),
+      OfTypes(Mapping("conj", [](Defining& d) { return d(); }), kWide),
       Mapping("label_smooth", LabelSmooth, {Maybe("PriorDist"), Float("epsilon", 0)},
               {.operands = {"X", "PriorDist"}}),
       rrelu,
@@ -209,13 +217,7 @@ std::vector<OpDef> FunctionOps() {
                                           d("x").Abs());
                           },
                           {"x", "y"})),
-      Mapping("angle",
-              [](Defining& d) {
-                if (!IsReal(d().type())) Refuse("it is complex");
-                const Term x = d.Data();
-                return Choose(x < 0, x.Like(std::numbers::pi),
-                              Choose(x.Apply("isnan_v2"), x, x.Like(0)));
-              }),
+      Angle(),
   };
 }
 

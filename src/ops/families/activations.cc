@@ -300,9 +300,11 @@ std::vector<OpDef> PlainOps() {
 
 std::vector<OpDef> ActivationOps() {
   constexpr unsigned kAnalytic = kFloats | kComplex;
+  OpDef abs = WithDefinition(Function<fabs>("abs", kWide | kComplex, "Abs"),
+                             [](Defining& d) { return Max(d(), -d()); });
+  abs.type = RealType;
   std::vector<OpDef> all = {
-      WithDefinition(Function<fabs>("abs", kWide | kComplex, "Abs"),
-                     [](Defining& d) { return Max(d(), -d()); }),
+      abs,
       WithDefinition(Function<ceil>("ceil", kFloats, "Ceil"),
                      [](Defining& d) { return -(-d()).Floor(); }),
       Function<cos>("cos", kAnalytic, "Cos"),

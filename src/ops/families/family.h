@@ -38,6 +38,7 @@ std::vector<OpDef> OrderingOps();
 std::vector<OpDef> PickingOps();
 std::vector<OpDef> RandomOps();
 std::vector<OpDef> RegionOps();
+std::vector<OpDef> SignalOps();
 std::vector<OpDef> SpecialOps();
 std::vector<OpDef> StatisticOps();
 std::vector<OpDef> WindowOps();
@@ -90,6 +91,8 @@ inline DataType TypeIn(const Call& c, std::string_view name, DataType otherwise 
 }
 
 inline DataType FromDtype(const Call& c) { return TypeIn(c, "dtype"); }
+
+inline DataType RealType(const Call& c) { return PartOf(c.Tensor()->fact.type); }
 
 inline OpDef WithOnnx(OpDef def, OnnxRule rule) { return def.onnx = rule, def; }
 

@@ -38,8 +38,9 @@ struct Adaptation {
 };
 
 // The steps, in their order. Each takes the program that the last one leaves, so what a mend adds
-// is looked at too. `graph` is of an equal program, if there is one; the first three say whether
+// is looked at too. `graph` is of an equal program, if there is one; the first four say whether
 // they have left it so.
+bool AvoidComplexNumbers(Adaptation& adaptation);
 bool DefineWhatIsLacking(Adaptation& adaptation, Graph* graph);
 bool WidenBoolWeights(Adaptation& adaptation);
 bool AvoidRank0(Adaptation& adaptation, Graph* graph);

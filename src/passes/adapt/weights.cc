@@ -1,5 +1,5 @@
-// For a runtime that cannot load a weight of bool: it is stored as float32, and cast where it is
-// read.
+// For a runtime that cannot load a weight of bool, it is stored as float32, and cast where it is
+// read. A complex weight keeps its bytes, as pairs of reals.
 
 #include "desc/block_access.h"
 #include "io/weight_files.h"
@@ -8,6 +8,26 @@
 #include "support/status.h"
 
 namespace pdesc {
+namespace {
+
+bool IsDeclaredAsReals(const Weight& weight, const VarDesc& var) {
+  if (IsComplex(weight.type())) return var.TryGetDataType() == PartOf(weight.type());
+  return weight.type() == proto::VarType::BOOL && var.TryGetDataType() == proto::VarType::FP32;
+}
+
+absl::StatusOr<Weight> AsReals(const Weight& weight) {
+  if (IsComplex(weight.type())) {
+    Ints dims(weight.shape().dims().begin(), weight.shape().dims().end());
+    dims.push_back(2);
+    return Weight::Dense(PartOf(weight.type()), Shape(dims), weight.data());
+  }
+  ASSIGN_OR_RETURN(const std::string truths, weight.data().ReadAll());
+  std::vector<float> numbers;
+  for (const char truth : truths) numbers.push_back(truth == 0 ? 0 : 1);
+  return Weight::Floats(weight.shape(), numbers);
+}
+
+}  // namespace
 
 bool WidenBoolWeights(Adaptation& adaptation) {
   if (!adaptation.target.lacks_bool_weights) return true;
@@ -45,14 +65,11 @@ bool WidenBoolWeights(Adaptation& adaptation) {
 absl::StatusOr<Model> WithAdapted(const Model& model, ProgramDesc program) {
   std::optional<Weights> weights;
   for (const auto& [name, var] : DeclaredWeights(program)) {
-    if (!model.weights().ok() || var->TryGetDataType() != proto::VarType::FP32) continue;
+    if (!model.weights().ok()) break;
     const auto own = model.weights()->find(name);
-    if (own == model.weights()->end() || own->second.type() != proto::VarType::BOOL) continue;
+    if (own == model.weights()->end() || !IsDeclaredAsReals(own->second, *var)) continue;
     if (!weights) weights = *model.weights();
-    ASSIGN_OR_RETURN(const std::string truths, own->second.data().ReadAll());
-    std::vector<float> numbers;
-    for (const char truth : truths) numbers.push_back(truth == 0 ? 0 : 1);
-    ASSIGN_OR_RETURN(weights->at(name), Weight::Floats(own->second.shape(), numbers));
+    ASSIGN_OR_RETURN(weights->at(name), AsReals(own->second));
   }
   return weights ? ModelAccess::Derive(model, std::move(program), *weights)
                  : model.WithProgram(std::move(program));

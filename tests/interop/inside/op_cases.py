@@ -49,6 +49,11 @@ def weight(*shape, low=-1.0):
     return paddle.create_parameter(list(shape), "float32", default_initializer=initializer)
 
 
+def rotated(x, angles):
+    turns = paddle.polar(paddle.ones_like(angles), angles).unsqueeze(0)
+    return paddle.as_real(paddle.as_complex(x.reshape([0, 0, -1, 2])) * turns).flatten(2)
+
+
 def batch_norm(x, layout):
     statistics = weight(4), weight(4, low=0.1) / 100, weight(4), weight(4)
     return F.batch_norm(x, *statistics, epsilon=1e-3, data_format=layout)
@@ -296,6 +301,7 @@ CASES = {
     "expand/tensor": (lambda x, s: x.expand(s), real(4, 1), ints([4, 3])),
     "flip": (lambda x: x.flip([0, -1]), CUBE),
     "roll": (lambda x: x.roll([1, -2], [0, 2]), CUBE),
+    "roll/tensor": (lambda x: paddle.fft.fftshift(x), Dynamic(CUBE)),
     "tril": (lambda x: paddle.tril(x, 1), CUBE[0]),
     "tril/batch": (lambda x: paddle.tril(x, 1), CUBE),
     "triu": (lambda x: paddle.triu(x, -1), CUBE[0]),
@@ -445,6 +451,23 @@ CASES |= {
     "selu": (lambda x: F.selu(x, 1.5, 0.5), CUBE),
     "stanh": (lambda x: paddle.stanh(x, 0.5, 2.0), CUBE),
     "conj": (lambda x: paddle.conj(x), CUBE),
+    # Complex numbers and signals.
+    "complex": (lambda x, y: (paddle.complex(x, y) / paddle.complex(y, y) + x).imag(), CUBE, ROW),
+    "as_complex": (lambda x: paddle.angle(paddle.as_complex(x).conj()), real(3, 4, 2)),
+    "as_real": (rotated, real(2, 3, 8), real(3, 4)),
+    "real": (lambda x, y: paddle.exp(paddle.complex(x, y)[:, 1:]).real(), CUBE, ROW),
+    "imag": (lambda x: paddle.fft.ihfft(x).imag(), CUBE),
+    "fft_r2c": (lambda x: paddle.fft.rfft(x, axis=1).abs().mean(0), real(2, 96, 3)),
+    "fft_c2c": (
+        lambda x: paddle.as_real(paddle.fft.ifft2(paddle.fft.fftshift(paddle.fft.fft(x, 7)))),
+        CUBE,
+    ),
+    "fft_c2r": (
+        lambda x: paddle.fft.irfft2(paddle.fft.rfft2(x, norm="ortho") * 2, s=[4, 7]),
+        real(2, 4, 7),
+    ),
+    "frame": (lambda x: paddle.signal.stft(x, 32, 8).abs() ** 2, Dynamic(real(2, 100))),
+    "overlap_add": (lambda x: paddle.signal.overlap_add(x, 2), Dynamic(real(2, 5, 4))),
     "rrelu": (lambda x: F.rrelu(x, 0.1, 0.3, training=False), CUBE),
     "label_smooth": (lambda x: F.label_smooth(x, epsilon=0.2), CUBE),
     "swiglu": (lambda x: [C.swiglu(x, None), C.swiglu(x, x + 1)], MATRIX),
