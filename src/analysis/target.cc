@@ -74,7 +74,8 @@ absl::Status ReadFacts(Json root, TargetFacts& facts) {
       .Add("lacks_bool_weights", facts.lacks_bool_weights)
       .Add("lacks_half_weights", facts.lacks_half_weights)
       .Add("lacks_branch_weights", facts.lacks_branch_weights)
-      .Add("lacks_wide_integers", facts.lacks_wide_integers);
+      .Add("lacks_wide_integers", facts.lacks_wide_integers)
+      .Add("lacks_wide_floats", facts.lacks_wide_floats);
   fields.Add("pir_ops", facts.pir_ops)
       .Add("pir_attributes", facts.pir_attributes)
       .Add("pir_lacks", facts.pir_lacks);

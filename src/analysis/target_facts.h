@@ -40,6 +40,7 @@ struct TargetFacts {
   bool lacks_half_weights = false;
   bool lacks_branch_weights = false;
   bool lacks_wide_integers = false;
+  bool lacks_wide_floats = false;
   bool takes_wide_operands = false;
   std::vector<std::string> lost_weight_endings;
 

@@ -12,6 +12,12 @@ bool IsFromPaddle31(const Node&, const Call& c) {
   return (ops::PaddleOf(c) >= ops::kPaddle31) == kIsNew;
 }
 
+// Before 3.1, heaviside swaps its operands if the first has the lower rank.
+template <bool kIsNew>
+bool StepsAsInPaddle31(const Node& node, const Call& c) {
+  return IsFromPaddle31<kIsNew>(node, c) && c.In().size() < c.In("Y").size();
+}
+
 // Paddle 2.6 no longer reads these attributes.
 const Operand* OptionsAsItsVersionReads(Call& c, Emit& emit) {
   const Operand* x = c.Tensor();
@@ -48,11 +54,8 @@ Group Versions() {
                           !MadeBy(c.Tensor("Index"), "elementwise_mod") &&
                           !MadeBy(c.Tensor("Index"), "where_index");
                  }},
-                {"swaps-its-operands",
-                 {"elementwise_heaviside"},
-                 [](const Node&, const Call& c) {
-                   return ops::PaddleOf(c) < ops::kPaddle31 && c.In().size() < c.In("Y").size();
-                 }},
+                {"steps-as-before-3.1", {"elementwise_heaviside"}, StepsAsInPaddle31<false>},
+                {"steps-as-from-3.1-on", {"elementwise_heaviside"}, StepsAsInPaddle31<true>},
                 {"may-drop-an-axis",
                  {"matmul"},
                  [](const Node&, const Call& c) {

@@ -261,9 +261,9 @@ WHOLE = np.abs(IMAGE).round()
         ("openvino", "same-inclusive", LOPSIDED),
         ("openvino", "one-column", strided_across),
         ("openvino", "tied-extremes", lambda b, x: b.op("arg_max", x.reshape([2, 32]), axis=1)),
-        ("openvino", "tied-extremes", lambda b, x: b.op("arg_min", x.reshape([2, 32]), axis=1)),
+        ("openvino", "tied-extremes", lambda b, x: b.op("arg_min", -x.reshape([2, 32]), axis=1)),
         ("paddle-3.3", "onednn-layers", LOPSIDED),
-        ("paddle-3.3", "step-of-3.0", stepped),
+        ("paddle-3.3", "step-of-3.3", stepped),
         (
             "paddle-3.3",
             "onednn-slices",
@@ -288,3 +288,9 @@ def test_the_scores_of_a_layer_keep_their_argmax():
     scores = b.op("softmax", b.conv2d(b.input("x", [-1, 3, 8, 8]), 4, 1), axis=1)
     converted = b.finish(b.op("arg_max", scores, axis=1)).convert("openvino")
     assert "arg_max" in [op.type for op in converted.ops]
+
+
+def test_float64_is_warned_of_for_paddle_lite():
+    b = Builder()
+    model = b.finish(b.op("arg_max", b.input("x", [4], "float64"), axis=0))
+    assert any("may read it as float32" in f.message for f in model.check("paddle-lite"))

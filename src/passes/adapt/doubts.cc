@@ -54,6 +54,15 @@ void DoubtWideIntegers(const Graph& graph, Adaptation& adaptation) {
   }
 }
 
+void DoubtWideFloats(const Graph& graph, Adaptation& adaptation) {
+  for (const Value& value : graph.values()) {
+    const bool is_input = value.producer && value.producer->role == Role::kInput;
+    if ((is_input || value.is_weight()) && value.is_read && value.fact.type == proto::VarType::FP64)
+      adaptation.Unsure("target-type", {.block = 0, .variable = value.var->Name()},
+                        "has few kernels for float64, and may read it as float32");
+  }
+}
+
 }  // namespace
 
 void RaiseDoubts(Adaptation& adaptation) {
@@ -61,12 +70,13 @@ void RaiseDoubts(Adaptation& adaptation) {
   const auto is_stuck = [](const Finding& finding) {
     return finding.severity == Severity::kError && finding.mendable == false;
   };
-  if ((target.evidence.empty() && !target.lacks_wide_integers) ||
+  if ((target.evidence.empty() && !target.lacks_wide_integers && !target.lacks_wide_floats) ||
       std::ranges::any_of(adaptation.findings.all(), is_stuck))
     return;
   Graph graph(adaptation.program);
   Infer(graph);
   if (target.lacks_wide_integers) DoubtWideIntegers(graph, adaptation);
+  if (target.lacks_wide_floats) DoubtWideFloats(graph, adaptation);
   if (target.evidence.empty()) return;
   const Evidence& evidence = Evidence::Named(target.evidence);
   for (const Node* node : graph.nodes()) {
