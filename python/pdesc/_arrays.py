@@ -43,6 +43,8 @@ def to_dims(shape: Sequence[int | None] | Array) -> tuple[int, ...]:
     dims = tuple(-1 if dim is None else dim for dim in plain_sizes(shape))
     if not all(isinstance(dim, int) for dim in dims):
         raise WrongTypeError(f"a size is an integer, or None for any; {list(dims)} has another")
+    if any(abs(dim) >= 2**63 for dim in dims):
+        raise InvalidError(f"a size has at most 64 bits; {list(dims)} has a larger one")
     return dims
 
 

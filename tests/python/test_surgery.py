@@ -299,3 +299,10 @@ def test_a_batch_that_was_written_into_a_reshape():
 def test_a_batch_is_refused_where_samples_meet(compute, why):
     with pytest.raises(pdesc.RefusedError, match=why):
         batch_of_one(compute).reshape(batch=2)
+
+
+def test_a_size_past_64_bits_is_invalid():
+    model = batch_of_one(lambda b, x: x * 2)
+    for options in ({"batch": 2**70}, {"shapes": {"x": [-(2**70), 1]}}):
+        with pytest.raises(pdesc.InvalidError, match="at most 64 bits"):
+            model.reshape(**options)
