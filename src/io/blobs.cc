@@ -59,6 +59,19 @@ Blob ComputedBlob(uint64_t size, std::function<absl::StatusOr<std::string>()> ma
   return {std::make_shared<ComputedSource>(std::move(make)), size};
 }
 
+std::vector<Blob> BlobAccess::Merged(const std::vector<Blob>& pieces) {
+  std::vector<Blob> merged;
+  for (const Blob& piece : pieces) {
+    Blob* last = merged.empty() ? nullptr : &merged.back();
+    if (last && last->source_ == piece.source_ && last->offset_ + last->size_ == piece.offset_) {
+      last->size_ += piece.size_;
+    } else {
+      merged.push_back(piece);
+    }
+  }
+  return merged;
+}
+
 Blob JoinedBlob(std::vector<Blob> pieces) {
   const uint64_t size = TotalSize(pieces);
   return {std::make_shared<JoinedSource>(std::move(pieces)), size};

@@ -5,6 +5,7 @@
 
 #include <glog/logging.h>
 
+#include "io/blobs.h"
 #include "io/deferred_signals.h"
 #include "support/status.h"
 
@@ -32,7 +33,7 @@ absl::Status FillFile(const sys::File& file, const Path& target, const std::vect
     wrote(count);
     return DeferredSignals::CheckNoneCame(target);
   };
-  for (const Blob& piece : pieces) {
+  for (const Blob& piece : BlobAccess::Merged(pieces)) {
     for (uint64_t done = 0; done < piece.size();) {
       if (filled == buffer.size()) RETURN_IF_ERROR(flush());
       const size_t count = std::min<uint64_t>(piece.size() - done, buffer.size() - filled);

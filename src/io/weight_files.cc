@@ -15,9 +15,10 @@ std::vector<DeclaredWeight> DeclaredWeights(const ProgramDesc& program) {
   for (const BlockDesc& block : program.Blocks()) {
     if (program.IsPir()) {
       for (const OpDesc& op : block.Ops()) {
-        if (op.Type() != kPirParameter || OutputsOf(op, "0").empty()) continue;
-        if (const VarDesc* var = block.FindVar(OutputsOf(op, "0")[0]); var && var->Persistable())
-          found.emplace_back(PirNameOf(op), var);
+        if (op.Type() != kPirParameter) continue;
+        const NameList& result = OutputsOf(op, "0");
+        const VarDesc* var = result.empty() ? nullptr : block.FindVar(result[0]);
+        if (var && var->Persistable()) found.emplace_back(PirNameOf(op), var);
       }
       continue;
     }

@@ -1,7 +1,9 @@
 // Extract, and Strip, which is the extraction that keeps the model's own outputs.
 
 #include "analysis/sound.h"
+#include "desc/pir_names.h"
 #include "desc/ports.h"
+#include "io/weight_files.h"
 #include "passes/cut_plan.h"
 #include "passes/reporting.h"
 #include "passes/side_files/updating.h"
@@ -55,14 +57,26 @@ bool IsForTraining(const ProgramDesc& program) {
          });
 }
 
+// Less than a Summary, which measures every op.
+struct Outline {
+  explicit Outline(const ProgramDesc& program)
+      : signature(SignatureOf(program)), weights(DeclaredWeights(program).size()) {
+    for (const BlockDesc& block : program.Blocks()) {
+      for (const OpDesc& op : block.Ops()) inner_ops += op.Type() != kPirParameter;
+    }
+    inner_ops -= signature.inputs.size() + signature.outputs.size();
+  }
+
+  Signature signature;
+  uint64_t weights;
+  uint64_t inner_ops = 0;
+};
+
 void ReportCut(const ProgramDesc& old_program, const ProgramDesc& program, Report* report) {
-  const Summary before = Summarize(old_program);
-  const Summary after = Summarize(program);
-  const auto inner_ops = [](const Summary& summary) {
-    return summary.ops - summary.signature.inputs.size() - summary.signature.outputs.size();
-  };
+  const Outline before(old_program);
+  const Outline after(program);
   Changed(report,
-          Cat("kept ", WithCommas(inner_ops(after)), " of ", Counted(inner_ops(before), "op"),
+          Cat("kept ", WithCommas(after.inner_ops), " of ", Counted(before.inner_ops, "op"),
               " and ", WithCommas(after.weights), " of ", Counted(before.weights, "weight")));
   for (const auto& [label, side] :
        {std::pair("inputs: ", &Signature::inputs), std::pair("outputs: ", &Signature::outputs)}) {

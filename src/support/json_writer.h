@@ -31,6 +31,7 @@ class JsonWriter {
   }
 
   const std::string& text() const { return text_; }
+  std::string Take() && { return std::move(text_); }
   bool exact() const { return exact_; }
 
  private:

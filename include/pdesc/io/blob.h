@@ -48,6 +48,8 @@ class Blob {
   absl::Status ForEachChunk(absl::FunctionRef<absl::Status(std::string_view)> consume) const;
 
  private:
+  friend struct BlobAccess;
+
   std::shared_ptr<const Source> source_;
   uint64_t offset_ = 0;
   uint64_t size_ = 0;

@@ -30,7 +30,7 @@ class PirPrinter {
     json_.Close('}').Close('}');
     if (!json_.exact())
       return Unsupported("a name or a string is not UTF-8, which JSON cannot hold");
-    return json_.text();
+    return std::move(json_).Take();
   }
 
  private:
