@@ -23,8 +23,7 @@ void FreshNames::Avoid(const ProgramDesc& program) {
 }
 
 void FreshNames::Avoid(const std::string& name) {
-  const size_t last = name.find_last_not_of("0123456789");
-  if (last != std::string::npos && name[last] == '.') taken_.insert(name);
+  if (EndsInDotAndNumber(name)) taken_.insert(name);
 }
 
 std::string FreshNames::Fresh(std::string_view stem) {

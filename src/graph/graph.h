@@ -133,6 +133,9 @@ class Graph {
   const Node* cut_short_ = nullptr;
 };
 
+// That of its data, which in PIR is not the variable's.
+std::string NameOfWeight(const Value& weight);
+
 // The nodes that name the variable and may have written this value of it, in order.
 std::vector<const Node*> WritersOf(const Value& value);
 

@@ -4,11 +4,17 @@
 
 #include <absl/container/flat_hash_set.h>
 
+#include "desc/pir_names.h"
 #include "desc/ports.h"
 #include "graph/graph.h"
 #include "support/status.h"
 
 namespace pdesc {
+
+std::string NameOfWeight(const Value& weight) {
+  const bool is_named = weight.producer && weight.producer->role == Role::kWeight;
+  return is_named ? PirNameOf(*weight.producer->op) : weight.var->Name();
+}
 
 bool Value::is_weight() const {
   return var && var->Persistable() && (!producer || producer->role == Role::kWeight);

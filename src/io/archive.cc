@@ -271,7 +271,11 @@ absl::Status Unpack(const Archive& archive, const Path& folder) {
   for (const auto& [name, content] : archive.files) {
     RETURN_IF_ERROR(At(folder, AddFileName(names, name)));
     const absl::StatusOr<Path> path = VariableFile(folder, name);
-    if (!path.ok()) return At(folder, Refused(Quote(name), " would not be inside the folder"));
+    if (!path.ok()) {
+      return At(folder, Refused(Quote(name),
+                                " would not be inside the folder, or is no name "
+                                "for a file on this system"));
+    }
     files.emplace_back(*path, content);
   }
   for (const auto& [path, content] : files) {

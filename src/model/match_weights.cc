@@ -9,6 +9,7 @@
 #include "io/weight_files.h"
 #include "model/locate.h"
 #include "model/merged_weights.h"
+#include "model/weight_fit.h"
 #include "support/status.h"
 
 namespace pdesc {
@@ -17,7 +18,6 @@ namespace {
 using NameMap = std::map<std::string, std::string>;
 
 constexpr size_t kLongestWrapper = 64;
-constexpr size_t kSampledElements = 256;
 constexpr size_t kFewestTellingElements = 32;
 constexpr size_t kRivalsOnEachSide = 64;
 
@@ -55,14 +55,8 @@ std::string FamilyOf(const std::string& own_name) {
 
 // Its first elements, with a mean of 0 and a length of 1. Empty if they would tell nothing.
 std::vector<double> FingerprintOf(const Weight& weight) {
-  std::vector<float> first(
-      std::min<uint64_t>(weight.data().size() / sizeof(float), kSampledElements));
-  if (weight.type() != proto::VarType::FP32 || weight.shape().rank() < 2 ||
-      first.size() < kFewestTellingElements ||
-      !weight.data()
-           .Read(0, {reinterpret_cast<char*>(first.data()), first.size() * sizeof(float)})
-           .ok())
-    return {};
+  const std::vector<float> first = SampleOf(weight).value_or(std::vector<float>());
+  if (first.size() < kFewestTellingElements) return {};
   std::vector<double> print(first.begin(), first.end());
   const double mean = std::reduce(print.begin(), print.end()) / static_cast<double>(print.size());
   for (double& value : print) value -= mean;

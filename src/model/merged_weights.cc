@@ -16,12 +16,6 @@ std::string LayerOf(const std::string& key) {
   return dot == std::string::npos ? "" : key.substr(0, dot);
 }
 
-// An edit names what it makes "conv2d_0.w_0.2".
-bool IsMadeByAnEdit(const std::string& weight) {
-  const size_t last = weight.find_last_not_of("0123456789");
-  return last != std::string::npos && last + 1 < weight.size() && weight[last] == '.';
-}
-
 bool IsOfANormalisedWeight(const std::string& key) {
   return key.ends_with("weight_g") || key.ends_with("weight_v") || key.ends_with("weight_orig");
 }
@@ -41,7 +35,7 @@ absl::Status CheckWhatIsLacking(const std::map<std::string, std::string>& struct
                                 const WeightMatch& match) {
   const auto normalised = std::ranges::find_if(match.unused, IsOfANormalisedWeight);
   for (const std::string& weight : match.unmatched) {
-    if (IsMadeByAnEdit(weight) && !match.unused.empty()) {
+    if (EndsInDotAndNumber(weight) && !match.unused.empty()) {
       return Refused("weight ", Quote(weight),
                      " was made by an edit, such as simplifying; import into the model as it "
                      "was exported, and then edit that again");

@@ -24,6 +24,13 @@ std::optional<std::string> Misfit(const std::string& name, const VarDesc& var,
              weight.shape().ToString());
 }
 
+absl::StatusOr<std::vector<float>> SampleOf(const Weight& weight) {
+  const bool is_layer = weight.type() == proto::VarType::FP32 && weight.shape().rank() >= 2;
+  std::vector<float> first(is_layer ? std::min<uint64_t>(weight.data().size() / 4, 256) : 0);
+  RETURN_IF_ERROR(weight.data().Read(0, {reinterpret_cast<char*>(first.data()), 4 * first.size()}));
+  return first;
+}
+
 absl::Status CheckWeightsFit(const Model& model) {
   if (!model.weights().ok()) return absl::OkStatus();
   for (const auto& [name, var] : DeclaredWeights(model.program())) {

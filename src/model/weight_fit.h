@@ -11,6 +11,10 @@ namespace pdesc {
 std::optional<std::string> Misfit(const std::string& name, const VarDesc& var,
                                   const Weight& weight);
 
+// The first 256 elements of a matrix or a filter of float32, which tell what sort of values it
+// holds. None for any other weight.
+absl::StatusOr<std::vector<float>> SampleOf(const Weight& weight);
+
 // Fails if the model has weights and any of them does not fit.
 absl::Status CheckWeightsFit(const Model& model);
 

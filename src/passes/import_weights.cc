@@ -6,8 +6,8 @@
 #include <absl/strings/match.h>
 #include <absl/strings/str_join.h>
 
-#include "analysis/draw/sketch.h"
 #include "analysis/elements.h"
+#include "graph/graph.h"
 #include "io/blobs.h"
 #include "io/weight_files.h"
 #include "model/locate.h"
@@ -85,7 +85,6 @@ absl::StatusOr<Weights> MatchedTensors(const Model& model, const TrainingCheckpo
 
 // A frozen quantised model keeps whole levels in float32, and scales them or their layer's result.
 absl::Status CheckLevelsAreWhole(const Model& model, const Weights& tensors) {
-  constexpr size_t kSampledElements = 256;
   const Graph graph(model.program());
   const auto quantises = [](const Node& node) {
     return absl::StrContains(node.op->Type(), "quantize");
@@ -104,13 +103,8 @@ absl::Status CheckLevelsAreWhole(const Model& model, const Weights& tensors) {
       const auto found = use.value && use.value->is_weight()
                              ? tensors.find(NameOfWeight(*use.value))
                              : tensors.end();
-      if (found == tensors.end() || found->second.type() != proto::VarType::FP32 ||
-          found->second.shape().rank() < 2)
-        continue;
-      std::vector<float> first(
-          std::min<uint64_t>(found->second.data().size() / sizeof(float), kSampledElements));
-      RETURN_IF_ERROR(found->second.data().Read(
-          0, {reinterpret_cast<char*>(first.data()), first.size() * sizeof(float)}));
+      if (found == tensors.end()) continue;
+      ASSIGN_OR_RETURN(const std::vector<float> first, SampleOf(found->second));
       if (std::ranges::all_of(first, [](float value) { return value == std::round(value); }))
         continue;
       return Refused("weight ", Quote(found->first), " holds the whole levels that ",

@@ -120,6 +120,11 @@ std::string WithCommas(uint64_t number) {
   return digits;
 }
 
+bool EndsInDotAndNumber(std::string_view name) {
+  const size_t last = name.find_last_not_of("0123456789");
+  return last != std::string_view::npos && last + 1 < name.size() && name[last] == '.';
+}
+
 std::string Counted(uint64_t count, std::string_view noun) {
   return Cat(WithCommas(count), " ", noun, count == 1 ? "" : "s");
 }

@@ -51,6 +51,9 @@ std::string DidYouMean(std::string_view name, const std::vector<std::string>& kn
 std::string DidYouMeanOrList(std::string_view name, const std::vector<std::string>& known,
                              std::string_view plural);
 
+// As "conv2d_0.w_0.2" does, which is how an edit names what it makes.
+bool EndsInDotAndNumber(std::string_view name);
+
 // "1 tensor", "1,204 tensors".
 std::string Counted(uint64_t count, std::string_view noun);
 std::string WithCommas(uint64_t number);

@@ -140,9 +140,4 @@ Sketch SketchOf(const Graph& graph, const NodeSet& selected) {
   return Sketcher(graph, selected).Run();
 }
 
-std::string NameOfWeight(const Value& weight) {
-  const bool is_named = weight.producer && weight.producer->role == Role::kWeight;
-  return is_named ? PirNameOf(*weight.producer->op) : weight.var->Name();
-}
-
 }  // namespace pdesc

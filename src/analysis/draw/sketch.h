@@ -36,7 +36,4 @@ struct Sketch {
 
 Sketch SketchOf(const Graph& graph, const NodeSet& selected);
 
-// That of its data, which in PIR is not the variable's.
-std::string NameOfWeight(const Value& weight);
-
 }  // namespace pdesc

@@ -41,9 +41,9 @@ constexpr auto kAxisUses = std::to_array<std::pair<AxisUse, const char*>>({
      "concat take_along_axis layer_norm tril_triu pad mul fc linear_v2"},
 });
 
-// As it is written, it takes something from the whole tensor.
-bool LooksAtAll(const ops::Call& c) {
-  if (c.def().name == "lookup_table") return c.In("Ids").size() == 1;  // That axis must stay 1.
+// As it is written, it takes something from the whole tensor, or needs the batch to stay 1.
+bool IsUnlikeItsKind(const ops::Call& c) {
+  if (c.def().name == "lookup_table") return c.In("Ids").size() == 1;
   if (c.Takes("Variance")) return !ops::UsesStoredStatistics(c);
   if (c.Takes("ZeroPoint") && Product(c.In("Scale")) != 1) return true;
   return c.Takes("RoisNum") ? c.Has("RoisNum")
@@ -62,7 +62,7 @@ AxisUse AxisUseOf(const ops::Call& c) {
     return uses;
   }();
   const auto found = by_name->find(std::string(c.def().name));
-  return found == by_name->end() || LooksAtAll(c) ? AxisUse::kUnknown : found->second;
+  return found == by_name->end() || IsUnlikeItsKind(c) ? AxisUse::kUnknown : found->second;
 }
 
 Ints AxesUsedBy(const ops::Call& c) {
