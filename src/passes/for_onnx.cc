@@ -31,7 +31,7 @@ absl::StatusOr<std::optional<Model>> WithoutComplexNumbers(const Model& model, G
   if (const std::optional<Unsplit> unsplit = SplitComplexNumbers(graph, editor)) {
     findings
         .Add(Severity::kError, "target-type", PlaceOf(unsplit->node),
-             "ONNX Runtime " + unsplit->problem, unsplit->advice())
+             "ONNX Runtime " + unsplit->problem, "export the model without this form")
         .mendable = false;
     return std::nullopt;
   }

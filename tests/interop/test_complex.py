@@ -33,9 +33,18 @@ def test_a_spectrum_is_turned_by_a_complex_weight(target, is_pir):
     assert_agree(TARGETS[target].run(path, {"x": x}), [[wanted]], 1e-5)
 
 
+@pytest.mark.parametrize("target", ["onnx", "openvino"])
+def test_a_signal_of_any_length(target):
+    b = pdesc.Builder()
+    path = written(b.finish(b.op("as_real", spectrum(b, b.input("x", [1, -1])))), target)
+    for length in (7, 5000):
+        x = np.random.default_rng(0).normal(size=(1, length)).astype("float32")
+        wanted = np.fft.rfft(x).astype("complex64").view("float32").reshape(1, -1, 2)
+        assert_agree(TARGETS[target].run(path, {"x": x}), [[wanted]], 1e-5)
+
+
 REFUSED = {
-    "is not fixed": lambda b: b.op("abs", spectrum(b, b.input("x", [2, -1]))),
-    "more than 4096": lambda b: b.op("abs", spectrum(b, b.input("x", [2, 4097]))),
+    "more than 8192": lambda b: b.op("abs", spectrum(b, b.input("x", [2, 8193]))),
     "'fetch' cannot do without": lambda b: spectrum(b, b.input("x", [2, 8])),
     "'feed' cannot do without": lambda b: b.op("real", b.input("x", [2, 8], "complex64")),
     "'tanh' cannot do without": lambda b: b.op(

@@ -27,7 +27,7 @@ def transform(name):
         shape = ranked(d, 1, 4)
         axes = sorted(d.sample(range(len(shape)), d.randint(1, min(len(shape), 3))))
         for axis in axes:
-            shape[axis] = d.randint(2, 9) if d.chance(0.9) else d.size(2, 9)
+            shape[axis] = d.size(2, 9)
         options = {
             "axes": axes[::-1] if d.chance(0.2) else axes,
             "normalization": d.choice(["backward", "forward", "ortho"]),

@@ -13,7 +13,7 @@ bool AvoidComplexNumbers(Adaptation& adaptation) {
   Editor editor(graph);
   if (const std::optional<Unsplit> unsplit = SplitComplexNumbers(graph, editor)) {
     adaptation.Stuck("target-type", adaptation.PlaceOf(*unsplit->node.op, unsplit->node.position),
-                     unsplit->problem, unsplit->advice());
+                     unsplit->problem, "export the model without this form");
     for (const Node* node : graph.nodes()) {
       if (HasComplexNumbers(*node)) adaptation.undefinable.insert(node->op->Type());
     }

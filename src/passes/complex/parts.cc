@@ -8,44 +8,54 @@ namespace {
 
 using ops::Term;
 
-// Past it the matrices are large, and a product of two places is not exact in every runtime.
-constexpr int64_t kLongestTransform = 4096;
+// The matrices grow with the square of it.
+constexpr int64_t kLongestTransform = 8192;
 
-// A matrix of the roots of unity, which takes `rows` samples or frequencies to `columns`.
-struct Roots {
-  int64_t length;  // Of the signal.
-  int64_t rows;
-  int64_t columns;
-  bool turns_back;
-  double factor;
+// One axis of a transform, which takes `rows` samples or frequencies to `columns`. Each is a size.
+struct Step {
+  Term length;  // Of the signal.
+  Term rows;
+  Term columns;
 };
 
-// Only one turn of the circle is stored, so the model stays small, and each angle is exact.
-Parts MatrixOf(const Roots& roots, DataType type, ops::Emit& emit) {
-  const auto whole = [&](int64_t value) {
-    return Term(emit.Filled(value, proto::VarType::INT32), emit);
+// row * column % length. It goes in two parts, since a runtime may divide integers as float32.
+Term PlacesOnTheCircle(const Step& step) {
+  const auto wrapped = [&](const Term& x) { return x.With("elementwise_mod", step.length); };
+  const Term row = step.rows.Count().Unsqueeze({1});
+  const Term high = step.columns.Count() / 64;
+  return wrapped(wrapped(row * 64) * high + row * (step.columns.Count() - high * 64));
+}
+
+// The roots of unity, times a power of their number. Only one turn of the circle is worked out,
+// which keeps the angles small.
+Parts MatrixOf(const Step& step, DataType type, bool turns_back, double power) {
+  const Term length = step.length.Cast(type);
+  const Term angles = step.length.Count().Cast(type) / length * (2 * std::numbers::pi);
+  const Term places = PlacesOnTheCircle(step);
+  const auto matrix = [&](const Term& table) {
+    // An exact 0 keeps the sign of a phase.
+    const Term exact = table * (table.Abs() > 1e-5).Cast(type);
+    return (power == 0 ? exact : exact / (power == -1 ? length : length.Apply("sqrt")))
+        .Gather(0, places);
   };
-  const Term places = (whole(roots.rows).Count().Unsqueeze({1}) * whole(roots.columns).Count())
-                          .With("elementwise_mod", whole(roots.length));
-  const auto from_table = [&](double (*function)(double), double factor) {
-    Numbers table;
-    for (int64_t i = 0; i < roots.length; ++i) {
-      const double turns = static_cast<double>(i) / static_cast<double>(roots.length);
-      const double value = function(2 * std::numbers::pi * turns);
-      table.emplace_back(std::abs(value) < 1e-12 ? 0 : value * factor);
-    }
-    return Term(emit.Constant(type, {roots.length}, table), emit).Gather(0, places);
-  };
-  return {from_table(cos, roots.factor),
-          from_table(sin, roots.turns_back ? -roots.factor : roots.factor)};
+  return {matrix(angles.Apply("cos")), matrix(angles.Apply("sin") * (turns_back ? -1 : 1))};
 }
 
 // A frequency in the half of a spectrum stands for its mirror image too, unless it is that.
-Term Multiplicities(const Roots& roots, const Term& like) {
-  Numbers counts(roots.rows, 2.0);
-  counts[0] = 1.0;
-  if (roots.length % 2 == 0) counts.back() = 1.0;
-  return {like.emit().Constant(like.type(), {roots.rows, 1}, counts), like.emit()};
+Term Multiplicities(const Step& step, DataType type) {
+  const Term mirrored = (step.rows.Count() * 2).With("elementwise_mod", step.length);
+  return (Min(mirrored.Cast(type), 1) + 1).Unsqueeze({1});
+}
+
+// `halves` says that one side has only half of the spectrum.
+Step StepAlong(const ops::Call& c, const Term& x, int64_t axis, bool halves) {
+  const Term size = x.Size(axis);
+  if (!halves) return {size, size, size};
+  if (c.Takes("onesided")) return {size, size, size / 2 + 1};
+  const int64_t given = c.Int("last_dim_size");
+  const Term length =
+      given > 0 ? Term(x.emit().Filled(given, proto::VarType::INT32), x.emit()) : (size - 1) * 2;
+  return {length, length / 2 + 1, length};
 }
 
 // As one matrix, since not every runtime multiplies any rank.
@@ -73,31 +83,26 @@ Parts ProductOf(const Parts& x, const Parts& y,
 Parts Transformed(const ops::Call& c, Parts x) {
   const Ints axes = c.Integers("axes");
   const std::string& scaled = c.Text("normalization");
-  const double power = scaled == "ortho"                            ? -0.5
-                       : (scaled == "forward") == c.Flag("forward") ? -1
-                                                                    : 0;
+  const bool is_forward = c.Flag("forward");
+  const double power = scaled == "ortho" ? -0.5 : (scaled == "forward") == is_forward ? -1 : 0;
   const bool gives_reals = c.Takes("last_dim_size");
-  for (size_t step = 0; step < axes.size(); ++step) {
+  const bool has_half = gives_reals || (c.Takes("onesided") && c.Flag("onesided"));
+  for (size_t done = 0; done < axes.size(); ++done) {
     // The axis that is halved goes first on the way there, and last on the way back.
-    const size_t index = gives_reals ? step : axes.size() - 1 - step;
-    const bool is_halved = index + 1 == axes.size();
+    const size_t index = gives_reals ? done : axes.size() - 1 - done;
+    const bool halves = has_half && index + 1 == axes.size();
     const int64_t axis = x.real.Axis(axes[index]);
-    const int64_t rows = x.real.Fixed(axis);
-    const int64_t columns = ops::Call::DimsOf(c.outputs[0][0]).at(axis).declared();
-    const int64_t length = gives_reals ? columns : rows;
-    if (length < 1 || length > kLongestTransform)
-      ops::Refuse("it transforms no samples, or more than ", kLongestTransform);
-    const Roots roots = {length, rows, columns, c.Flag("forward"), std::pow(length, power)};
-    const Parts matrix = MatrixOf(roots, x.real.type(), x.real.emit());
+    const Step step = StepAlong(c, x.real, axis, halves);
+    if (ops::ElementsOf(step.length.get())[0].real() > kLongestTransform)
+      ops::Refuse("it transforms more than ", kLongestTransform, " samples");
+    const Parts matrix = MatrixOf(step, x.real.type(), is_forward, power);
     const auto multiply = [&](const Term& a, const Term& b) { return MultipliedAlong(a, axis, b); };
-    if (!gives_reals || !is_halved) {
-      x = ProductOf(x, matrix, multiply);
-      continue;
+    if (gives_reals && halves) {
+      const Term counts = Multiplicities(step, x.real.type());
+      return {multiply(x.real, matrix.real * counts) -
+              multiply(x.imaginary_or_zeros(), matrix.imaginary_or_zeros() * counts)};
     }
-    if (rows != length / 2 + 1) ops::Refuse("its input is not the half of a spectrum");
-    const Term counts = Multiplicities(roots, x.real);
-    x = {multiply(x.real, matrix.real * counts) -
-         multiply(x.imaginary_or_zeros(), matrix.imaginary_or_zeros() * counts)};
+    x = ProductOf(x, matrix, multiply);
   }
   return x;
 }

@@ -16,8 +16,7 @@ struct Parts {
 Parts ProductOf(const Parts& x, const Parts& y,
                 absl::FunctionRef<ops::Term(const ops::Term&, const ops::Term&)> multiply);
 
-// What one of the three Fourier ops makes of `x`, as products with matrices. It declines unless
-// the sizes that it works along are fixed.
+// What one of the three Fourier ops makes of `x`, as products with matrices.
 Parts Transformed(const ops::Call& c, Parts x);
 
 }  // namespace pdesc

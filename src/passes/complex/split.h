@@ -9,11 +9,6 @@ bool HasComplexNumbers(const Node& node);
 
 // An op that cannot do without complex numbers.
 struct Unsplit {
-  const char* advice() const {
-    return problem.ends_with("is not fixed") ? "fix the sizes of the inputs first"
-                                             : "export the model without this form";
-  }
-
   const Node& node;
   std::string problem;  // The rest of a sentence that starts with the runtime's name.
 };
