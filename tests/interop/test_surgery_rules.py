@@ -292,3 +292,22 @@ def test_lite_fuses_only_what_is_a_bias(addends):
     assert ops_of(pdesc.load("m.pdmodel")).count("reshape2") == sum(
         a != ADDENDS[0] for a in addends
     )
+
+
+@pytest.mark.parametrize("is_pir", [False, True])
+def test_a_batch_goes_through_an_assignment(is_pir):
+    def assigned(batch, axis):
+        b = Layers()
+        x = b.input("x", [batch, 4, 6])
+        bounds = {"axes": [axis], "starts": [0], "ends": [1], "steps": [1]}
+        model = b.finish(b.op("set_value", x * 2, b.relu(x)[:, 1:2], **bounds))
+        return model.to_pir() if is_pir else model
+
+    feed = {"x": np.random.default_rng(0).normal(size=(3, 4, 6)).astype("float32")}
+    wanted = feed["x"] * 2
+    wanted[:, :1] = feed["x"][:, 1:2].clip(0)
+    path = "m.json" if is_pir else "m.pdmodel"
+    assigned(1, 1).reshape(batch=-1).save(path)
+    assert_agree((PADDLE3 if is_pir else PADDLE2).run(path, feed), [[wanted]], 0)
+    with pytest.raises(pdesc.RefusedError, match="do not stay apart"):
+        assigned(1, 0).reshape(batch=3)

@@ -122,6 +122,7 @@ class Samples::Step {
     if (name_ == "gather" || name_ == "index_select") return Gathered();
     if (name_ == "expand_v2" || name_ == "tile" || name_ == "expand") return Expanded();
     if (name_ == "rnn") return Recurrent();
+    if (name_ == "set_value") return Assigned();
     if (name_ == "fill_constant_batch_size_like" &&
         ops::Axis(c_.Int("input_dim_idx"), In().size()) == OnlyAxis())
       return ops::Axis(c_.Int("output_dim_idx"), Out().size());
@@ -421,6 +422,26 @@ class Samples::Step {
     const size_t axis = OnlyAxis();
     if (axis == along) Mixes("it picks along the axis of the samples");
     return axis < along ? axis : axis + Out().size() - In().size();
+  }
+
+  // The value is lined up with the slice at their ends, and has the same samples or serves all.
+  size_t Assigned() const {
+    const std::optional<size_t> axis = samples_.AxisOf(First());
+    const Operand* value = c_.Has("ValueTensor") ? c_.Tensor("ValueTensor") : nullptr;
+    const std::optional<size_t> own = samples_.AxisOf(value);
+    if (!axis || batched_.size() > (own ? 2U : 1U) || !c_.Integers("none_axes").empty())
+      ops::Refuse("it adds axes, or has samples only in its value or its bounds");
+    const auto is_at = [&](int64_t other) { return ops::Axis(other, In().size()) == *axis; };
+    const auto is_after = [&](int64_t other) { return ops::Axis(other, In().size()) > *axis; };
+    if (std::ranges::any_of(c_.Integers("axes"), is_at))
+      Mixes("it works along the axis of the samples");
+    const Dims dims = value ? Call::DimsOf(value) : ops::AsSizes(c_.Values("shape"));
+    const int64_t place = std::ssize(dims) - std::ssize(In()) + static_cast<int64_t>(*axis) +
+                          std::ranges::count_if(c_.Integers("decrease_axes"), is_after);
+    if (own ? std::cmp_not_equal(*own, place) || dims[*own] != In()[*axis]
+            : place >= 0 && (place >= std::ssize(dims) || dims[place] != 1))
+      ops::Refuse("its value does not line up with the samples");
+    return *axis;
   }
 
   size_t Recurrent() {
