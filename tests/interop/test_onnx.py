@@ -145,7 +145,8 @@ def test_a_quantised_model_stays_quantised():
 @needs_corpus
 @pytest.mark.parametrize("name", [n[4:] for n in ZOO if n[4:] not in NOT_ALL_FOLDED])
 def test_fixed_inputs_leave_no_shape_arithmetic(name):
-    source, feed = CORPUS.parent / "zoo" / name / "model.json", cases.zoo_feed(name)
+    case = cases.case(f"zoo/{name}", None)
+    source, [feed] = case.path, case.feeds
     shapes = [f"{key}={list(array.shape)}" for key, array in feed.items()]
     pdesc("reshape", source, *shapes, "-o", "m.onnx")
     found, model = described(), library.load(source)
@@ -154,8 +155,8 @@ def test_fixed_inputs_leave_no_shape_arithmetic(name):
     assert found["of_constants"] <= {"Expand", "Identity", "Loop"}
     assert found["inputs"] == [(spec.name, list(feed[spec.name].shape)) for spec in model.inputs]
     assert [name for name, _ in found["outputs"]] == [spec.name for spec in model.outputs]
-    if name not in cases.ILL_CONDITIONED:
-        assert_agree(ONNXRUNTIME.run("m.onnx", feed, checked=True), PADDLE3.run(source, feed), 1e-4)
+    wanted = PADDLE3.run(source, feed)
+    assert_agree(ONNXRUNTIME.run("m.onnx", feed, checked=True), wanted, case.onnx_tolerance)
 
 
 def test_sizes_share_a_name_only_if_they_are_equal():

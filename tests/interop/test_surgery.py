@@ -94,13 +94,8 @@ def test_simplified(name):
 @pytest.mark.parametrize("target", ["openvino", "paddle-lite"])
 @pytest.mark.parametrize("name", ZOO)
 def test_simplified_for_a_target(name, target):
-    case, model = opened(name)
-    simple = model.simplify()
-    if name == "zoo/ocr-slanet":
-        # Its bound is what one change of rounding does, and here are two. test_simplified holds
-        # the first to it, and this the second.
-        case = replace(case, wanted=in_paddle(simple, case, case.feeds))
-    case = replace(case, path=saved(simple).resolve(), tolerance=max(case.tolerance, 1e-3))
+    case = judge.with_truth(name, Path.cwd())
+    case = replace(case, path=saved(pdesc.load(case.path).simplify()).resolve())
     trial = judge.trial_of(name, case, target, Path.cwd())
     assert not trial.is_fault and trial.outcome.endswith(NOT_RIGHT.get((name, target), "right"))
 

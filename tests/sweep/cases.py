@@ -37,8 +37,11 @@ NOT_DRAWN |= {"fused_bias_act", "fused_bias_residual_layernorm", "fused_gemm_epi
 NOT_DRAWN |= {"fused_softmax_mask_upper_triangle"}
 MUCH_USED = {"scale", "dropout", "leaky_relu", "hard_sigmoid", "sum", "one_hot_v2", "brelu"}
 MUCH_USED |= {"conv2d_transpose", "depthwise_conv2d_transpose"}
-# Changing the last bit of their input moves Paddle's own outputs by 2e-3, 5e-3 and 7e-4.
-ILL_CONDITIONED = dict.fromkeys(["ocr-svtr", "ocr-slanet", "ocr-rare"], 5e-3)
+# With noise of full strength, changing its last bit moves Paddle's own outputs by up to 5e-3. So
+# they get it this many times fainter. SLANet's loop still magnifies a rounding a thousandfold.
+FAINTER = {"ocr-svtr": 100, "ocr-slanet": 100, "ocr-rare": 30}
+# For the other targets, and for ONNX. Faint noise must not hide an inverse taken in float32.
+BOUNDS = {"ocr-slanet": (1e-3, 1e-3), "ocr-rare": (1e-4, 1e-4)}
 # With synthetic weights, one value that rounds to the next level moves many in the layers after it.
 # They are held to twice what a change of 1e-5 in the input does in Paddle itself.
 MOVED_BY_ONE_LEVEL = {"resnet50-int8-per-layer", "ppocr-v3-rec-slim-quant"}
@@ -149,10 +152,6 @@ def zoo_feed(name):
     }
 
 
-def _smooth_like(image):
-    return np.sin(image.cumsum(2).cumsum(3) / 500 + np.indices(image.shape)[3] / 20).astype("f4")
-
-
 def _as_one_sample(subject):
     """An input with LoD is run as one sequence, so those beside it must have one row."""
     model = pdesc.load(subject.path)
@@ -163,8 +162,8 @@ def _as_one_sample(subject):
 def _real(group, name):
     if group == "zoo":
         path, feeds = SHARED / "zoo" / name / "model.json", [zoo_feed(name)]
-        if name == "ocr-svtr":  # Noise would magnify the rounding of its grid.
-            feeds = [{key: _smooth_like(x) for key, x in feeds[0].items()}]
+        if name in FAINTER:
+            feeds = [{key: x / FAINTER[name] for key, x in feeds[0].items()}]
     elif name in models.ALL_FEEDS:
         path, feeds = models.network(name), models.ALL_FEEDS[name](0)
     else:
@@ -172,8 +171,7 @@ def _real(group, name):
         path, feeds = subject.path, [_as_one_sample(subject)]
     source = PADDLE3 if path.suffix == ".json" else PADDLE2
     # Rounding adds up through hundreds of ops.
-    loose = ILL_CONDITIONED.get(name, 0)
-    return Case(name, path, feeds, source, None, max(loose, 1e-3), max(loose, 1e-4))
+    return Case(name, path, feeds, source, None, *BOUNDS.get(name, (1e-3, 1e-4)))
 
 
 def whole_names():
