@@ -110,6 +110,27 @@ def loss(d, name):
     return args | {"ignore_index": d.choice([-100, 0]), "results": ["", "Loss"]}
 
 
+@recipe("bce_loss", "sigmoid_cross_entropy_with_logits", "huber_loss", "log_loss")
+def loss_of_each(d, name):
+    shape = [d.size(), 1] if name == "log_loss" else ranked(d)
+    x = d.tensor(shape, values=(0, 1) if name in ("bce_loss", "log_loss") else None)
+    label = d.tensor(shape, values=d.choice([(0, 1), (0, 2)] if "logits" in name else [(0, 1)]))
+    options = {"delta": d.choice([0.5, 1.0]), "epsilon": 1e-4, "ignore_index": d.choice([-100, 1])}
+    return {"X": x, "Predicted": x, **dict.fromkeys(["Y", "Label", "Labels"], label), **options}
+
+
+@recipe("nll_loss")
+def likelihood(d, _):
+    classes, batch, sides = d.randint(2, 5), d.size(), d.shape(d.choice([0, 2]))
+    return {
+        "X": d.tensor([batch, classes, *sides]),
+        "Label": d.tensor([batch, *sides], "int64", (0, classes)),
+        "Weight": d.tensor([classes], values="positive") if d.chance(0.5) else None,
+        # For an ignored pixel, Paddle writes past the end of its result.
+        "ignore_index": -100 if sides else d.choice([-100, 0]),
+    }
+
+
 @recipe("fused_softmax_mask")
 def masked_softmax(d, _):
     batch, sides = d.size(1, 2), d.shape(2)

@@ -1,4 +1,4 @@
-// The few losses that are found in models for inference.
+// Losses, which a model for inference may give as a score.
 
 #include "ops/families/family.h"
 
@@ -33,10 +33,90 @@ Term CrossEntropy(Defining& d) {
   return logs.Apply("exp");
 }
 
+Term SumOfAll(const Term& x) { return x.Reduce("reduce_sum", AxesFrom(0, x.dims().size())); }
+
+Term BinaryCrossEntropy(Defining& d) {
+  const auto bounded_log = [](const Term& x) {
+    return Choose(x > 0, Max(x.Apply("log"), -100), x.Like(-100));
+  };
+  return (d("Label") - 1) * bounded_log(1 - d()) - d("Label") * bounded_log(d());
+}
+
+Term CrossEntropyOfLogits(Defining& d) {
+  if (d.Has("pos_weight")) Refuse("Paddle's versions differ in what its pos_weight does");
+  const Term label = d("Label");
+  const auto counts = [&](const Term& x) {
+    return (!Same(x, x.Beside(d.Int("ignore_index")))).Cast(d.Type());
+  };
+  const Term each =
+      (Max(d(), 0) - d() * label + (-d().Abs()).Apply("softplus")) * counts(label.Apply("trunc"));
+  // Paddle cuts a label's fraction off for the loss, and not for the count.
+  return d.Flag("normalize") ? each / Max(SumOfAll(counts(label)), 1e-5) : each;
+}
+
+Term Huber(Defining& d) {
+  const Term residual = d.Give("Residual", {d("Y") - d()});
+  const Term capped = Min(residual.Abs(), d.Value("delta"));
+  return capped * (residual.Abs() - capped * 0.5);
+}
+
+Term LogLoss(Defining& d) {
+  const Term label = d("Labels");
+  const Number margin = d.Value("epsilon");
+  return (label - 1) * (1 - d("Predicted") + margin).Apply("log") -
+         label * (d("Predicted") + margin).Apply("log");
+}
+
+Term NegativeLogLikelihood(Defining& d) {
+  const Term labels = d("Label").Cast(VarType::INT32).Unsqueeze({1});
+  const Term is_picked =
+      Same(labels, d().Places(1)) & !Same(labels, labels.Beside(d.Int("ignore_index")));
+  Term weights = is_picked.Cast(d.Type());
+  if (d.Has("Weight")) weights = weights * d("Weight").Along(1, d().rank());
+  const Term each = -Choose(is_picked, d() * weights, d().Like(0)).Reduce("reduce_sum", {1});
+  const Term total = SumOfAll(weights);
+  const std::string& how = d.Text("reduction");
+  d.Give("Total_weight", {how == "none" ? total.Like(0) : total});
+  if (how == "none") return each;
+  return how == "sum" ? SumOfAll(each)
+                      : SumOfAll(each) / Choose(total.Abs() > 0, total, total.Like(1));
+}
+
 }  // namespace
 
 std::vector<OpDef> LossOps() {
   return {
+      {.name = "bce_loss",
+       .params = {Data(), Data("Label")},
+       .pir = {{"bce_loss", {"X", "Label"}}},
+       .infer = SameShape,
+       .define = BinaryCrossEntropy},
+      {.name = "sigmoid_cross_entropy_with_logits",
+       .params = {Data(), Data("Label"), Maybe("pos_weight"), Flag("normalize", false),
+                  Int("ignore_index", -100)},
+       .pir = {{"sigmoid_cross_entropy_with_logits", {"X", "Label", "pos_weight"}}},
+       .infer = SameShape,
+       .finish = [](Call& c, Emit&) { c.needs_definition = c.spelling && c.Has("pos_weight"); },
+       .define = CrossEntropyOfLogits,
+       .for_pir = [](Call& c, Emit&) { c.needs_definition = c.Has("pos_weight"); }},
+      {.name = "huber_loss",
+       .params = {Data(), Data("Y"), Float("delta")},
+       .results = {{"Out"}, {"Residual"}},
+       .pir = {{"huber_loss", {"X", "Y"}}},
+       .define = Huber},
+      {.name = "log_loss",
+       .params = {Data("Predicted"), Data("Labels"), Float("epsilon")},
+       .results = {{"Loss"}},
+       .pir = {{"log_loss", {"Predicted", "Labels"}}},
+       .types = kFloat32,
+       .infer = LikeInput,
+       .define = LogLoss},
+      {.name = "nll_loss",
+       .params = {Data(), Indices("Label"), Maybe("Weight"), Long("ignore_index", -100),
+                  Text("reduction", "mean").OneOf({"none", "mean", "sum"})},
+       .results = {{"Out"}, {"Total_weight"}},
+       .pir = {{"nll_loss", {"X", "Label", "Weight"}}},
+       .define = NegativeLogLikelihood},
       {.name = "kldiv_loss",
        .params = {Data(), Data("Target"),
                   Text("reduction", "mean").OneOf({"none", "mean", "batchmean", "sum"}),

@@ -643,6 +643,19 @@ CASES |= {
     "spectral_norm": (lambda x: paddle.nn.SpectralNorm(x.shape, 1, 2)(x), CUBE),
     "reduce_as": (lambda x, y: paddle.reduce_as(x, y), CUBE, real(4, 1)),
     "kldiv_loss": (lambda x: [F.kl_div(x, x.sin()), F.kl_div(x, x / 2, "none", True)], MATRIX),
+    "bce_loss": (
+        lambda x: F.binary_cross_entropy(x.clip(0, 1), x.sin().abs(), None, "none"),
+        MATRIX,
+    ),
+    "sigmoid_cross_entropy_with_logits": (lambda x: F.sigmoid_focal_loss(x, x.sin().abs()), MATRIX),
+    "huber_loss": (lambda x: F.smooth_l1_loss(x, x.sin(), "none", 0.7), MATRIX),
+    "log_loss": (lambda x: F.log_loss(F.sigmoid(x), x.sin().abs(), 1e-3), real(5, 1)),
+    "nll_loss": (
+        lambda x, i, w: [F.nll_loss(x, i, w, 1), F.nll_loss(x, i, reduction="none")],
+        real(4, 3),
+        ints([2, 1, 0, 2]),
+        positive(3),
+    ),
     "cross_entropy_with_softmax": (
         lambda x, i: C.cross_entropy_with_softmax(x, i[:1].T, False, True, True, 3, -1),
         MATRIX,

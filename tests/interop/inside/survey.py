@@ -117,7 +117,7 @@ def in_a_child(name):
 
 
 def survey():
-    """The ops of each name, or None. Losses and the forms in place are left out."""
+    """The ops of each name, or None. The forms in place are left out."""
     warnings.simplefilter("ignore")
     paddle.enable_static()
     names = [
@@ -126,7 +126,7 @@ def survey():
         for name in sorted(set(space.__all__))
         if callable(getattr(space, name, None))
         and not name.endswith("_")
-        and not any(word in name.lower() for word in ("loss", "entropy", "save", "load"))
+        and not any(word in name.lower() for word in ("save", "load"))
     ]
     return {name: in_a_child(name) for name in dict.fromkeys([*names, *CALLS])}
 
