@@ -51,6 +51,11 @@ void ReadAttribute(const proto::OpDesc::Attr& attr, const ops::Param& param, ops
     // A complex number, or a form that only PIR or a newer Paddle has, is no fault.
     const bool is_foreign =
         attr.type() >= proto::SCALAR || attr.pir().kind() != proto::PirSpelling::PLAIN;
+    if (attr.pir().kind() == proto::PirSpelling::JSON) {
+      return departures.push_back(
+          {Departure::kNotCovered,
+           Cat("its ", attr.name(), " is complex, or in another form that only PIR has")});
+    }
     departures.push_back({is_foreign ? Departure::kNotCovered : Departure::kAttributeType,
                           Cat("its ", attr.name(), " is ", proto::AttrType_Name(attr.type()),
                               ", which does not fit the type ", proto::AttrType_Name(param.type))});

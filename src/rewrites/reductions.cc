@@ -77,11 +77,22 @@ const Operand* SmallestAsLargest(Call& c, Emit& emit) {
   return emit.Add(largest);
 }
 
-// What a layer gives, however it is then moved or scaled, is not expected to.
+// How many scores a layer gives at each place. Nothing for another op.
+std::optional<int64_t> ScoresOf(const Node& layer) {
+  const std::string_view name = layer.def->name;
+  const bool is_product = name.starts_with("matmul") || name == "mul" || name == "fc";
+  if (!is_product && name.find("conv") == std::string_view::npos) return std::nullopt;
+  const Call c = CallOf(layer);
+  const Dims dims = c.outputs[0].empty() ? Dims() : Call::DimsOf(c.outputs[0][0]);
+  if (dims.size() < 2) return std::nullopt;
+  const bool are_last =
+      is_product || (c.Takes("data_format") && c.Text("data_format").ends_with('C'));
+  return (are_last ? dims.back() : dims[1]).fixed();
+}
+
+// The scores of one place are not expected to, however they are then moved or scaled. Those of
+// several places are, as after a resize.
 bool MayHaveTies(const Node&, const Call& c) {
-  const ops::Words layers = {
-      "conv2d", "depthwise_conv2d", "conv2d_transpose", "conv3d", "matmul_v2", "matmul", "mul",
-      "fc",     "layer_norm"};
   const ops::Words keep_apart = {"softmax",
                                  "log_softmax",
                                  "scale",
@@ -97,10 +108,13 @@ bool MayHaveTies(const Node&, const Call& c) {
                                  "bilinear_interp_v2",
                                  "nearest_interp_v2"};
   if (Product(c.In()) == 1) return false;
+  if (c.Flag("flatten")) return true;
+  const Dim& size = c.In()[ops::Axis(c.Int("axis"), c.In().size())];
+  if (!size.fixed() || std::ranges::count(c.In(), size) > 1) return true;
   const Node* maker = static_cast<const Value*>(c.Tensor())->producer;
   for (int steps = 0; steps < 16 && maker && maker->def; ++steps) {
     if (std::ranges::count(keep_apart, maker->def->name) == 0)
-      return std::ranges::count(layers, maker->def->name) == 0;
+      return ScoresOf(*maker) != size.fixed();
     const ops::Operands first = CallOf(*maker).args[0].tensors;
     maker = first.empty() ? nullptr : static_cast<const Value*>(first[0])->producer;
   }

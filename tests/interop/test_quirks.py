@@ -283,6 +283,18 @@ def test_small_maps_and_equal_elements(name, quirk, build):
     assert outcome(runtime, "out/m.pdmodel", feed, wanted) == "right"
 
 
+def test_the_peak_of_an_upsampled_heat_map():
+    b = Builder()
+    filters = b.parameter("w", np.random.default_rng(0).normal(size=(17, 2, 1, 1)).astype("f4"))
+    maps = b.op("conv2d", b.input("x", IMAGE.shape), filters)
+    large = b.op("nearest_interp_v2", maps, out_h=10, out_w=10, align_corners=False)
+    model = b.finish(b.op("arg_max", large.reshape([2, 17, -1]), axis=2))
+    model.save("m.pdmodel")
+    model.convert("openvino").save("out/m.pdmodel")
+    feed = {"x": IMAGE}
+    assert_agree(OPENVINO.run("out/m.pdmodel", feed), PADDLE2.run("m.pdmodel", feed), 0)
+
+
 def test_the_scores_of_a_layer_keep_their_argmax():
     b = Builder()
     scores = b.op("softmax", b.conv2d(b.input("x", [-1, 3, 8, 8]), 4, 1), axis=1)

@@ -86,9 +86,11 @@ Term Overlapped(Defining& d) {
   const Term frames = RunsLast(d) ? d().Move(-2, 0).Move(-1, 0) : d();
   const Term size = (frames.Size(0) - 1) * d.Several("hop_length", 1)[0] + frames.Size(1);
   const Term places = FramePlaces(d, frames.Size(0), frames.Size(1)).Flat().Unsqueeze({1});
-  const Term signal =
-      d.Filled(Terms{size} + frames.Sizes(2), 0, d.Type())
-          .Apply("scatter_nd_add", {{"Index", places}, {"Updates", frames.Flatten(0, 1)}});
+  // Not every runtime scatters into a vector.
+  const Term rows = frames.Unsqueeze({frames.rank()}).Flatten(2, frames.rank()).Flatten(0, 1);
+  const Term signal = d.Filled({size, rows.Size(1)}, 0, d.Type())
+                          .Apply("scatter_nd_add", {{"Index", places}, {"Updates", rows}})
+                          .ToSizes(Terms{size} + frames.Sizes(2));
   return RunsLast(d) ? signal.Move(0, -1) : signal;
 }
 
