@@ -179,8 +179,12 @@ def test_names_that_windows_cannot_hold(names):
 def test_an_output_that_windows_would_take_for_another(name):
     with_weights("a", "b")
     before = snapshot()
-    result = foreign("rename", "m", "a=b,b=a", "-o", f"m/{name}", "-f", status=2 * IS_WINDOWS)
+    # Elsewhere the space is part of the ending, so the two programs would share their weights.
+    shares = not IS_WINDOWS and name.endswith(" ")
+    status = 2 * (IS_WINDOWS or shares)
+    result = foreign("rename", "m", "a=b,b=a", "-o", f"m/{name}", "-f", status=status)
     assert ("no file can have that name" in result.stderr) == IS_WINDOWS
+    assert ("which model.pdmodel uses" in result.stderr) == shares
     assert before.items() <= snapshot().items()
 
 
