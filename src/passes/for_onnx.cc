@@ -1,6 +1,7 @@
 #include "passes/for_onnx.h"
 
 #include "analysis/evidence.h"
+#include "analysis/sound.h"
 #include "analysis/target_facts.h"
 #include "graph/dead_code.h"
 #include "graph/infer.h"
@@ -44,8 +45,9 @@ void RecordRemarks(const onnx::Translation& translation, Findings& findings, boo
   const auto place = [&](const Node* node) {
     return node && keep_places ? PlaceOf(*node) : Place();
   };
+  const bool is_unsplit = HasErrors(findings.all());  // WithoutComplexNumbers has then said why.
   for (const auto& [node, why, opset] : translation.obstacles) {
-    if (node && HasComplexNumbers(*node)) continue;  // WithoutComplexNumbers has said why.
+    if (is_unsplit && node && HasComplexNumbers(*node)) continue;
     const bool lacks_op = node && !node->def && node->role == Role::kCompute && opset == 0;
     findings
         .Add(Severity::kError,
