@@ -38,7 +38,7 @@ SIZED_BY_DATA = {
     *("bincount", "unique_consecutive"),
 }
 # Their first axis is open, and is no batch.
-MIX_SAMPLES = {"histogram", "median", "reshape/list"}
+MIX_SAMPLES = {"roll/tensor", "histogram", "median", "reshape/list"}
 
 
 def after_data_dependence(model):

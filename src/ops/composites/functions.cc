@@ -127,6 +127,7 @@ OpDef Angle() {
     const Term x = d.Data();
     return Choose(x < 0, x.Like(std::numbers::pi), Choose(x.Apply("isnan_v2"), x, x.Like(0)));
   });
+  def.types = kFloats | kComplex;
   def.type = RealType;
   def.finish = [](Call& c, Emit& emit) {
     if (!IsComplex(c.Tensor()->fact.type)) CastData(c, emit);
@@ -192,7 +193,7 @@ std::vector<OpDef> FunctionOps() {
                         return IsIntegral(d.Type()) ? d() : d().Abs().Floor() * d().Apply("sign");
                       }),
               kWide),
-      OfTypes(Mapping("conj", [](Defining& d) { return d(); }), kWide),
+      OfTypes(Mapping("conj", [](Defining& d) { return d(); }), kWide | kComplex),
       Mapping("label_smooth", LabelSmooth, {Maybe("PriorDist"), Float("epsilon", 0)},
               {.operands = {"X", "PriorDist"}}),
       rrelu,
