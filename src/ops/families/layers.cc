@@ -95,8 +95,12 @@ void InferBatchNorm(Call& c) {
   c.Out(c.In());
   const Dim channels =
       Agree(ChannelsOf(c), Product(c.In("Mean")), "the channels do not match the mean");
-  for (const char* result : {"MeanOut", "VarianceOut", "SavedMean", "SavedVariance"})
-    c.Set(result, {channels});
+  for (const char* name : {"Mean", "Variance"}) {
+    // A legacy op writes it back, so its later readers must see the size that they were given.
+    const std::optional<Dims>& own = c.Tensor(name)->fact.dims;
+    c.Set(Cat(name, "Out"), own && own->size() == 1 ? *own : Dims{channels});
+    c.Set(Cat("Saved", name), {channels});
+  }
 }
 
 void InferLayerNorm(Call& c) {
