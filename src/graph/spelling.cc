@@ -47,15 +47,14 @@ void ReadAttribute(const proto::OpDesc::Attr& attr, const ops::Param& param, ops
   } else if (std::optional<Numbers> numbers = NumbersOf(attr);
              numbers && Suits(attr, *numbers, param)) {
     arg = *std::move(numbers);
+  } else if (attr.pir().kind() == proto::PirSpelling::JSON) {
+    departures.push_back(
+        {Departure::kNotCovered,
+         Cat("its ", attr.name(), " is complex, or in another form that only PIR has")});
   } else {
     // A complex number, or a form that only PIR or a newer Paddle has, is no fault.
     const bool is_foreign =
         attr.type() >= proto::SCALAR || attr.pir().kind() != proto::PirSpelling::PLAIN;
-    if (attr.pir().kind() == proto::PirSpelling::JSON) {
-      return departures.push_back(
-          {Departure::kNotCovered,
-           Cat("its ", attr.name(), " is complex, or in another form that only PIR has")});
-    }
     departures.push_back({is_foreign ? Departure::kNotCovered : Departure::kAttributeType,
                           Cat("its ", attr.name(), " is ", proto::AttrType_Name(attr.type()),
                               ", which does not fit the type ", proto::AttrType_Name(param.type))});

@@ -63,9 +63,9 @@ bool WidenBoolWeights(Adaptation& adaptation) {
 }
 
 absl::StatusOr<Model> WithAdapted(const Model& model, ProgramDesc program) {
+  if (!model.weights().ok()) return model.WithProgram(std::move(program));
   std::optional<Weights> weights;
   for (const auto& [name, var] : DeclaredWeights(program)) {
-    if (!model.weights().ok()) break;
     const auto own = model.weights()->find(name);
     if (own == model.weights()->end() || !IsDeclaredAsReals(own->second, *var)) continue;
     if (!weights) weights = *model.weights();
