@@ -5,7 +5,7 @@
 #include "analysis/findings.h"
 #include "analysis/sound.h"
 #include "desc/missing_fields.h"
-#include "io/weight_files.h"
+#include "model/model_access.h"
 #include "model/weight_fit.h"
 #include "support/status.h"
 
@@ -47,7 +47,7 @@ void CheckWeights(const Model& model, Findings& findings) {
                    "name the right weights, or ignore them");
   }
   if (!model.weights().ok()) return;
-  for (const auto& [name, var] : DeclaredWeights(model.program())) {
+  for (const auto& [name, var] : ModelAccess::Declared(model)) {
     const Weight& weight = model.weights()->at(name);
     if (const auto misfit = Misfit(name, *var, weight)) {
       findings.Error("weight-shape", {.variable = name}, *misfit,

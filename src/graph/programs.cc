@@ -20,6 +20,14 @@ void EditEveryName(ProgramDesc& program, absl::FunctionRef<void(std::string&)> e
   }
 }
 
+uint64_t CountOps(const ProgramDesc& program) {
+  uint64_t count = 0;
+  for (const BlockDesc& block : program.Blocks()) {
+    for (const OpDesc& op : block.Ops()) count += op.Type() != kPirParameter;
+  }
+  return count;
+}
+
 void RenumberBlock(proto::BlockDesc& block, absl::FunctionRef<int(int)> new_number) {
   const auto renumbered = [&](int id) { return id < 0 ? id : new_number(id); };
   block.set_idx(renumbered(block.idx()));

@@ -12,6 +12,9 @@ namespace pdesc {
 // Shows `edit` every name in the program, where it is declared and wherever it is used.
 void EditEveryName(ProgramDesc& program, absl::FunctionRef<void(std::string&)> edit);
 
+// Over all blocks, without the ops that stand for weights.
+uint64_t CountOps(const ProgramDesc& program);
+
 // Changes the block's own number, and each that it refers to.
 void RenumberBlock(proto::BlockDesc& block, absl::FunctionRef<int(int)> new_number);
 

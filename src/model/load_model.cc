@@ -86,10 +86,10 @@ absl::StatusOr<Weights> ReadSplit(const Storage& storage, const Path& folder,
 }
 
 absl::StatusOr<Weights> ReadWeights(const Storage& storage, const Path& path,
-                                    const ProgramDesc& program, bool map) {
-  if (storage.IsFolder(path)) return ReadSplit(storage, path, DeclaredWeights(program), map);
+                                    const std::vector<DeclaredWeight>& declared, bool map) {
+  if (storage.IsFolder(path)) return ReadSplit(storage, path, declared, map);
   ASSIGN_OR_RETURN(const Blob file, storage.OpenFile(path, Hold::kOpen, map));
-  return At(path, ReadCombined(file, DeclaredWeights(program)));
+  return At(path, ReadCombined(file, declared));
 }
 
 Path WeightsPath(const Storage& storage, const Path& path, const ProgramDesc& program) {
@@ -134,8 +134,8 @@ absl::StatusOr<Model> ReadModel(const Located& found, const LoadOptions& options
                      storage.IsInArchive(origin.weights)
                          ? storage
                          : StorageAround(origin.weights, options.read.limits, options.map_weights));
-    ModelAccess::SetWeights(
-        model, ReadWeights(of_weights, origin.weights, model.program(), options.map_weights));
+    ModelAccess::SetWeights(model, ReadWeights(of_weights, origin.weights,
+                                               ModelAccess::Declared(model), options.map_weights));
   }
   // A save takes the program away before it touches the weights.
   if (StampOf(origin.program) != stamp) {
@@ -150,8 +150,7 @@ absl::StatusOr<Model> ParseModel(std::string_view program, const std::optional<B
                                  const ReadOptions& options) {
   ASSIGN_OR_RETURN(ProgramDesc parsed, ParseProgram(program, options));
   Model model(std::move(parsed));
-  if (params)
-    ModelAccess::SetWeights(model, ReadCombined(*params, DeclaredWeights(model.program())));
+  if (params) ModelAccess::SetWeights(model, ReadCombined(*params, ModelAccess::Declared(model)));
   ModelAccess::SetOrigin(model,
                          {.format = FormatOf(Identify(program)), .program_bytes = program.size()});
   return model;

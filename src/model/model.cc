@@ -16,11 +16,11 @@ SharedWeights Share(absl::StatusOr<Weights> weights) {
   return std::make_shared<absl::StatusOr<Weights>>(std::move(weights));
 }
 
-// The tensors that `program` declares, out of `available`.
-absl::StatusOr<Weights> Select(const ProgramDesc& program, const Weights& available) {
+// The tensors that `model` declares, out of `available`.
+absl::StatusOr<Weights> Select(const Model& model, const Weights& available) {
   Weights selected;
   std::vector<std::string> missing;
-  for (const auto& [name, var] : DeclaredWeights(program)) {
+  for (const auto& [name, var] : ModelAccess::Declared(model)) {
     const auto found = available.find(name);
     if (found == available.end()) {
       missing.push_back(name);
@@ -58,6 +58,25 @@ absl::StatusOr<Weight> Admit(const std::string& name, const VarDesc& var, const 
   return offered;
 }
 
+void CopyAllButBlocks(const proto::ProgramDesc& from, proto::ProgramDesc& to) {
+  if (from.has_old_version()) *to.mutable_old_version() = from.old_version();
+  if (from.has_op_compatible_map()) *to.mutable_op_compatible_map() = from.op_compatible_map();
+  if (from.has_version()) *to.mutable_version() = from.version();
+  if (from.has_op_version_map()) *to.mutable_op_version_map() = from.op_version_map();
+  if (from.has_pir()) *to.mutable_pir() = from.pir();
+  to.mutable_unknown_fields()->MergeFrom(from.unknown_fields());
+}
+
+void CopyAllButOps(const proto::BlockDesc& from, proto::BlockDesc& to) {
+  if (from.has_idx()) to.set_idx(from.idx());
+  if (from.has_parent_idx()) to.set_parent_idx(from.parent_idx());
+  if (from.has_forward_block_idx()) to.set_forward_block_idx(from.forward_block_idx());
+  *to.mutable_vars() = from.vars();
+  *to.mutable_pir_arguments() = from.pir_arguments();
+  *to.mutable_pir_keyword_arguments() = from.pir_keyword_arguments();
+  to.mutable_unknown_fields()->MergeFrom(from.unknown_fields());
+}
+
 }  // namespace
 
 Model ModelAccess::WithoutWeights(const Model& source, ProgramDesc program) {
@@ -65,10 +84,34 @@ Model ModelAccess::WithoutWeights(const Model& source, ProgramDesc program) {
   model.origin_ = source.origin_;
   model.belongings_ = source.belongings_;
   model.is_edited_ = true;
-  model.weight_names_changed_ =
-      source.weight_names_changed_ ||
-      DeclaredWeightNames(source.program()) != DeclaredWeightNames(model.program());
+  model.weight_names_changed_ = source.weight_names_changed_ ||
+                                !std::ranges::equal(*source.declared_, *model.declared_, {},
+                                                    &DeclaredWeight::name, &DeclaredWeight::name);
   return model;
+}
+
+ProgramDesc ModelAccess::ProgramSharingOps(const Model& model,
+                                           absl::FunctionRef<bool(const OpDesc&)> is_edited) {
+  const auto fill = [&](proto::ProgramDesc& copy) {
+    google::protobuf::Arena::Create<decltype(model.program_)>(copy.GetArena(), model.program_);
+    CopyAllButBlocks(*model.program().Proto(), copy);
+    for (const BlockDesc& block : model.program().Blocks()) {
+      proto::BlockDesc& twin = *copy.add_blocks();
+      CopyAllButOps(*block.Proto(), twin);
+      twin.mutable_ops()->Reserve(block.Proto()->ops_size());
+      for (const OpDesc& op : block.Ops()) {
+        if (is_edited(op)) {
+          *twin.add_ops() = *op.Proto();
+        } else {
+          twin.mutable_ops()->UnsafeArenaAddAllocated(const_cast<proto::OpDesc*>(op.Proto()));
+        }
+      }
+    }
+    return absl::OkStatus();
+  };
+  // One that is not a program at all is for the pass to refuse.
+  absl::StatusOr<ProgramDesc> program = ProgramDesc::Build(fill);
+  return program.ok() ? *std::move(program) : model.program();
 }
 
 absl::StatusOr<Model> ModelAccess::Derive(const Model& source, ProgramDesc program,
@@ -79,10 +122,10 @@ absl::StatusOr<Model> ModelAccess::Derive(const Model& source, ProgramDesc progr
 
 Model::Model(ProgramDesc program)
     : program_(std::make_shared<ProgramDesc>(std::move(program))),
+      declared_(std::make_shared<std::vector<DeclaredWeight>>(DeclaredWeights(*program_))),
       belongings_(std::make_shared<Belongings>()) {
-  weights_ = DeclaredWeights(*program_).empty()
-                 ? Share(Weights())
-                 : Share(absl::NotFoundError("the model has no weights"));
+  weights_ = declared_->empty() ? Share(Weights())
+                                : Share(absl::NotFoundError("the model has no weights"));
 }
 
 absl::StatusOr<Model> Model::Create(ProgramDesc program, const Weights& weights) {
@@ -92,7 +135,7 @@ absl::StatusOr<Model> Model::Create(ProgramDesc program, const Weights& weights)
 absl::StatusOr<Model> Model::WithProgram(ProgramDesc program, const Renames& renames) const {
   Model edited = ModelAccess::WithoutWeights(*this, std::move(program));
   Weights renamed;
-  for (const std::string& name : DeclaredWeightNames(*program_)) {
+  for (const auto& [name, var] : *declared_) {
     const auto rename = renames.find(name);
     const std::string& new_name = rename == renames.end() ? name : rename->second;
     edited.weight_names_changed_ |= new_name != name;
@@ -101,7 +144,7 @@ absl::StatusOr<Model> Model::WithProgram(ProgramDesc program, const Renames& ren
     }
   }
   if (weights().ok()) {
-    ASSIGN_OR_RETURN(Weights selected, Select(edited.program(), renamed));
+    ASSIGN_OR_RETURN(Weights selected, Select(edited, renamed));
     edited.weights_ = Share(std::move(selected));
   } else if (!edited.weights().ok() || unusable_) {
     edited.weights_ = weights_;
@@ -117,7 +160,7 @@ absl::StatusOr<Model> Model::WithWeights(const Weights& replacements) const {
 }
 
 WeightEditor::WeightEditor(Model model) : model_(std::move(model)), weights_(model_.weights()) {
-  for (const auto& [name, var] : DeclaredWeights(model_.program())) declared_[name] = var;
+  for (const auto& [name, var] : *model_.declared_) declared_[name] = var;
 }
 
 absl::Status WeightEditor::Replace(const Weights& replacements) {
@@ -142,7 +185,7 @@ absl::Status WeightEditor::Replace(const Weights& replacements) {
     faults.push_back(Cat("and ", WithCommas(count - kFaultsShown), " more"));
   }
   if (!weights_.ok()) {
-    const absl::Status complete = Select(model_.program(), admitted).status();
+    const absl::Status complete = Select(model_, admitted).status();
     if (!complete.ok()) faults.emplace_back(MessageOf(complete));
   }
   if (!faults.empty()) return Invalid(absl::StrJoin(faults, "\n  "));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "io/weight_files.h"
 #include "model/belongings.h"
 #include "pdesc/model/model.h"
 
@@ -25,6 +26,17 @@ class ModelAccess {
     model.unusable_ = !weights.ok();
     model.weights_ = std::make_shared<absl::StatusOr<Weights>>(std::move(weights));
   }
+
+  // As DeclaredWeights gives them for its program.
+  static const std::vector<DeclaredWeight>& Declared(const Model& model) {
+    return *model.declared_;
+  }
+
+  // A copy of its program for a pass that leaves most ops as they are. It has ops of its own only
+  // where `is_edited`. The others are the model's very messages, which may be moved and removed,
+  // but never changed. It keeps them alive, and a copy of it is an ordinary one.
+  static ProgramDesc ProgramSharingOps(const Model& model,
+                                       absl::FunctionRef<bool(const OpDesc&)> is_edited);
 
   static bool IsEdited(const Model& model) { return model.is_edited_; }
   static bool WeightNamesChanged(const Model& model) { return model.weight_names_changed_; }

@@ -1,6 +1,6 @@
 #include "model/weight_fit.h"
 
-#include "io/weight_files.h"
+#include "model/model_access.h"
 #include "support/status.h"
 
 namespace pdesc {
@@ -33,7 +33,7 @@ absl::StatusOr<std::vector<float>> SampleOf(const Weight& weight) {
 
 absl::Status CheckWeightsFit(const Model& model) {
   if (!model.weights().ok()) return absl::OkStatus();
-  for (const auto& [name, var] : DeclaredWeights(model.program())) {
+  for (const auto& [name, var] : ModelAccess::Declared(model)) {
     if (const auto misfit = Misfit(name, *var, model.weights()->at(name))) {
       const absl::Status status = Refused(*misfit, "; the weights may belong to another program");
       return model.origin().weights.empty() ? status : At(model.origin().weights, status);

@@ -11,7 +11,6 @@
 #include "passes/adapt/adaptation.h"
 #include "passes/for_onnx.h"
 #include "passes/reporting.h"
-#include "pdesc/analysis/summary.h"
 #include "pdesc/desc/version.h"
 #include "support/status.h"
 
@@ -26,7 +25,7 @@ Rewritten LowerAndStamp(Graph& graph) {
 
 std::string DescribeRewriting(const ProgramDesc& from, const ProgramDesc& to) {
   const auto ops = [](const ProgramDesc& program) {
-    return Counted(Summarize(program).ops, program.IsPir() ? "PIR op" : "legacy op");
+    return Counted(CountOps(program), program.IsPir() ? "PIR op" : "legacy op");
   };
   return Cat(from.IsPir() ? "lowered " : "raised ", ops(from), " to ", ops(to));
 }

@@ -1,9 +1,9 @@
 // Extract, and Strip, which is the extraction that keeps the model's own outputs.
 
 #include "analysis/sound.h"
-#include "desc/pir_names.h"
 #include "desc/ports.h"
-#include "io/weight_files.h"
+#include "graph/programs.h"
+#include "model/model_access.h"
 #include "passes/cut_plan.h"
 #include "passes/reporting.h"
 #include "passes/side_files/updating.h"
@@ -57,42 +57,35 @@ bool IsForTraining(const ProgramDesc& program) {
          });
 }
 
-// Less than a Summary, which measures every op.
-struct Outline {
-  explicit Outline(const ProgramDesc& program)
-      : signature(SignatureOf(program)), weights(DeclaredWeights(program).size()) {
-    for (const BlockDesc& block : program.Blocks()) {
-      for (const OpDesc& op : block.Ops()) inner_ops += op.Type() != kPirParameter;
-    }
-    inner_ops -= signature.inputs.size() + signature.outputs.size();
-  }
-
-  Signature signature;
-  uint64_t weights;
-  uint64_t inner_ops = 0;
-};
-
-void ReportCut(const ProgramDesc& old_program, const ProgramDesc& program, Report* report) {
-  const Outline before(old_program);
-  const Outline after(program);
-  Changed(report,
-          Cat("kept ", WithCommas(after.inner_ops), " of ", Counted(before.inner_ops, "op"),
-              " and ", WithCommas(after.weights), " of ", Counted(before.weights, "weight")));
+void ReportCut(const Model& whole, const Model& part, Report* report) {
+  const Signature before = SignatureOf(whole.program());
+  const Signature after = SignatureOf(part.program());
+  const auto inner_ops = [](const Model& model, const Signature& ends) {
+    return CountOps(model.program()) - ends.inputs.size() - ends.outputs.size();
+  };
+  Changed(report, Cat("kept ", WithCommas(inner_ops(part, after)), " of ",
+                      Counted(inner_ops(whole, before), "op"), " and ",
+                      WithCommas(ModelAccess::Declared(part).size()), " of ",
+                      Counted(ModelAccess::Declared(whole).size(), "weight")));
   for (const auto& [label, side] :
        {std::pair("inputs: ", &Signature::inputs), std::pair("outputs: ", &Signature::outputs)}) {
-    if (before.signature.*side == after.signature.*side) continue;
+    if (before.*side == after.*side) continue;
     std::string line;
-    for (const TensorInfo& tensor : after.signature.*side)
+    for (const TensorInfo& tensor : after.*side)
       line += Cat(line.empty() ? "" : ", ", Printable(tensor.name), " ",
                   tensor.shape.value_or(Shape()).ToString());
     Changed(report, label + (line.empty() ? "none" : line));
   }
 }
 
-absl::StatusOr<ProgramDesc> CutProgram(const ProgramDesc& source, const Cut& cut, Report* report) {
-  const Graph graph(source);
+absl::StatusOr<Model> CutOut(const Model& model, const Cut& cut, Report* report) {
+  const Graph graph(model.program());
   ASSIGN_OR_RETURN(const CutPlan plan, PlanCut(graph, cut));
-  Editor editor(graph);
+  const bool is_for_training = IsForTraining(model.program());
+  absl::flat_hash_set<const OpDesc*> renamed;
+  for (const Value* value : plan.displaced) renamed.insert(value->producer->op);
+  Editor editor(ModelAccess::ProgramSharingOps(
+      model, [&](const OpDesc& op) { return is_for_training || renamed.contains(&op); }));
   for (const Value* value : plan.displaced)
     editor.OpFor(*value->producer)
         .RenameOutput(value->var->Name(), editor.DeclareTwin(*value->var));
@@ -102,12 +95,13 @@ absl::StatusOr<ProgramDesc> CutProgram(const ProgramDesc& source, const Cut& cut
   editor.Commit();
   RETURN_IF_ERROR(AddPorts(editor, plan));
   ProgramDesc program = std::move(editor.program());
-  if (IsForTraining(source)) EnterTestMode(program, report);
+  if (is_for_training) EnterTestMode(program, report);
   RemoveDead(program, Dead::kAll);
   RETURN_IF_ERROR(RequireSound(program, "the result would be faulty"));
-  ReportCut(source, program, report);
+  ASSIGN_OR_RETURN(Model part, model.WithProgram(std::move(program)));
+  ReportCut(model, part, report);
   for (const std::string& warning : plan.warnings) Warn(report, warning);
-  return program;
+  return part;
 }
 
 uint64_t StoredSize(const Model& model) {
@@ -121,8 +115,7 @@ uint64_t StoredSize(const Model& model) {
 }  // namespace
 
 absl::StatusOr<Model> Extract(const Model& model, const Cut& cut, Report* report) {
-  ASSIGN_OR_RETURN(ProgramDesc program, CutProgram(model.program(), cut, report));
-  ASSIGN_OR_RETURN(const Model part, model.WithProgram(std::move(program)));
+  ASSIGN_OR_RETURN(const Model part, CutOut(model, cut, report));
   return WithSideFilesUpdated(model, part, {}, report);
 }
 
@@ -136,13 +129,13 @@ absl::StatusOr<Model> Strip(const Model& model, Report* report) {
     }
   }
   if (call_stacks > 0) Changed(report, "dropped " + Counted(call_stacks, "call stack"));
-  // Nothing in a training program is dead: its updates are what it is for.
-  if (IsForTraining(program)) {
-    RETURN_IF_ERROR(RequireSound(program, "the result would be faulty"));
-  } else {
-    ASSIGN_OR_RETURN(program, CutProgram(program, {}, report));
-  }
   ASSIGN_OR_RETURN(Model stripped, model.WithProgram(std::move(program)));
+  // Nothing in a training program is dead: its updates are what it is for.
+  if (IsForTraining(stripped.program())) {
+    RETURN_IF_ERROR(RequireSound(stripped.program(), "the result would be faulty"));
+  } else {
+    ASSIGN_OR_RETURN(stripped, CutOut(stripped, {}, report));
+  }
   const uint64_t before = StoredSize(model);
   const uint64_t saved = before - std::min(before, StoredSize(stripped));
   Changed(report, Cat("saved ", Counted(saved, "byte"), " of ", WithCommas(before), " (",

@@ -1,5 +1,7 @@
 #include "analysis/shapes.h"
 #include "analysis/sound.h"
+#include "desc/ports.h"
+#include "model/model_access.h"
 #include "passes/batch/batch.h"
 #include "passes/inputs.h"
 #include "passes/reporting.h"
@@ -58,7 +60,8 @@ void ReportEnds(const Signature& before, const Signature& after, Report* report)
 
 absl::StatusOr<Model> Reshape(const Model& model, const std::map<std::string, Shape>& inputs,
                               const CustomOps& custom_ops, Report* report) {
-  ProgramDesc program = model.program();
+  ProgramDesc program = ModelAccess::ProgramSharingOps(
+      model, [](const OpDesc& op) { return IsPortOp(op, Side::kInput); });
   Graph graph(program);
   RETURN_IF_ERROR(RequireSound(graph, "the program cannot be reshaped"));
   ASSIGN_OR_RETURN(const InputShapes given, ByVariable(graph, inputs));

@@ -63,6 +63,53 @@ TEST_F(PassesTest, ReshapeWorksOutTheRest) {
   EXPECT_FAILS(Reshape(model, {{"x", {2, 3}}}), "pool2d");
 }
 
+// Both share the messages of the ops that they keep.
+TEST_F(PassesTest, ReshapeAndExtractLeaveTheirSourceAloneAndOutliveIt) {
+  ProgramDesc training = model.program();
+  training.MutableBlock(0)->RemoveOp(4, 5);
+  training.MutableBlock(0)->Op(2)->SetAttr("is_test", false);
+  ProgramDesc displaced = model.program();
+  displaced.MutableBlock(0)->Op(1)->SetOutput("Out", {"pool2d_0.tmp_0"});
+  for (const ProgramDesc& program : {training, displaced, RaiseToPir(model)->program()}) {
+    std::optional<Model> source(program);
+    const std::string middle =
+        program.IsPir() ? program.Block(0).Op(2)->Output("0")[0] : "pool2d_0.tmp_0";
+    const Model reshaped = Reshape(*source, {{"x", {2, 1, 6, 6}}}).value();
+    const Model front = Extract(*source, {.outputs = {middle}}).value();
+    const Model back =
+        Extract(*source, {.inputs = {middle},
+                          .outputs = {program.IsPir() ? program.GetFetchTargetNames()[0]
+                                                      : "square_0.tmp_0"}})
+            .value();
+    EXPECT_EQ(source->program().CachedHashString(), program.CachedHashString());
+    const std::string before =
+        reshaped.program().ToString() + front.program().ToString() + back.program().ToString();
+    source.reset();
+    EXPECT_EQ(
+        reshaped.program().ToString() + front.program().ToString() + back.program().ToString(),
+        before);
+  }
+}
+
+TEST_F(PassesTest, ReshapeKeepsEveryFieldOfTheProgram) {
+  // A new field needs a line where the program is copied around its ops, and one below.
+  ASSERT_EQ(proto::ProgramDesc::descriptor()->field_count(), 6);
+  ASSERT_EQ(proto::BlockDesc::descriptor()->field_count(), 7);
+  proto::ProgramDesc message = *model.program().Proto();
+  message.mutable_old_version()->set_version(1);
+  message.mutable_op_compatible_map()->set_default_required_version("1.6.0");
+  message.mutable_version()->set_version(2006002);
+  message.mutable_op_version_map();
+  message.mutable_unknown_fields()->AddVarint(77, 1);
+  proto::BlockDesc& block = *message.mutable_blocks(0);
+  block.set_forward_block_idx(-1);
+  block.mutable_unknown_fields()->AddVarint(78, 2);
+  block.add_pir_arguments()->set_name("a");
+  block.add_pir_keyword_arguments()->set_name("k");
+  const Model same = Reshape(Model(ProgramDesc(message)), {{"x", {-1, 1, 8, 8}}}).value();
+  EXPECT_EQ(same.program().Proto()->SerializeAsString(), message.SerializeAsString());
+}
+
 TEST_F(PassesTest, RaisingKeepsTheInterfaceAndLoweringUndoesIt) {
   const absl::StatusOr<Model> raised = RaiseToPir(model);
   EXPECT_THAT(OpsOf(raised), ElementsAre("pd_op.data", "pd_op.full_int_array", "pd_op.pool2d",

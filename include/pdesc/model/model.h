@@ -34,6 +34,7 @@ struct Origin {
 using SideFiles = std::map<std::string, Blob>;
 
 struct Belongings;
+struct DeclaredWeight;
 
 // A program with its weights, by name.
 //
@@ -73,6 +74,7 @@ class Model {
   friend class WeightEditor;
 
   std::shared_ptr<const ProgramDesc> program_;
+  std::shared_ptr<const std::vector<DeclaredWeight>> declared_;
   std::shared_ptr<const absl::StatusOr<Weights>> weights_;
   Origin origin_;
   std::shared_ptr<const Belongings> belongings_;
