@@ -11,35 +11,34 @@
 namespace pdesc {
 namespace {
 
-void CheckTensor(const VarDesc& var, bool is_input, const Place& place, Findings& findings) {
+void CheckTensor(const VarDesc& var, bool is_input, int block, Findings& findings) {
+  const auto place = [&] { return Place{.block = block, .variable = var.Name()}; };
   const std::optional<DataType> type = var.TryGetDataType();
   // Paddle works out the shapes of other tensors afresh, and its own exports get them wrong.
   const Severity severity = is_input || var.Persistable() ? Severity::kError : Severity::kWarning;
   if (IsPlaceholder(var.GetType()) || (type && IsPlaceholder(*type))) {
-    findings.Warn("newer-type", place,
+    findings.Warn("newer-type", place(),
                   Cat("variable ", Quote(var.Name()), " has a type from a newer Paddle"),
                   "pdesc keeps it, but cannot check it");
   } else if (IsDataType(var.GetType()) && var.Proto()->type().has_type()) {
-    findings.Error("bad-type", place,
+    findings.Error("bad-type", place(),
                    Cat("the kind of variable ", Quote(var.Name()), " is the data type ",
                        DataTypeName(var.GetType())),
                    "make it a LOD_TENSOR of that type");
   } else if (type && !IsDataType(*type) && var.GetType() == proto::VarType::LOD_TENSOR) {
     findings.Add(
-        severity, "bad-type", place,
+        severity, "bad-type", place(),
         Cat("variable ", Quote(var.Name()), " has ", DataTypeName(*type), " for a data type"),
         kExportAgain);
   }
-  const Shape shape(var.Dims());
-  const bool negative = std::any_of(shape.dims().begin(), shape.dims().end(),
-                                    [](int64_t dim) { return dim < Shape::kUnknown; });
+  const absl::Span<const int64_t> dims = var.Dims();
+  const int64_t least = dims.empty() ? 0 : std::ranges::min(dims);
   const bool too_large =
-      shape.IsStatic() &&
-      !ByteSize(type && ElementSize(*type) ? *type : proto::VarType::BOOL, shape.dims());
-  if (negative || too_large) {
+      least >= 0 && !ByteSize(type && ElementSize(*type) ? *type : proto::VarType::BOOL, dims);
+  if (least < Shape::kUnknown || too_large) {
     findings.Add(
-        severity, "impossible-shape", place,
-        Cat("variable ", Quote(var.Name()), " has the impossible shape ", shape.ToString()),
+        severity, "impossible-shape", place(),
+        Cat("variable ", Quote(var.Name()), " has the impossible shape ", Shape(dims).ToString()),
         severity == Severity::kError ? kExportAgain
                                      : "Paddle ignores it; reshaping works it out again");
   }
@@ -87,16 +86,15 @@ void CheckDeclarations(const ProgramDesc& program, Findings& findings) {
     inputs.insert(program.Block(0).FindVar(port.variable));
   for (const BlockDesc& block : program.Blocks()) {
     for (const VarDesc& var : block.Vars()) {
-      const Place place{.block = block.ID(), .variable = var.Name()};
       const VarDesc& winner = *block.FindVar(var.Name());
       if (&winner == &var) {
-        CheckTensor(var, inputs.contains(&var), place, findings);
+        CheckTensor(var, inputs.contains(&var), block.ID(), findings);
         continue;
       }
       // Paddle keeps the last, which matters only if it changes the list of weights.
       findings.Add(
           winner.Persistable() == var.Persistable() ? Severity::kWarning : Severity::kError,
-          "duplicate-variable", place,
+          "duplicate-variable", {.block = block.ID(), .variable = var.Name()},
           Cat("variable ", Quote(var.Name()), " is declared more than once"),
           "Paddle keeps the last; remove the others");
     }

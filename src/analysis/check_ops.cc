@@ -46,19 +46,19 @@ void CheckValue(const OpDesc& op, const Attr& attr, const Place& place, Findings
     return;
   }
   if (set[own] || !attr.has_type()) return;
+  const auto other = std::ranges::find(set, true) - set.begin();
+  if (other == std::ssize(set) && IsListType(attr.type())) return;
   const std::string& type = proto::AttrType_Name(attr.type());
-  for (size_t other = 0; other < set.size(); ++other) {
-    if (!set[other]) continue;
+  if (other < std::ssize(set)) {
     findings.Error("attribute-value", place,
                    Cat(subject(), " is declared ", type, " but its value is ",
                        proto::AttrType_Name(static_cast<proto::AttrType>(other))),
                    "Paddle reads it as zero or empty; make the two agree");
-    return;
-  }
-  if (!type.ends_with('S'))
+  } else {
     findings.Warn("attribute-value", place,
                   Cat(subject(), " is declared ", type, " but has no value"),
                   "Paddle reads it as zero or empty");
+  }
 }
 
 // Frames read `  File "/home/ann/train.py", line 9, in main`.

@@ -47,7 +47,7 @@ Costs CountCosts(Graph& graph, const CustomOps& custom_ops) {
   costs.without_rule = InferShapes(graph, custom_ops, std::move(inputs)).ops_without_rule;
   for (const Node* node : graph.nodes()) {
     if (!node->cost) continue;
-    const int64_t count = node->cost->declared();
+    const int64_t count = *node->cost;
     if (count < 0) {
       ++costs.of_unknown_size[node->op->Type()];
     } else {

@@ -3,9 +3,7 @@
 #include <algorithm>
 #include <mutex>
 
-#include <absl/algorithm/container.h>
 #include <absl/strings/str_join.h>
-#include <absl/strings/str_split.h>
 
 #include "analysis/data_files.h"
 #include "analysis/traits.h"
@@ -16,6 +14,17 @@ namespace {
 constexpr size_t kMostTraitsShown = 4;
 
 std::string PathOf(std::string_view name) { return Cat("evidence/", name, ".json"); }
+
+bool IsAmong(std::string_view value, std::string_view values) {
+  constexpr std::string_view kBar = " | ";
+  for (size_t at = values.find(value); at != values.npos; at = values.find(value, at + 1)) {
+    const std::string_view rest = values.substr(at + value.size());
+    if ((at == 0 || values.substr(0, at).ends_with(kBar)) &&
+        (rest.empty() || rest.starts_with(kBar)))
+      return true;
+  }
+  return false;
+}
 
 std::string InBrackets(std::vector<std::string> traits) {
   if (traits.size() > kMostTraitsShown) {
@@ -53,19 +62,17 @@ std::string Evidence::DoubtAbout(const Node& node) const {
   const OfOp& op = found->second;
   std::vector<std::string> unseen;
   for (const Trait& trait : traits) {
+    if (trait.is_context) continue;
     const auto values = op.seen.find(trait.subject);
-    const bool is_seen =
-        trait.is_context ||
-        (values != op.seen.end() &&
-         absl::c_linear_search(absl::StrSplit(values->second, " | "), trait.value));
-    if (!is_seen) unseen.push_back(trait.ToString());
+    if (values == op.seen.end() || !IsAmong(trait.value, values->second))
+      unseen.push_back(trait.ToString());
   }
   if (!unseen.empty()) return Cat("was not seen to run this ", Quote(type), InBrackets(unseen));
-  std::vector<std::string> all(op.failed.empty() ? 0 : traits.size());
-  for (size_t i = 0; i < all.size(); ++i) all[i] = traits[i].ToString();
+  const auto has = [&](std::string_view text) {
+    return std::ranges::any_of(traits, [&](const Trait& trait) { return trait.Is(text); });
+  };
   for (const std::vector<std::string>& failed : op.failed) {
-    if (std::ranges::all_of(failed,
-                            [&](const auto& one) { return absl::c_linear_search(all, one); }))
+    if (std::ranges::all_of(failed, has))
       return Cat("was seen to fail on such a ", Quote(type), InBrackets(failed));
   }
   return "";

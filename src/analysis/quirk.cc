@@ -180,19 +180,18 @@ const std::map<std::string, std::vector<Quirk>, std::less<>>& BuiltInQuirks() {
 
 }  // namespace
 
-std::optional<bool> Quirk::AppliesTo(const Node& node) const {
+std::optional<bool> Quirk::AppliesTo(const Node& node, const std::optional<ops::Call>& call) const {
   if (applies_always()) return true;
-  if (!node.def) return false;
-  const ops::Call call = CallOf(node);
+  if (!call) return false;
   const auto holds = [&](const Condition& condition) {
-    return Holds(condition, call) == condition.wanted;
+    return Holds(condition, *call) == condition.wanted;
   };
   const auto all_hold = [&](const std::vector<Condition>& conditions) {
     return std::ranges::all_of(conditions, holds);
   };
   try {
     return (when.empty() || std::ranges::any_of(when, all_hold)) &&
-           (!test || test->holds(node, call));
+           (!test || test->holds(node, *call));
   } catch (const ops::Decline&) {
     return std::nullopt;
   }

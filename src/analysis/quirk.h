@@ -21,7 +21,8 @@ struct Quirk {
   };
 
   // Whether a node of the type has this form. Nothing if that depends on what is not known.
-  std::optional<bool> AppliesTo(const Node& node) const;
+  // `call` is the node's, if it has an entry.
+  std::optional<bool> AppliesTo(const Node& node, const std::optional<ops::Call>& call) const;
   bool applies_always() const { return when.empty() && !test; }
 
   std::string op_type;                       // By its legacy name.

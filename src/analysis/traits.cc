@@ -40,6 +40,7 @@ class Describer {
   explicit Describer(const Node& node) : node_(node) {}
 
   std::vector<Trait> Run() && {
+    traits_.reserve(32);
     node_.def ? DescribeCall() : DescribeWithoutEntry();
     return std::move(traits_);
   }
@@ -67,9 +68,11 @@ class Describer {
       const std::optional<Dims>& dims = arg.tensors[0]->fact.dims;
       return dims && x->fact.dims && Declared(*dims) != Declared(*x->fact.dims);
     };
-    if (std::ranges::any_of(arg.tensors, is_unlike)) Add(param.name, "of unlike shapes", true);
+    if (std::any_of(arg.tensors.begin() + 1, arg.tensors.end(), is_unlike))
+      Add(param.name, "of unlike shapes", true);
     const auto& first = static_cast<const Value&>(*arg.tensors[0]);
-    const bool is_fixed = first.fact.dims && Product(*first.fact.dims).fixed();
+    const Ints sizes = first.fact.dims ? Declared(*first.fact.dims) : Ints{-1};
+    const bool is_fixed = ElementCount(sizes) || std::ranges::count(sizes, 0) > 0;
     Add(param.name, is_fixed ? "fixed size" : "open size", /*is_context=*/is_fixed);
     Add(param.name, Cat("from ", KindOfNode(first.producer)), true);
     if (first.users.size() > 1) Add(param.name, "read by others too", true);
@@ -122,14 +125,14 @@ class Describer {
     for (size_t i = 1; i <= std::min(a.size(), b.size()); ++i) {
       if (a[a.size() - i] == 1 && b[b.size() - i] != 1) Add("X", "stretched", true);
     }
-    Add("X and Y", a == b                  ? "alike"
-                   : Product(*y.dims) == 1 ? "Y is one element"
-                   : Product(*x.dims) == 1 ? "X is one element"
-                   : is_end_of(b, a)       ? "Y repeats"
-                   : is_end_of(a, b)       ? "X repeats"
-                   : a.size() == b.size()  ? "of one rank"
-                   : a.size() < b.size()   ? "X has the lower rank"
-                                           : "Y has the lower rank");
+    Add("X and Y", a == b                 ? "alike"
+                   : ElementCount(b) == 1 ? "Y is one element"
+                   : ElementCount(a) == 1 ? "X is one element"
+                   : is_end_of(b, a)      ? "Y repeats"
+                   : is_end_of(a, b)      ? "X repeats"
+                   : a.size() == b.size() ? "of one rank"
+                   : a.size() < b.size()  ? "X has the lower rank"
+                                          : "Y has the lower rank");
   }
 
   void DescribeCall() {

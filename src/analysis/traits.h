@@ -13,6 +13,11 @@ namespace pdesc {
 // "X: rank 3", "axis: negative".
 struct Trait {
   std::string ToString() const { return Cat(subject, ": ", value); }
+  // Whether ToString would give that.
+  bool Is(std::string_view text) const {
+    return text.size() == subject.size() + 2 + value.size() && text.ends_with(value) &&
+           text.starts_with(subject) && text[subject.size()] == ':';
+  }
 
   std::string_view subject;
   std::string value;

@@ -56,7 +56,11 @@ std::string_view DataTypeName(DataType type) {
 
 std::optional<DataType> DataTypeFromName(std::string_view name) {
   for (const Entry& entry : kDataTypes) {
-    if (entry.name == name || VarType::Type_Name(entry.type) == name) return entry.type;
+    if (entry.name == name) return entry.type;
+  }
+  // Last, since the first use of the schema's names costs as much as parsing a small program.
+  for (const Entry& entry : kDataTypes) {
+    if (VarType::Type_Name(entry.type) == name) return entry.type;
   }
   return std::nullopt;
 }

@@ -101,11 +101,11 @@ class Graph::Walker {
     node.region = &region;
     node.position = static_cast<int>(region.nodes.size());
     region.nodes.push_back(&node);
-    if (!program_.IsPir()) node.def = ops::FindOp(op.Type());
-    if (program_.IsPir() && op.Type().starts_with("pd_op."))
+    const bool computes = node.role == Role::kCompute || node.role == Role::kConstant;
+    if (computes && !program_.IsPir()) node.def = ops::FindOp(op.Type());
+    if (computes && program_.IsPir() && op.Type().starts_with("pd_op."))
       std::tie(node.def, node.spelling) = ops::FindPirOp(TypeOutOfPlace(op).substr(6));
     const bool has_blocks = node.role >= Role::kBranch;
-    if (has_blocks) node.def = nullptr, node.spelling = nullptr;
 
     ReadOperands(node, has_blocks && !program_.IsPir());
     const absl::flat_hash_map<const VarDesc*, Values> merged =

@@ -80,8 +80,8 @@ struct Node {
   std::vector<Region*> regions = {};
 
   // Filled in by Infer.
-  std::optional<Dim> cost = {};
-  std::string mismatch = {};  // Why it cannot take its operands.
+  std::optional<int64_t> cost = {};  // As a Call has it.
+  std::string mismatch = {};         // Why it cannot take its operands.
   bool lacks_rule = false;
 };
 

@@ -94,6 +94,11 @@ Ints Call::Integers(std::string_view name) const {
   return integers;
 }
 
+Number Call::Value(std::string_view name) const {
+  const Arg& arg = (*this)[name];
+  return arg.is_constant && arg.numbers.size() == 1 ? arg.numbers[0] : Values(name, 1)[0];
+}
+
 int64_t Call::Int(std::string_view name) const { return Bounded(Value(name)); }
 
 double Call::Real(std::string_view name) const {

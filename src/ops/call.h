@@ -42,7 +42,7 @@ class Call {
   Numbers Values(std::string_view name) const;
   // Also checks how many there are.
   Numbers Values(std::string_view name, size_t count) const;
-  Number Value(std::string_view name) const { return Values(name, 1)[0]; }
+  Number Value(std::string_view name) const;
   // These cannot tell for one that is unknown.
   Ints Integers(std::string_view name) const;
   int64_t Int(std::string_view name) const;
@@ -66,7 +66,7 @@ class Call {
   void Out(Dims dims, std::optional<Numbers> elements = {});
   void Set(std::string_view result, Dims dims, std::optional<Numbers> elements = {});
   // The op's multiply-accumulates are the product of these.
-  void Cost(const Dims& factors) { cost = Product(factors); }
+  void Cost(const Dims& factors) { cost = ElementCount(Declared(factors)).value_or(-1); }
 
   // For `finish`: another op writes the first result.
   void Become(std::string_view name, Args new_args);
@@ -74,7 +74,7 @@ class Call {
   std::vector<Arg> args;                 // As the entry's params.
   std::vector<Operands> outputs;         // As its results.
   std::vector<std::vector<Fact>> facts;  // Likewise.
-  std::optional<Dim> cost;
+  std::optional<int64_t> cost;           // -1 if it depends on an open size.
   // The op that it was read from, whose other attributes go along when it is written again.
   const OpDesc* source = nullptr;
   const Spelling* spelling = nullptr;  // If that is a PIR op.

@@ -1,6 +1,7 @@
 #include "ops/op_def.h"
 
 #include <array>
+#include <deque>
 
 #include <absl/container/flat_hash_map.h>
 
@@ -10,35 +11,43 @@ namespace pdesc::ops {
 namespace {
 
 struct Index {
-  Index() {
-    for (const auto family :
-         {ActivationOps, ArithmeticOps, ConstantOps,  DetectionOps,  ImageOps,     IndexingOps,
-          JoiningOps,    LayerOps,      LayoutOps,    QuantizingOps, ReductionOps, SequenceOps,
-          AlgebraOps,    ArrangingOps,  FunctionOps,  LogicOps,      MakingOps,    OrderingOps,
-          PickingOps,    RegionOps,     StatisticOps, WindowOps,     CountingOps,  FusedOps,
-          LossOps,       RandomOps,     SpecialOps,   SignalOps}) {
-      for (OpDef& def : family()) all.push_back(std::move(def));
-    }
-    for (const OpDef& def : all) {
-      legacy[def.name] = &def;
-      for (const Spelling& spelling : def.pir) pir[spelling.name] = {&def, &spelling};
+  explicit Index(std::initializer_list<std::vector<OpDef> (*)()> makers) {
+    for (const auto make : makers) {
+      for (const OpDef& def : families.emplace_back(make())) {
+        legacy[def.name] = &def;
+        for (const Spelling& spelling : def.pir) pir[spelling.name] = {&def, &spelling};
+      }
     }
   }
 
-  std::vector<OpDef> all;
+  std::deque<std::vector<OpDef>> families;
   absl::flat_hash_map<std::string_view, const OpDef*> legacy;
   absl::flat_hash_map<std::string_view, std::pair<const OpDef*, const Spelling*>> pir;
 };
 
-const Index& TheIndex() {
-  static const auto* const index = new Index;
+const Index& Basics() {
+  static const auto* const index = new Index{
+      ActivationOps, ArithmeticOps, ConstantOps, DetectionOps,  ImageOps,     IndexingOps,
+      JoiningOps,    LayerOps,      LayoutOps,   QuantizingOps, ReductionOps, SequenceOps};
+  return *index;
+}
+
+// Apart, since making the entries is a twentieth of a short command, and most models need none.
+const Index& Composites() {
+  static const auto* const index =
+      new Index{AlgebraOps, ArrangingOps, FunctionOps,  LogicOps,  MakingOps,   OrderingOps,
+                PickingOps, RegionOps,    StatisticOps, WindowOps, CountingOps, FusedOps,
+                LossOps,    RandomOps,    SpecialOps,   SignalOps};
   return *index;
 }
 
 template <typename Map>
-typename Map::mapped_type FoundIn(const Map& map, std::string_view name) {
-  const auto found = map.find(name);
-  return found == map.end() ? typename Map::mapped_type() : found->second;
+typename Map::mapped_type FoundIn(Map Index::*table, std::string_view name) {
+  for (const auto index : {Basics, Composites}) {
+    const Map& map = index().*table;
+    if (const auto found = map.find(name); found != map.end()) return found->second;
+  }
+  return {};
 }
 
 }  // namespace
@@ -79,14 +88,19 @@ const Param* OpDef::Find(std::string_view param) const {
   return nullptr;
 }
 
-const std::vector<OpDef>& AllOps() { return TheIndex().all; }
-
-const OpDef* FindOp(std::string_view legacy_name) {
-  return FoundIn(TheIndex().legacy, legacy_name);
+OpDefs AllOps() {
+  OpDefs all;
+  for (const auto index : {Basics, Composites}) {
+    for (const std::vector<OpDef>& family : index().families)
+      all.insert(all.end(), family.begin(), family.end());
+  }
+  return all;
 }
 
+const OpDef* FindOp(std::string_view legacy_name) { return FoundIn(&Index::legacy, legacy_name); }
+
 std::pair<const OpDef*, const Spelling*> FindPirOp(std::string_view name) {
-  return FoundIn(TheIndex().pir, name);
+  return FoundIn(&Index::pir, name);
 }
 
 }  // namespace pdesc::ops

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string_view>
 #include <vector>
@@ -162,7 +163,8 @@ struct OpDef {
   bool is_random = false;  // Two uses of it give other values.
 };
 
-const std::vector<OpDef>& AllOps();
+using OpDefs = std::vector<std::reference_wrapper<const OpDef>>;
+OpDefs AllOps();
 
 // Each gives null if there is none. A PIR name is without its dialect.
 const OpDef* FindOp(std::string_view legacy_name);

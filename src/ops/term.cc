@@ -4,6 +4,7 @@
 #include <deque>
 
 #include "ops/fold.h"
+#include "support/arithmetic.h"
 
 namespace pdesc::ops {
 namespace {
@@ -37,7 +38,8 @@ class Tracer final : public Emit {
  public:
   const Operand* Add(Call call) override {
     call.Infer();
-    if (call.cost) cost = cost.value_or(0) + *call.cost;
+    if (const int64_t so_far = cost.value_or(0); call.cost)
+      cost = std::min(so_far, *call.cost) < 0 ? -1 : CheckedSum(so_far, *call.cost).value_or(-1);
     return Temporary("", call.facts[0][0]);
   }
   const Operand* Temporary(std::string_view, Fact fact) override {
@@ -52,7 +54,7 @@ class Tracer final : public Emit {
     return last;
   }
 
-  std::optional<Dim> cost;
+  std::optional<int64_t> cost;
 
  private:
   std::deque<Operand> tensors_;

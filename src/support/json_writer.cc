@@ -4,7 +4,6 @@
 #include <array>
 #include <charconv>
 #include <cmath>
-#include <utility>
 
 #include <absl/strings/str_format.h>
 
@@ -19,61 +18,79 @@ constexpr std::array<bool, 256> kIsPlain = [] {
   return table;
 }();
 
-}  // namespace
-
-JsonWriter& JsonWriter::Raw(std::string_view json) {
-  if (needs_comma_) text_ += ',';
-  text_ += json;
-  needs_comma_ = true;
-  return *this;
-}
-
-JsonWriter& JsonWriter::Open(char bracket) {
-  if (std::exchange(needs_comma_, false)) text_ += ',';
-  text_ += bracket;
-  return *this;
-}
-
-JsonWriter& JsonWriter::Close(char bracket) {
-  text_ += bracket;
-  needs_comma_ = true;
-  return *this;
-}
-
-JsonWriter& JsonWriter::Key(std::string_view key) {
-  String(key);
-  text_ += ':';
-  needs_comma_ = false;
-  return *this;
-}
-
-JsonWriter& JsonWriter::String(std::string_view text) {
+// In quotes.
+std::string Escaped(std::string_view text, bool& exact) {
   constexpr std::string_view kEscaped = "\"\\\b\f\n\r\t";
   constexpr std::string_view kLetters = "\"\\bfnrt";
-  if (std::exchange(needs_comma_, true)) text_ += ',';
-  text_ += '"';
-  const auto is_plain = [](unsigned char c) { return kIsPlain[c]; };
-  const auto plain =
-      static_cast<size_t>(std::find_if_not(text.begin(), text.end(), is_plain) - text.begin());
-  text_ += text.substr(0, plain);
-  text.remove_prefix(plain);
+  std::string out = "\"";
   while (!text.empty()) {
     size_t length = Utf8Length(text);
     if (length == 0) {
-      text_ += "\\ufffd";
-      exact_ = false;
+      out += "\\ufffd";
+      exact = false;
       length = 1;
     } else if (const size_t at = kEscaped.find(text[0]); at != std::string_view::npos) {
-      text_ += {'\\', kLetters[at]};
+      out += {'\\', kLetters[at]};
     } else if (length == 1 && text[0] < 0x20) {
-      absl::StrAppendFormat(&text_, "\\u%04x", text[0]);
+      absl::StrAppendFormat(&out, "\\u%04x", text[0]);
     } else {
-      text_ += text.substr(0, length);
+      out += text.substr(0, length);
     }
     text.remove_prefix(length);
   }
-  text_ += '"';
+  return out += '"';
+}
+
+}  // namespace
+
+inline char* JsonWriter::Next(size_t count) {
+  if (size_ + 1 + count > text_.size())
+    text_.resize(size_ + 1 + count + std::min(size_, size_t{1} << 16));
+  text_[size_] = ',';
+  return &text_[size_ + (needs_comma_ ? 1 : 0)];
+}
+
+inline JsonWriter& JsonWriter::EndAt(const char* end, bool needs_comma) {
+  size_ = end - text_.data();
+  needs_comma_ = needs_comma;
   return *this;
+}
+
+JsonWriter& JsonWriter::Raw(std::string_view json) {
+  return EndAt(std::ranges::copy(json, Next(json.size())).out, true);
+}
+
+inline JsonWriter& JsonWriter::Mark(char mark, bool needs_comma) {
+  char* at = Next(1);
+  *at = mark;
+  return EndAt(at + 1, needs_comma);
+}
+
+JsonWriter& JsonWriter::Open(char bracket) { return Mark(bracket, false); }
+
+JsonWriter& JsonWriter::Close(char bracket) {
+  needs_comma_ = false;
+  return Mark(bracket, true);
+}
+
+JsonWriter& JsonWriter::Key(std::string_view key) {
+  String(key).needs_comma_ = false;
+  return Mark(':', false);
+}
+
+JsonWriter& JsonWriter::String(std::string_view text) {
+  char* at = Next(text.size() + 2);
+  bool is_plain = true;
+  *at++ = '"';
+  for (const char c : text) is_plain &= kIsPlain[static_cast<unsigned char>(*at++ = c)];
+  *at++ = '"';
+  return is_plain ? EndAt(at, true) : Raw(Escaped(text, exact_));
+}
+
+JsonWriter& JsonWriter::Int(int64_t value) {
+  constexpr size_t kMostDigits = 20;
+  char* at = Next(kMostDigits);
+  return EndAt(std::to_chars(at, at + kMostDigits, value).ptr, true);
 }
 
 JsonWriter& JsonWriter::Double(double value) {
@@ -83,9 +100,7 @@ JsonWriter& JsonWriter::Double(double value) {
   const auto end = std::to_chars(buffer.data(), buffer.data() + buffer.size(), value,
                                  plain ? std::chars_format::fixed : std::chars_format::scientific);
   const std::string_view digits(buffer.data(), end.ptr);
-  Raw(digits);
-  if (plain && digits.find('.') == std::string_view::npos) text_ += ".0";
-  return *this;
+  return plain && digits.find('.') == std::string_view::npos ? Raw(Cat(digits, ".0")) : Raw(digits);
 }
 
 }  // namespace pdesc

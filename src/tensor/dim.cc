@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 
+#include <absl/container/inlined_vector.h>
 #include <absl/hash/hash.h>
 
 #include "support/arithmetic.h"
@@ -24,13 +25,23 @@ int64_t RoundedDown(int64_t a, int64_t b) { return a / b - (a % b < 0 ? 1 : 0); 
 
 }  // namespace
 
+struct Dim::Term {
+  absl::InlinedVector<uint64_t, 2> symbols;  // Sorted. An even one is never negative.
+  int64_t factor;
+  friend bool operator==(const Term&, const Term&) = default;
+};
+
+struct Dim::Terms : absl::InlinedVector<Term, 2> {
+  using InlinedVector::InlinedVector;
+};
+
 Dim Dim::Size() { return Symbol(NewSymbol(), true); }
 Dim Dim::Integer() { return Symbol(NewSymbol(), false); }
 Dim Dim::SizeOf(const void* owner, size_t axis) { return Symbol(absl::HashOf(owner, axis), true); }
 
 Dim Dim::Symbol(uint64_t id, bool is_size) {
   Dim dim;
-  dim.terms_ = std::make_shared<Terms>(Terms{{{is_size ? id & ~uint64_t{1} : id | 1}, 1}});
+  dim.terms_ = std::make_shared<Terms>(1, Term{{is_size ? id & ~uint64_t{1} : id | 1}, 1});
   return dim;
 }
 
@@ -69,7 +80,8 @@ std::optional<Dim> Dim::Sum(Terms terms) {
     merged.back().factor = *factor;
   }
   Dim sum(!merged.empty() && merged[0].symbols.empty() ? merged[0].factor : 0);
-  std::erase_if(merged, [](const Term& term) { return term.factor == 0 || term.symbols.empty(); });
+  const auto is_no_term = [](const Term& term) { return term.factor == 0 || term.symbols.empty(); };
+  merged.erase(std::remove_if(merged.begin(), merged.end(), is_no_term), merged.end());
   if (merged.size() > kMostTerms) return std::nullopt;
   if (!merged.empty()) sum.terms_ = std::make_shared<Terms>(std::move(merged));
   return sum;
@@ -109,9 +121,9 @@ Dim operator+(const Dim& a, const Dim& b) {
 }
 
 Dim operator*(const Dim& a, const Dim& b) {
-  if (a == 1 || b == 1) return a == 1 ? b : a;
   const std::optional<int64_t> constant = CheckedProduct(a.constant_, b.constant_);
   if (constant && !a.terms_ && !b.terms_) return *constant;
+  if (a == 1 || b == 1) return a == 1 ? b : a;
   const auto opaque = [&] { return Dim::Opaque('*', a, b, a.IsAtLeast(0) && b.IsAtLeast(0)); };
   Dim::Terms terms;
   for (const Dim::Term& x : a.AllTerms()) {
@@ -130,6 +142,7 @@ Dim operator*(const Dim& a, const Dim& b) {
 // The terms that the divisor goes into come out, and the rest is one symbol.
 Dim FloorDiv(const Dim& a, const Dim& b) {
   if (!a.terms_ && !b.terms_ && b.constant_ > 0) return RoundedDown(a.constant_, b.constant_);
+  if (b == 1) return a;
   if (a == b && b != 0) return 1;
   const auto opaque = [&](const Dim& rest) {
     return Dim::Opaque('/', rest, b, rest.IsAtLeast(0) && b.IsAtLeast(0));

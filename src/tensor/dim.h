@@ -40,12 +40,8 @@ class Dim {
   friend Dim Max(const Dim& a, const Dim& b);
 
  private:
-  struct Term {
-    std::vector<uint64_t> symbols;  // Sorted. An even one is never negative.
-    int64_t factor;
-    friend bool operator==(const Term&, const Term&) = default;
-  };
-  using Terms = std::vector<Term>;
+  struct Term;
+  struct Terms;
 
   static Dim Symbol(uint64_t id, bool is_size);
   static Dim Opaque(char operation, const Dim& a, const Dim& b, bool is_size);

@@ -174,8 +174,9 @@ TEST_P(Entries, TakeAnything) {
   const char* sampled = std::getenv("PDESC_EVERY");
   const int every = sampled ? std::stoi(sampled) : 1;
   size_t ever_inferred = 0;
-  for (size_t i = GetParam(); i < ops::AllOps().size(); i += 2) {
-    const ops::OpDef& def = ops::AllOps()[i];
+  const ops::OpDefs all = ops::AllOps();
+  for (size_t i = GetParam(); i < all.size(); i += 2) {
+    const ops::OpDef& def = all[i];
     SCOPED_TRACE(def.name);
     std::mt19937 random(2018);
     int written = 0;
@@ -189,7 +190,7 @@ TEST_P(Entries, TakeAnything) {
     EXPECT_GT(written, 0);
     ever_inferred += inferred > 0;
   }
-  EXPECT_GT(ever_inferred, ops::AllOps().size() / 2 * 9 / 10);
+  EXPECT_GT(ever_inferred, all.size() / 2 * 9 / 10);
 }
 
 }  // namespace

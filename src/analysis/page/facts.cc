@@ -117,7 +117,7 @@ class FactWriter {
     if (model_) {
       const Costs costs = CountCosts(graph_, options_.custom_ops);
       for (const Box& box : sketch_.boxes) {
-        if (box.node->cost) costs_[box.node] = box.node->cost->declared();
+        if (box.node->cost) costs_[box.node] = *box.node->cost;
       }
       InferShapes(graph_, options_.custom_ops);
       if (costs.assumes_batch_of_one) json_.String("Multiply-adds are for a batch of 1.");

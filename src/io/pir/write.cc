@@ -14,6 +14,9 @@ using proto::PirSpelling;
 // Whatever can be loaded can be written.
 constexpr int kDeepestRegion = Limits::kEnclosingBlocksCeiling;
 
+constexpr std::array<std::string_view, PirSpelling::List_ARRAYSIZE> kListKeys = {"A", "OA", "DA",
+                                                                                 "QA"};
+
 // Numbers values, regions and blocks as Paddle does: in the order of writing.
 class PirPrinter {
  public:
@@ -123,7 +126,7 @@ class PirPrinter {
 
   absl::Status WriteAttributes(const OpDesc& op, PirSpelling::List list) {
     if (!HasList(op, list)) return absl::OkStatus();
-    json_.Key(PirSpelling::List_Name(list)).Open('[');
+    json_.Key(kListKeys[list]).Open('[');
     for (const auto& attr : op.Proto()->attrs()) {
       if (attr.pir().list() != list || attr.pir().kind() == PirSpelling::REGIONS) continue;
       RETURN_IF_ERROR(WriteAttribute(attr, json_.Open('{').Key("AT")));
@@ -135,7 +138,7 @@ class PirPrinter {
 
   void WriteFlags(const OpDesc& op, const std::array<const char*, 3>& names,
                   PirSpelling::List list) {
-    json_.Key(PirSpelling::List_Name(list)).Open('[');
+    json_.Key(kListKeys[list]).Open('[');
     for (const char* name : names) {
       const auto& attrs = op.Proto()->attrs();
       json_.Int(std::any_of(attrs.begin(), attrs.end(), [&](const auto& attr) {

@@ -181,7 +181,7 @@ Term FoldBack(Defining& d) {
 void InferDeformable(Call& c) {
   const Dims& filter = c.In("Filter", 4);
   const Dims result = Joined({c.In("Input", 4)[0], filter[0]}, Part(c.In("Offset", 4), 2));
-  c.Cost({Product(result), Product(filter, 1)});
+  c.Cost(Joined(result, Part(filter, 1)));
   c.Out(result);
 }
 

@@ -22,8 +22,12 @@ struct Images {
     size = channels_last ? Part(dims, 1, dims.size() - 1) : Part(dims, 2);
   }
   Dims dims() const {
-    return channels_last ? Joined(Joined({batch}, size), {channels})
-                         : Joined({batch, channels}, size);
+    Dims all;
+    all.reserve(2 + size.size());
+    all.push_back(batch);
+    all.insert(all.end(), size.begin(), size.end());
+    all.insert(channels_last ? all.end() : all.begin() + 1, channels);
+    return all;
   }
 };
 
@@ -73,7 +77,7 @@ void InferConv(Call& c) {
   for (size_t i = 0; i < SideCount(c); ++i)
     images.size[i] = Windows(c, i, images.size[i], Reach(c, i, filter[2 + i]), false);
   c.Out(images.dims());
-  c.Cost({Product(images.dims()), Product(filter, 1)});
+  c.Cost(Joined(images.dims(), Part(filter, 1)));
 }
 
 void InferConvTranspose(Call& c) {
@@ -81,7 +85,7 @@ void InferConvTranspose(Call& c) {
   Images images(c.In("Input", 2 + sides), c.Text("data_format"));
   const Dims& filter = c.In("Filter", 2 + sides);
   Agree(images.channels, filter[0], "the channels do not match the filter");
-  c.Cost({Product(images.dims()), Product(filter, 1)});
+  c.Cost(Joined(images.dims(), Part(filter, 1)));
   images.channels = filter[1] * Groups(c);
   const bool sized = c["output_size"].is_run_time() || !c["output_size"].numbers.empty();
   const Numbers extra =

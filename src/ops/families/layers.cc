@@ -24,7 +24,7 @@ void Multiplied(Call& c, bool turn_x, bool turn_y) {
   Dims result = Broadcast(batch(x), batch(y));
   if (x.size() > 1) result.push_back(x[x.size() - 2]);
   if (y.size() > 1) result.push_back(y.back());
-  c.Cost({Product(result), inner});
+  c.Cost(Joined(result, {inner}));
   c.Out(result);
 }
 
@@ -79,7 +79,7 @@ void InferMul(Call& c) {
   const size_t y_cut = Axis(c.Int("y_num_col_dims"), y.size());
   const Dim inner = Agree(Product(x, x_cut), Product(y, 0, y_cut), "the inner dimensions differ");
   const Dims result = Joined(Part(x, 0, x_cut), Part(y, y_cut));
-  c.Cost({Product(result), inner});
+  c.Cost(Joined(result, {inner}));
   c.Out(result);
 }
 
@@ -151,7 +151,7 @@ void InferLinear(Call& c) {
   const Dims& weight = c.In("Weight", 2);
   const size_t inner = c.Flag("transpose_weight") ? 1 : 0;
   Agree(x[Axis(-1, x.size())], weight[inner], "the inner dimensions differ");
-  c.Cost({Product(x), weight[1 - inner]});
+  c.Cost(Joined(x, {weight[1 - inner]}));
   c.Out(Joined(Part(x, 0, x.size() - 1), {weight[1 - inner]}));
 }
 

@@ -4,6 +4,7 @@
 #include <absl/strings/strip.h>
 
 #include "graph/infer.h"
+#include "graph/spelling.h"
 #include "passes/adapt/adaptation.h"
 
 namespace pdesc {
@@ -43,8 +44,9 @@ std::vector<Obstacle> FindObstacles(Graph& graph, const std::vector<Quirk>& all)
     const auto quirks = by_type.find(node->def ? node->def->name : ShortType(*node->op));
     if (quirks == by_type.end()) continue;
     Infer(graph);
+    const auto call = node->def ? std::optional(CallOf(*node)) : std::nullopt;
     for (const Quirk* quirk : quirks->second) {
-      const std::optional<bool> applies = quirk->AppliesTo(*node);
+      const std::optional<bool> applies = quirk->AppliesTo(*node, call);
       if (applies != false) obstacles.push_back({*quirk, *node, quirk->certain && applies});
     }
   }

@@ -27,19 +27,20 @@ yaml_char_t* ForYaml(const std::string& text, bool may_be_null = true) {
              : reinterpret_cast<yaml_char_t*>(const_cast<char*>(text.data()));
 }
 
-// The node that the event starts, with its anchor.
-std::pair<YamlNode, std::string> Started(const yaml_event_t& event) {
-  const auto of = [](YamlNode::Kind kind, const auto& data) {
-    return std::pair(YamlNode{.kind = kind, .tag = TextOf(data.tag), .style = data.style},
-                     TextOf(data.anchor));
+// Makes `node` the one that the event starts, and gives its anchor or null.
+const yaml_char_t* Start(const yaml_event_t& event, YamlNode& node) {
+  const auto of = [&](YamlNode::Kind kind, const auto& data) {
+    node.kind = kind;
+    node.style = data.style;
+    if (data.tag) node.tag = TextOf(data.tag);
+    return data.anchor;
   };
   if (event.type == YAML_MAPPING_START_EVENT) return of(YamlNode::kMap, event.data.mapping_start);
   if (event.type == YAML_SEQUENCE_START_EVENT)
     return of(YamlNode::kList, event.data.sequence_start);
-  auto scalar = of(YamlNode::kScalar, event.data.scalar);
-  scalar.first.text.assign(reinterpret_cast<const char*>(event.data.scalar.value),
-                           event.data.scalar.length);
-  return scalar;
+  node.text.append(reinterpret_cast<const char*>(event.data.scalar.value),
+                   event.data.scalar.length);
+  return of(YamlNode::kScalar, event.data.scalar);
 }
 
 class YamlWriter {
@@ -157,15 +158,16 @@ absl::StatusOr<Yaml> Yaml::Parse(const Blob& file) {
         return Invalid("line ", event.start_mark.line + 1, ": an alias has no anchor before it");
       open.emplace_back(node, "");
     } else if (event.type != YAML_MAPPING_END_EVENT && event.type != YAML_SEQUENCE_END_EVENT) {
-      auto [node, anchor] = Started(event);
-      open.emplace_back(yaml.Add(std::move(node)), std::move(anchor));
+      auto& [node, anchor] = open.emplace_back();
+      node = &yaml.nodes_.emplace_back();
+      if (const yaml_char_t* name = Start(event, *node)) anchor = TextOf(name);
     }
     if (open.size() - 1 + open.back().first->depth > kMostYamlDepth)
       return Invalid("it is nested more than ", kMostYamlDepth, " deep");
     if (event.type == YAML_MAPPING_START_EVENT || event.type == YAML_SEQUENCE_START_EVENT) continue;
-    const auto [node, anchor] = std::move(open.back());
+    YamlNode* node = open.back().first;
+    if (!open.back().second.empty()) anchors[open.back().second] = node;
     open.pop_back();
-    if (!anchor.empty()) anchors[anchor] = node;
     if (open.empty()) yaml.root_ = node;
     if (open.empty()) continue;
     YamlNode& parent = *open.back().first;
