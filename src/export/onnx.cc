@@ -5,7 +5,6 @@
 #include "analysis/sound.h"
 #include "export/characters.h"
 #include "export/write.h"
-#include "graph/constants.h"
 #include "io/deferred_signals.h"
 #include "io/endings.h"
 #include "io/replace_file.h"
@@ -15,7 +14,6 @@
 #include "onnx/half_precision.h"
 #include "passes/for_onnx.h"
 #include "passes/reporting.h"
-#include "passes/simplify/simplify.h"
 
 namespace pdesc {
 namespace {
@@ -35,16 +33,6 @@ Ints LastSizes(const onnx::Tensors& outputs) {
     if (!dims.empty()) sizes.push_back(dims.back().declared());
   }
   return sizes;
-}
-
-// With an opset that is a floor, at the lowest that removes every obstacle which an opset can.
-onnx::Translation TranslateFrom(const Model& model, Graph& graph, int opset, bool may_rise) {
-  onnx::Translation translation = onnx::Translate(graph, &*model.weights(), opset);
-  int needed = opset;
-  for (const onnx::Remark& obstacle : translation.obstacles)
-    needed = std::max(needed, obstacle.opset);
-  return may_rise && needed > opset ? TranslateFrom(model, graph, needed, true)
-                                    : std::move(translation);
 }
 
 absl::Status ReportFindings(Findings findings, Report& report) {
@@ -73,34 +61,16 @@ absl::StatusOr<onnx::Files> Export(const Model& source, const OnnxOptions& optio
       options.opset_is_floor ? std::max(options.opset, Target::kLowestOpset) : options.opset;
   ASSIGN_OR_RETURN(const Target target, Target::Onnx(opset));
   RETURN_IF_ERROR(At("ONNX needs the weights", source.weights().status()));
-  std::optional<Graph> graph(std::in_place, source.program());
-  const std::vector<Finding> faults = CheckWith(*graph, source, {});
+  OnnxRoute route(source);
+  const std::vector<Finding> faults = CheckWith(route.graph(), source, {});
   if (HasErrors(faults)) return Faulty("the model cannot be exported", faults[0]);
-  if (graph->cut_short()) return Refused("the model cannot be exported: ", kCutShort);
+  if (route.graph().cut_short()) return Refused("the model cannot be exported: ", kCutShort);
   Findings findings;
-  DoubtForOnnx(*graph, target, findings);
-  // The model as each step leaves it, and the graph of that.
-  Model current = source;
-  const auto go_on_with = [&](std::optional<Model> next) {
-    if (!next) return;
-    graph.reset();
-    current = *std::move(next);
-    graph.emplace(current.program());
-  };
-  ASSIGN_OR_RETURN(std::optional<Model> real, WithoutComplexNumbers(source, *graph, findings));
-  go_on_with(std::move(real));
-  if (WritersOfWeights(*graph).empty()) {
-    Savings savings;
-    ASSIGN_OR_RETURN(std::optional<Model> simple, SimplifiedOnce(current, *graph, savings));
-    go_on_with(std::move(simple));
-    savings.Tell(&report);
-  }
-  const onnx::Translation translation =
-      TranslateFrom(current, *graph, opset, options.opset_is_floor);
-  RecordRemarks(translation, findings, false);
+  Savings savings;
+  onnx::Model& model = route.Translate(target, {&savings, options.opset_is_floor}, findings);
+  savings.Tell(&report);
   RETURN_IF_ERROR(ReportFindings(std::move(findings), report));
 
-  onnx::Model& model = *translation.model;
   if (options.float16) ComputeInHalf(model, report);
   ASSIGN_OR_RETURN(
       const std::optional<std::string> characters,

@@ -132,22 +132,12 @@ Attempt Try(const Model& model, const TargetFacts& target, Format format,
 }
 
 Attempt TryOnnx(const Model& model, const Target& target, const CustomOps& custom_ops) {
-  Graph graph(model.program());
-  Attempt attempt{CheckWith(graph, model, custom_ops)};
-  if (!RequireSound(graph, "").ok() && HasErrors(attempt.faults)) return attempt;
+  OnnxRoute route(model);
+  Attempt attempt{CheckWith(route.graph(), model, custom_ops)};
+  if (HasErrors(attempt.faults) && !RequireSound(route.graph(), "").ok()) return attempt;
   Findings findings;
   try {
-    if (graph.cut_short()) throw Unreadable{Refused(kCutShort)};
-    DoubtForOnnx(graph, target, findings);
-    const absl::StatusOr<std::optional<Model>> split =
-        WithoutComplexNumbers(model, graph, findings);
-    if (!split.ok()) throw Unreadable{split.status()};
-    const Model& real = split->value_or(model);
-    std::optional<Graph> own;
-    const Weights* weights = real.weights().ok() ? &*real.weights() : nullptr;
-    RecordRemarks(onnx::Translate(*split ? own.emplace(real.program()) : graph, weights,
-                                  static_cast<int>(FactsOf(target).opset)),
-                  findings, !*split);
+    route.Translate(target, {}, findings);
   } catch (const Unreadable& failure) {
     findings.Error("target-form", {}, Cat("it cannot be checked: ", MessageOf(failure.status)),
                    kExportAgain);

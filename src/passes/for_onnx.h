@@ -2,17 +2,41 @@
 
 #include "analysis/findings.h"
 #include "onnx/translate.h"
+#include "passes/simplify/simplify.h"
 #include "pdesc/analysis/target.h"
-#include "pdesc/model/model.h"
 
 namespace pdesc {
 
-// Adds a warning for each form that ONNX Runtime was not seen to run rightly.
-void DoubtForOnnx(Graph& graph, const Target& target, Findings& findings);
-// Nothing if it has none, or if an op cannot do without them, which becomes a finding.
-absl::StatusOr<std::optional<Model>> WithoutComplexNumbers(const Model& model, Graph& graph,
-                                                           Findings& findings);
-// Adds the remarks as findings: each at its op, if the ops `keep_places` from the user's model.
-void RecordRemarks(const onnx::Translation& translation, Findings& findings, bool keep_places);
+// The steps from a model to ONNX, for checking and exporting alike. It holds the model as each step
+// leaves it, which the translation refers to.
+class OnnxRoute {
+ public:
+  struct Options {
+    Savings* savings = nullptr;   // If it is given, the model is simplified on the way.
+    bool opset_may_rise = false;  // To the lowest that removes every obstacle which an opset can.
+  };
+
+  explicit OnnxRoute(const Model& source)
+      : model_(source), graph_(std::in_place, source.program()) {}
+
+  // That of the source, until it is translated.
+  Graph& graph() { return *graph_; }
+
+  // The source must be sound. What stands in the way or is in doubt becomes findings, and after an
+  // error among them the result is of no use. It may throw Unreadable.
+  onnx::Model& Translate(const Target& target, const Options& options, Findings& findings);
+
+ private:
+  void GoOnWith(absl::StatusOr<Model> next);
+  // Says whether none are left.
+  bool AvoidComplexNumbers(Findings& findings);
+  void Simplify(Savings& savings);
+  void RecordRemarks(bool is_real, Findings& findings) const;
+
+  Model model_;
+  std::optional<Graph> graph_;
+  bool is_source_ = true;  // A place in another program is none in the user's.
+  onnx::Translation translation_;
+};
 
 }  // namespace pdesc
