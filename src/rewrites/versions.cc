@@ -12,10 +12,9 @@ bool IsFromPaddle31(const Node&, const Call& c) {
   return (ops::PaddleOf(c) >= ops::kPaddle31) == kIsNew;
 }
 
-// Before 3.1, heaviside swaps its operands if the first has the lower rank.
 template <bool kIsNew>
 bool StepsAsInPaddle31(const Node& node, const Call& c) {
-  return IsFromPaddle31<kIsNew>(node, c) && c.In().size() < c.In("Y").size();
+  return IsFromPaddle31<kIsNew>(node, c) && ops::MaySwap(c);
 }
 
 // Paddle 2.6 no longer reads these attributes.
@@ -58,9 +57,7 @@ Group Versions() {
                 {"steps-as-from-3.1-on", {"elementwise_heaviside"}, StepsAsInPaddle31<true>},
                 {"may-drop-an-axis",
                  {"matmul"},
-                 [](const Node&, const Call& c) {
-                   return c.In().size() > 2 && c.In().size() < c.In("Y").size();
-                 }},
+                 [](const Node&, const Call& c) { return ops::MayDropAnAxis(c); }},
                 {"needs-float64", resizes,
                  [](const Node&, const Call& c) { return ops::NeedsFloat64(c); }}},
   };

@@ -110,10 +110,9 @@ OpDef Pairing(std::string_view name, std::string_view pir, Definition define,
 
 OpDef OfTypes(OpDef def, unsigned types) { return def.types = types, def; }
 
-// Before 3.1, Paddle swaps the operands if the first has the lower rank.
 OpDef Heaviside() {
   OpDef def = Pairing("elementwise_heaviside", "heaviside", [](Defining& d) {
-    const bool swaps = PaddleOf(d) < kPaddle31 && d().rank() < d("Y").rank();
+    const bool swaps = PaddleOf(d) < kPaddle31 && MaySwap(d);
     const Term x = d(swaps ? "Y" : "X");
     return Choose(Same(x, x.Like(0)), d(swaps ? "X" : "Y"), (x > 0).Cast(d.Type()));
   });

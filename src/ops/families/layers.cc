@@ -179,8 +179,7 @@ const Operand* ProductToOnnx(Call& c, Onnx& o) {
 
 Term DefineFirstProduct(Defining& d) {
   if (d.Int("head_number") != 1) Refuse("it has several heads");
-  if (d().rank() > 2 && d().rank() < d("Y").rank())
-    Refuse("Paddle gives it the lower of its operands' ranks");
+  if (MayDropAnAxis(d)) Refuse("Paddle gives it the lower of its operands' ranks");
   return d().Apply("matmul_v2", {{"Y", d("Y")},
                                  {"trans_x", d.Flag("transpose_X")},
                                  {"trans_y", d.Flag("transpose_Y")}}) *

@@ -43,6 +43,16 @@ void LinearAsProduct(Call& linear, Emit& emit);
 // Paddle 2.6 has no `value` for thresholded_relu.
 void ThresholdAsWhere(Call& c, Emit& emit);
 
+// Before 3.1, heaviside swaps its operands if this holds.
+inline bool MaySwap(const Call& heaviside) {
+  return heaviside.In().size() < heaviside.In("Y").size();
+}
+
+// Paddle 2 gives such a `matmul` the lower of its operands' ranks.
+inline bool MayDropAnAxis(const Call& matmul) {
+  return matmul.In().size() > 2 && matmul.In().size() < matmul.In("Y").size();
+}
+
 // Of a grid_sampler. Paddle 3.3 takes other voxels than 3.0 and earlier.
 bool TakesNearestInAVolume(const Call& c);
 
