@@ -35,9 +35,9 @@ const Index& Basics() {
 // Apart, since making the entries is a twentieth of a short command, and most models need none.
 const Index& Composites() {
   static const auto* const index =
-      new Index{AlgebraOps, ArrangingOps, FunctionOps,  LogicOps,  MakingOps,   OrderingOps,
-                PickingOps, RegionOps,    StatisticOps, WindowOps, CountingOps, FusedOps,
-                LossOps,    RandomOps,    SpecialOps,   SignalOps};
+      new Index{AlgebraOps, ArrangingOps, FunctionOps,  LogicOps,  MakingOps,    OrderingOps,
+                PickingOps, RegionOps,    StatisticOps, WindowOps, CountingOps,  FusedOps,
+                LossOps,    RandomOps,    SpecialOps,   SignalOps, AlignmentOps, YoloLossOps};
   return *index;
 }
 

@@ -88,6 +88,10 @@ inline Term Max(const Term& x, const Term& y) { return x.With("elementwise_max",
 inline Term Min(const Term& x, const Term& y) { return x.With("elementwise_min", y); }
 inline Term Max(const Term& x, const Number& y) { return Max(x, x.Beside(y)); }
 inline Term Min(const Term& x, const Number& y) { return Min(x, x.Beside(y)); }
+// log(exp(x) + exp(y)), which does not overflow.
+inline Term LogAddExp(const Term& x, const Term& y) {
+  return Max(x, y) + (-(x - y).Abs()).Apply("softplus");
+}
 
 inline Term operator<(const Term& x, const Term& y) { return x.With("less_than", y); }
 inline Term operator>(const Term& x, const Term& y) { return x.With("greater_than", y); }

@@ -160,7 +160,23 @@ def standardised(x, mean, variance, scale, bias, epsilon, **_):
     return [(x - mean) / np.sqrt(variance + epsilon) * scale + bias]
 
 
+def with_margins(x, labels, margin1, margin2, margin3, scale, **_):
+    is_right = labels == np.arange(x.shape[1])
+    powers = np.exp(
+        scale * np.where(is_right, np.cos(np.arccos(x) * margin1 + margin2) - margin3, x)
+    )
+    shares = powers / powers.sum(1, keepdims=True)
+    return [shares, -np.log(shares[is_right])[:, None]]
+
+
 ONLY_ON_GPUS = {
+    "margin_cross_entropy": Case(
+        with_margins,
+        2,
+        *(np.linspace(-0.9, 0.9, 12, dtype="float32").reshape(3, 4), np.array([[3], [0], [2]])),
+        **{"return_softmax": True, "ring_id": 0, "rank": 0, "nranks": 1},
+        **{"margin1": 1.25, "margin2": 0.5, "margin3": 0.125, "scale": 8.0},
+    ),
     "rms_norm": Case(
         rms, 2, real(3, 4, 5), real(4, 5), normalized_shape=[4, 5], epsilon=Double(0.5)
     ),

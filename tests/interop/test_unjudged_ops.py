@@ -28,6 +28,10 @@ DISTRIBUTIONS = {
     "randint": ("int64", 0, 1.414),
     "randperm": ("float32", 99.5, 57.734),
     "bernoulli": ("float32", 0.2, 0.4),
+    "poisson": ("float32", 2.25, 1.5),
+    "binomial": ("int64", 0.8, 0.8),
+    "standard_gamma": ("float32", 4, 2),
+    "standard_gamma/small": ("float32", 0.489, 0.314),
     "multinomial": ("int64", 1.5, 0.866),
     "multinomial/without": ("int64", 0.5, 0.866),
     "gumbel_softmax": ("float32", 0.75, 0.433),
@@ -35,13 +39,22 @@ DISTRIBUTIONS = {
 
 
 @pytest.mark.parametrize("target", ["paddle-2.6", "onnx", "paddle-3.3 as PIR"])
-@pytest.mark.parametrize("name", RANDOM_CASES)
+@pytest.mark.parametrize("name", sorted(RANDOM_CASES.keys() - {"class_center_sample"}))
 def test_random_numbers(name, target):
     dtype, mean, spread = DISTRIBUTIONS[name]
     [[found]] = run(pdesc.load(op_case(name)), target, feed_of(name))
     assert (found.shape, found.dtype) == ((100, 200), dtype)
     seven_sigmas = min(spread / 20, 0.1)
     assert [found.mean(), found.std()] == pytest.approx([mean, spread], abs=seven_sigmas)
+
+
+@pytest.mark.parametrize("target", ["paddle-2.6", "onnx", "paddle-3.3 as PIR"])
+def test_a_sample_of_classes_starts_with_those_named(target):
+    name = "class_center_sample"
+    [[labels, classes]] = run(pdesc.load(op_case(name)), target, feed_of(name))
+    assert (labels.tolist(), classes[:3].tolist()) == ([1, 0, 2, 0], [3, 9, 700])
+    assert len(classes) == len(set(classes)) == 500
+    assert classes.mean() == pytest.approx(500, abs=65)  # Seven sigmas.
 
 
 @pytest.mark.parametrize("target", ["paddle-2.6", "onnx", "openvino", "paddle-lite"])

@@ -31,10 +31,11 @@ NOT_DRAWN = {"lstm", "gru", "sequence_pool", "io_copy", "layout"}
 NOT_DRAWN |= {"print"}  # It is never written.
 NOT_DRAWN |= {"empty", "gaussian_random", "uniform_random"}  # No two runs agree.
 NOT_DRAWN |= {"randint", "randperm", "bernoulli", "multinomial", "gumbel_softmax"}
+NOT_DRAWN |= {"poisson", "binomial", "standard_gamma", "class_center_sample"}
 NOT_DRAWN |= {"pad2d", "rms_norm_v2", "fused_rms_norm_ext"}  # Paddle has no kernel for a CPU.
 NOT_DRAWN |= {"flash_attn", "memory_efficient_attention", "fused_rotary_position_embedding"}
 NOT_DRAWN |= {"fused_bias_act", "fused_bias_residual_layernorm", "fused_gemm_epilogue", "rms_norm"}
-NOT_DRAWN |= {"fused_softmax_mask_upper_triangle"}
+NOT_DRAWN |= {"fused_softmax_mask_upper_triangle", "margin_cross_entropy"}
 MUCH_USED = {"scale", "dropout", "leaky_relu", "hard_sigmoid", "sum", "one_hot_v2", "brelu"}
 MUCH_USED |= {"conv2d_transpose", "depthwise_conv2d_transpose"}
 # With noise of full strength, changing its last bit moves Paddle's own outputs by up to 5e-3. So

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from sweep.draft import at, least
+from sweep.draft import Open, at, least
 from sweep.recipes import (
     as_exported,
     boxes,
@@ -129,6 +129,57 @@ def likelihood(d, _):
         # For an ignored pixel, Paddle writes past the end of its result.
         "ignore_index": -100 if sides else d.choice([-100, 0]),
     }
+
+
+@recipe("warpctc", "warprnnt")
+def alignment(d, name):
+    batch, frames, most, classes = d.size(1, 3), d.size(2, 6), d.size(1, 3), d.randint(3, 5)
+    blank = d.choice([0, classes - 1])
+    labels = d.tensor([batch, most], "int32", (blank == 0, classes - (blank > 0)))
+
+    def lengths(size, low):
+        """The first is the longest, as RNN-T requires."""
+        return d.tensor(
+            [batch],
+            "int64" if name == "warpctc" else "int32",
+            lambda run: [
+                at(size, run),
+                *(d.randint(low, at(size, run)) for _ in range(1, at(batch, run))),
+            ],
+        )
+
+    if name == "warpctc":
+        args = {"Logits": d.tensor([frames, batch, classes]), "Label": labels, "blank": blank}
+        return args | {"LogitsLength": lengths(frames, 1), "LabelLength": lengths(most, 0)}
+    places = Open(most[0] + 1, most[1] + 1) if isinstance(most, Open) else most + 1
+    args = {"input": d.tensor([batch, frames, places, classes], values=(-4, 0)), "label": labels}
+    args |= {"input_lengths": lengths(frames, 1), "label_lengths": lengths(most, 0)}
+    return args | {"blank": blank, "fastemit_lambda": d.choice([0.0, 0.001, 0.5])}
+
+
+@recipe("hierarchical_sigmoid")
+def tree_of_classes(d, _):
+    batch, features, classes = d.size(), fixed(d), d.randint(2, 9)
+    args = {"X": d.tensor([batch, features]), "Label": d.tensor([batch, 1], "int64", (0, classes))}
+    # Paddle subtracts two large numbers for a large logit, which leaves few digits of a small loss.
+    args |= {"W": d.weight(classes - 1, features, values=(-0.5, 0.5)), "num_classes": classes}
+    if d.chance(0.4):
+        paths = [batch, fixed(d)]
+        args["PathTable"] = d.tensor(paths, "int64", (-1, classes - 1))
+        args["PathCode"] = d.tensor(paths, "int64", (0, 2))
+    return args | {"Bias": d.weight(classes - 1, 1) if d.chance(0.6) else None}
+
+
+@recipe("yolov3_loss")
+def yolo_loss(d, _):
+    batch, count, side, classes = d.size(1, 2), d.size(1, 4), d.size(1, 4), fixed(d)
+    mask = d.sample(range(3), fixed(d, 1, 3))
+    args = {"X": d.tensor([batch, len(mask) * (5 + classes), side, side], values=(-2, 2))}
+    args |= {"GTBox": d.tensor([batch, count, 4], values=(0.02, 0.98)), "anchor_mask": mask}
+    args |= {"GTLabel": d.tensor([batch, count], "int32", (0, classes)), "class_num": classes}
+    args |= {"GTScore": d.tensor([batch, count], values=(0, 1)) if d.chance(0.5) else None}
+    args |= {"anchors": [4, 6, 9, 8, 20, 16], "downsample_ratio": d.choice([8, 32])}
+    return args | {"ignore_thresh": d.choice([0.2, 0.7]), "scale_x_y": d.choice([1.0, 1.2])}
 
 
 @recipe("fused_softmax_mask")

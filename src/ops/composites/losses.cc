@@ -5,6 +5,8 @@
 namespace pdesc::ops {
 namespace {
 
+Term SumOfAll(const Term& x) { return x.Reduce("reduce_sum", AxesFrom(0, x.dims().size())); }
+
 Term Divergence(Defining& d) {
   const Term target = d("Target");
   const Term each = d.Flag("log_target")
@@ -12,9 +14,8 @@ Term Divergence(Defining& d) {
                         : Choose(target > 0, target * (target.Apply("log") - d()), d().Like(0));
   const std::string& how = d.Text("reduction");
   if (how == "none") return each;
-  const Ints all = AxesFrom(0, each.dims().size());
-  const Term total = each.Reduce(how == "mean" ? "reduce_mean" : "reduce_sum", all);
-  return how == "batchmean" ? total / each.Size(0).Cast(d.Type()).Squeeze({0}) : total;
+  if (how == "mean") return each.Reduce("reduce_mean", AxesFrom(0, each.dims().size()));
+  return how == "sum" ? SumOfAll(each) : SumOfAll(each) / each.Size(0).Cast(d.Type()).Squeeze({0});
 }
 
 // Paddle bounds each logit to 64 below the largest.
@@ -32,8 +33,6 @@ Term CrossEntropy(Defining& d) {
   d.Give("Loss", {-(logs * weights.Cast(x.type())).Reduce("reduce_sum", {axis}, true)});
   return logs.Apply("exp");
 }
-
-Term SumOfAll(const Term& x) { return x.Reduce("reduce_sum", AxesFrom(0, x.dims().size())); }
 
 Term BinaryCrossEntropy(Defining& d) {
   const auto bounded_log = [](const Term& x) {
@@ -80,6 +79,56 @@ Term NegativeLogLikelihood(Defining& d) {
   if (how == "none") return each;
   return how == "sum" ? SumOfAll(each)
                       : SumOfAll(each) / Choose(total.Abs() > 0, total, total.Like(1));
+}
+
+// The nodes on the way to each sample's class, with -1 past its end, and the turn taken at each.
+// Without a table, the tree is a heap whose leaves are the classes.
+std::pair<Term, Term> PathsOf(const Defining& d) {
+  if (d.Has("PathTable")) {
+    d.In("PathTable", 2);
+    const Term nodes = d("PathTable").Cast(VarType::INT32);
+    const Term has_ended = (nodes < 0).Cast(VarType::FP32).Apply("cumsum", {{"axis", 1}}) > 0;
+    return {Choose(has_ended, nodes.Like(-1), nodes), d("PathCode").Cast(VarType::FP32).Abs() > 0};
+  }
+  const int64_t classes = d.Int("num_classes");
+  Require(classes > 1 && classes < 1 << 30, "it cannot have ", classes, " classes");
+  Numbers spans;
+  for (int64_t span = 1; span < classes; span *= 2) spans.emplace_back(span);
+  const Term leaves = d("Label").Cast(VarType::INT32).Reshape({-1, 1}) + classes;
+  const Term children = leaves / d.Constant(VarType::INT32, {1, std::ssize(spans)}, spans);
+  const Term parents = children / 2;
+  return {parents - 1, children > parents * 2};
+}
+
+// As in Paddle, a place past the end of a path costs log 2.
+Term HierarchicalSigmoid(Defining& d) {
+  d.In("X", 2);
+  d.In("W", 2);
+  const auto [nodes, turns] = PathsOf(d);
+  const Term rows = Max(nodes, 0);
+  Term logits = (d("W").Gather(0, rows) * d().Unsqueeze({1})).Reduce("reduce_sum", {2});
+  if (d.Has("Bias")) logits = logits + d("Bias").Flat().Gather(0, rows);
+  logits = Min(Max(logits, -40), 40) * (nodes >= 0).Cast(d.Type());
+  return Choose(turns, -logits, logits).Apply("softplus").Reduce("reduce_sum", {1}, true);
+}
+
+// ArcFace and its like. The logits are cosines, and that of the right class is made worse.
+Term MarginCrossEntropy(Defining& d) {
+  if (d.Int("nranks") != 1) Refuse("its classes are shared among several devices");
+  d.In("Logits", 2);
+  const Term cosines = d("Logits");
+  const Term is_right =
+      Same(d("Label").Cast(VarType::INT32).Reshape({-1, 1}), cosines.Size(1).Count());
+  const auto of_right = [&](const Term& x) {
+    return Choose(is_right, x, x.Like(0)).Reduce("reduce_sum", {1}, true);
+  };
+  Term right = of_right(cosines);
+  if (d.Real("margin1") != 1 || d.Real("margin2") != 0)
+    right = (right.Apply("acos") * d.Value("margin1") + d.Value("margin2")).Apply("cos");
+  const Term logs = (Choose(is_right, right - d.Value("margin3"), cosines) * d.Value("scale"))
+                        .Apply("log_softmax");
+  d.Give("Loss", {-of_right(logs)});
+  return logs.Apply("exp");
 }
 
 }  // namespace
@@ -132,6 +181,26 @@ std::vector<OpDef> LossOps() {
        .results = {{"Softmax"}, {"Loss"}},
        .pir = {{"cross_entropy_with_softmax", {"Logits", "Label"}}},
        .define = CrossEntropy},
+      {.name = "hierarchical_sigmoid",
+       .params = {Data(), Input("Label"), Data("W"), Data("Bias").Optional(), Maybe("PathTable"),
+                  Maybe("PathCode"), Int("num_classes", 2), Flag("is_sparse", false)},
+       .results = {{"Out"}, {"PreOut", Result::kScratch}, {"W_Out", Result::kScratch}},
+       .pir = {{"hsigmoid_loss", {"X", "Label", "W", "Bias", "PathTable", "PathCode"}}},
+       .infer =
+           [](Call& c) {
+             c.Out({c.In("X", 2)[0], 1});
+           },
+       .define = HierarchicalSigmoid},
+      // Its kernel for a CPU only throws.
+      {.name = "margin_cross_entropy",
+       .params = {Data("Logits"), Input("Label"), Flag("return_softmax", false), Int("ring_id", 0),
+                  Int("rank", 0), Int("nranks", 1), Float("margin1", 1), Float("margin2", 0.5),
+                  Float("margin3", 0), Float("scale", 64)},
+       .results = {{"Softmax"}, {"Loss"}},
+       .pir = {{"margin_cross_entropy", {"Logits", "Label"}}},
+       .finish = Define,
+       .define = MarginCrossEntropy,
+       .for_pir = Define},
   };
 }
 

@@ -79,9 +79,8 @@ Term Cumprod(Defining& d) {
 
 Term LogCumSumExp(Defining& d) {
   if (d.Flag("exclusive")) Refuse("it is exclusive");
-  return Running(
-      d, d.Flag("flatten") ? d().Flat() : d(), d.Flag("flatten") ? 0 : d.Int("axis"), 0,
-      [](const Term& a, const Term& b) { return Max(a, b) + (-(a - b).Abs()).Apply("softplus"); });
+  return Running(d, d.Flag("flatten") ? d().Flat() : d(), d.Flag("flatten") ? 0 : d.Int("axis"), 0,
+                 LogAddExp);
 }
 
 // Of equal elements, the index is that of the last.

@@ -27,6 +27,7 @@ std::vector<OpDef> ReductionOps();
 std::vector<OpDef> SequenceOps();
 // Those in ops/composites, most of whose ops have a definition.
 std::vector<OpDef> AlgebraOps();
+std::vector<OpDef> AlignmentOps();
 std::vector<OpDef> ArrangingOps();
 std::vector<OpDef> CountingOps();
 std::vector<OpDef> FunctionOps();
@@ -42,6 +43,7 @@ std::vector<OpDef> SignalOps();
 std::vector<OpDef> SpecialOps();
 std::vector<OpDef> StatisticOps();
 std::vector<OpDef> WindowOps();
+std::vector<OpDef> YoloLossOps();
 
 inline Param Data(std::string_view name = "X") { return {name, Param::kData}; }
 inline Param Indices(std::string_view name) { return {name, Param::kIndex}; }

@@ -37,6 +37,15 @@ def branching(layer, x, n):
     return y, z
 
 
+def asserting(layer, x, n):
+    i = paddle.zeros([1], "int64")
+    while i < n:
+        assert x.max() < 1e9
+        x = layer(x)
+        i = i + 1
+    return x
+
+
 def branch_in_loop(layer, x, n):
     i = paddle.zeros([1], "int64")
     while i < n:
@@ -126,7 +135,7 @@ FLOWS = {
     flow.__name__: flow
     for flow in (
         *(counted, nested, ranged, branching, branch_in_loop, growing, assigning),
-        *(listed, appending, last_of_a_list, appending_in_a_branch),
+        *(listed, appending, last_of_a_list, appending_in_a_branch, asserting),
     )
 }
 

@@ -656,6 +656,53 @@ CASES |= {
         ints([2, 1, 0, 2]),
         positive(3),
     ),
+    # The second sample has too few frames for its repeats, and the third has no labels.
+    "warpctc": (
+        lambda *given: F.ctc_loss(*given, blank=1, reduction="none"),
+        real(6, 4, 5),
+        Dynamic(ints([[2, 2, 4], [3, 3, 3], [9, 9, 9], [0, 4, -1]], "int32")),
+        Dynamic(ints([6, 4, 3, 5])),
+        Dynamic(ints([3, 3, 0, 2])),
+    ),
+    "warprnnt": (
+        lambda x, *rest: F.rnnt_loss(F.log_softmax(x), *rest, 1, 0.25, "none"),
+        real(3, 4, 4, 5),
+        ints([[2, 2, 4], [3, 0, 0], [0, 0, 0]], "int32"),
+        ints([4, 2, 3], "int32"),
+        ints([3, 2, 0], "int32"),
+    ),
+    "hsigmoid_loss": (
+        lambda x, i: F.hsigmoid_loss(x, i, 6, weight(5, 3) * 9, weight(5, 1)),
+        Dynamic(real(6, 3) * 2),
+        Dynamic(ints([[5], [0], [3], [1], [4], [2]])),
+    ),
+    "hsigmoid_loss/paths": (
+        lambda x, i, *paths: F.hsigmoid_loss(x, i, 4, weight(4, 3), None, *paths),
+        real(3, 3),
+        ints([[0], [1], [2]]),
+        ints([[0, 2, 3], [1, -1, 2], [3, 0, -1]]),
+        ints([[1, 0, 1], [0, 1, 1], [1, 1, -1]]),
+    ),
+    # Two boxes share a cell and an anchor, one is another layer's, and one is padding.
+    "yolo_loss": (
+        lambda x, boxes, i, scores: [
+            V.yolo_loss(
+                x, boxes, i, [4, 6, 9, 8, 20, 16], [2, 1], 3, 0.3, 8, scores, scale_x_y=1.2
+            ),
+            V.yolo_loss(
+                x, boxes, i, [4, 6, 9, 8, 20, 16], [0, 1], 3, 0.5, 8, use_label_smooth=False
+            ),
+        ],
+        real(2, 16, 3, 3) / 2,
+        np.float32(
+            [
+                [[0.5, 0.4, 0.4, 0.3], [0.55, 0.45, 0.35, 0.3], [0.1, 0.9, 0.15, 0.2]],
+                [[0.7, 0.2, 0.8, 0.7], [0, 0, 0, 0], [0.3, 0.8, 0.3, 0.4]],
+            ]
+        ),
+        ints([[0, 2, 1], [1, 0, 2]], "int32"),
+        positive(2, 3) / 2,
+    ),
     "cross_entropy_with_softmax": (
         lambda x, i: C.cross_entropy_with_softmax(x, i[:1].T, False, True, True, 3, -1),
         MATRIX,
@@ -738,6 +785,20 @@ RANDOM_CASES = {
     "randint": (lambda x: paddle.randint(-2, 3, paddle.shape(x)), Dynamic(real(100, 200))),
     "randperm": (lambda x: x * 0 + paddle.randperm(200, "float32"), real(100, 200)),
     "bernoulli": (lambda x: paddle.bernoulli(x), Dynamic(np.full((100, 200), 0.2, "float32"))),
+    "poisson": (lambda x: paddle.poisson(x), Dynamic(np.full((100, 200), 2.25, "float32"))),
+    "binomial": (
+        lambda x: paddle.binomial(x, x * 0.05),
+        Dynamic(np.full((100, 200), 4, "float32")),
+    ),
+    "standard_gamma": (lambda x: paddle.standard_gamma(x), np.full((100, 200), 4, "float32")),
+    "standard_gamma/small": (
+        lambda x: paddle.standard_gamma(x) ** 0.25,
+        Dynamic(np.full((100, 200), 0.25, "float32")),
+    ),
+    "class_center_sample": (
+        lambda x: F.class_center_sample(x, 1000, 500),
+        Dynamic(ints([9, 3, 700, 3])),
+    ),
     "multinomial": (lambda x: paddle.multinomial(x, 200, True), Dynamic(ODDS[:100])),
     "multinomial/without": (lambda x: paddle.multinomial(x, 2)[:, 1].reshape([100, 200]), ODDS),
     "gumbel_softmax": (

@@ -44,8 +44,8 @@ FORMS = [
     *(([4] * rank, "float32") for rank in (2, 4, 3, 5, 1)),
     *(([4, 4], dtype) for dtype in ("int64", "bool")),
 ]
-# It gathers the weights of an RNN, and an export prunes it.
-NOT_EXPORTED = {"coalesce_tensor"}
+# An export prunes the first, which gathers the weights of an RNN. Any conversion drops the second.
+LEFT_OUT = {"coalesce_tensor", "assert"}
 SPACES = {
     "paddle": paddle,
     "paddle.nn": paddle.nn,
@@ -146,4 +146,4 @@ def report(known):
 
 
 if __name__ == "__main__":
-    report({*json.load(sys.stdin)["lowering"], *NOT_EXPORTED})
+    report({*json.load(sys.stdin)["lowering"], *LEFT_OUT})

@@ -52,6 +52,8 @@ TENSOR_FUNCTIONS = {
     **dict.fromkeys(["complex", "polar", "isin"], lambda f: f(square(), square())),
     **dict.fromkeys(["quantile", "nanquantile"], lambda f: f(square(), 0.3, 1)),
     **dict.fromkeys(["normal", "log_normal"], lambda f: f(shape=[4])),
+    "as_strided": lambda f: f(square(), [2, 2], [4, 1]),
+    "unfold": lambda f: f(square(), 0, 2, 1),
     "bincount": lambda f: f(whole(4)),
     "binomial": lambda f: f(square(), square()),
     "diagonal_scatter": lambda f: f(square(), real(4)),
@@ -110,7 +112,61 @@ FUNCTIONAL = {
     "grid_sample": lambda f: f(image(), real(1, 4, 4, 2)),
     "prelu": lambda f: f(image(), real(4)),
 }
+
+
+def places(*shape):
+    return real(*shape, dtype="int32")
+
+
+def halves(*shape):
+    return real(*shape, dtype="float16")
+
+
+def in_turn(*makers, **options):
+    """Each operand from its own function."""
+    return lambda f: f(*(make() for make in makers), **options)
+
+
+def labels():
+    return whole(4)
+
+
+def column():
+    return whole(4, 1)
+
+
+FUNCTIONAL |= {
+    **dict.fromkeys(["cross_entropy", "multi_margin_loss"], in_turn(square, labels)),
+    **dict.fromkeys(["dice_loss", "softmax_with_cross_entropy"], in_turn(square, column)),
+    **dict.fromkeys(
+        ["binary_cross_entropy_with_logits", "sigmoid_focal_loss"], in_turn(square, square)
+    ),
+    **dict.fromkeys(
+        ["gaussian_nll_loss", "triplet_margin_loss", "triplet_margin_with_distance_loss"],
+        in_turn(square, square, square),
+    ),
+    **dict.fromkeys(
+        ["cosine_embedding_loss", "npair_loss"], in_turn(square, square, lambda: real(4))
+    ),
+    "adaptive_log_softmax_with_loss": lambda f: f(
+        square(), labels(), real(4, 3), [[real(4, 2), real(2, 2)]], [2, 4]
+    ),
+    "class_center_sample": lambda f: f(labels(), 20, 6),
+    "ctc_loss": lambda f: f(real(5, 4, 3), places(4, 2), labels(), labels()),
+    "flash_attn_qkvpacked": lambda f: f(halves(1, 4, 3, 2, 8)),
+    "flash_attn_varlen_qkvpacked": lambda f: f(halves(4, 3, 2, 8), places(2), places(2), 4, 4, 1.0),
+    "flashmask_attention": lambda f: f(
+        *(halves(1, 4, 2, 8) for _ in "qkv"), places(1, 1, 4, 1), causal=True
+    ),
+    "hsigmoid_loss": lambda f: f(square(), column(), 5, square()),
+    "margin_cross_entropy": in_turn(square, labels, group=False),
+    "multi_label_margin_loss": lambda f: f(square(), whole(4, 4)),
+    "rms_norm": lambda f: f(square(), [4], real(4)),
+    "rnnt_loss": lambda f: f(image(), places(1, 3), places(1), places(1)),
+    "sparse_attention": lambda f: f(image(), image(), image(), places(1, 4, 5), places(1, 4, 8)),
+}
 VISION = {
+    "yolo_loss": lambda f: f(real(1, 6, 4, 4), real(1, 2, 4), places(1, 2), [2, 2], [0], 1, 0.5, 8),
     **dict.fromkeys(["psroi_pool", "roi_align", "roi_pool"], lambda f: f(*regions(), 1)),
     **dict.fromkeys(["PSRoIPool", "RoIAlign", "RoIPool"], lambda kind: kind(1)(*regions())),
     "box_coder": lambda f: f(square(), square(), square()),
