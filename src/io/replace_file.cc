@@ -12,7 +12,10 @@
 namespace pdesc {
 namespace {
 
-constexpr uint64_t kWriteBytes = 1 << 20;
+// Small enough to stay in the processor's cache between the read and the write.
+constexpr uint64_t kWriteBytes = 256 << 10;
+// The disk starts on each such stretch at once, so the sync has little to wait for.
+constexpr uint64_t kSyncBytes = 4 * kWriteBytes;
 
 // `file` is straight from CreateToWrite, and may be its failure.
 absl::Status FillFile(const sys::File& file, const Path& target, const std::vector<Blob>& pieces,
@@ -20,16 +23,16 @@ absl::Status FillFile(const sys::File& file, const Path& target, const std::vect
   if (!file) return SystemError(target, "write");
   VLOG(1) << "writing " << TotalSize(pieces) << " bytes for " << Quote(ToText(target));
   sys::TakePermissions(file, target);
-  // Small pieces share a write. The disk starts on each at once, so the sync has little to wait
-  // for.
+  // Small pieces share a write.
   std::string buffer(std::min(TotalSize(pieces), kWriteBytes), '\0');
   size_t filled = 0;
   uint64_t written = 0;
   const auto flush = [&] {
     const size_t count = std::exchange(filled, 0);
     RETURN_IF_ERROR(WriteAll(file, {buffer.data(), count}, target));
-    sys::StartSync(file, written, count);
     written += count;
+    if (count > 0 && written % kSyncBytes == 0)
+      sys::StartSync(file, written - kSyncBytes, kSyncBytes);
     wrote(count);
     return DeferredSignals::CheckNoneCame(target);
   };

@@ -65,16 +65,20 @@ class ChangedSource : public Blob::Source {
 
   absl::Status Read(uint64_t offset, absl::Span<char> out) const override {
     std::array<float, 1 << 14> floats;
-    auto* bytes = reinterpret_cast<char*>(floats.data());
     while (!out.empty()) {
+      // An element of which only some bytes are wanted goes by itself.
       const size_t skipped = offset % 4;
-      const size_t count = std::min(out.size(), sizeof(floats) - skipped);
-      const absl::Span<float> part(floats.data(), (skipped + count + 3) / 4);
-      if (absl::Status status = floats_.Read(offset - skipped, {bytes, 4 * part.size()});
+      const bool is_cut = skipped > 0 || out.size() < 4;
+      const absl::Span<float> part(floats.data(),
+                                   is_cut ? 1 : std::min(out.size() / 4, floats.size()));
+      if (absl::Status status = floats_.Read(
+              offset - skipped, {reinterpret_cast<char*>(part.data()), 4 * part.size()});
           !status.ok())
         return status;
-      change_(static_cast<int64_t>(offset / 4), part);
-      std::memcpy(out.data(), bytes + skipped, count);
+      const size_t count = std::min(out.size(), 4 * part.size() - skipped);
+      std::array<char, 4> one = {};
+      change_(static_cast<int64_t>(offset / 4), part, is_cut ? one.data() : out.data());
+      if (is_cut) std::memcpy(out.data(), &one[skipped], count);
       out.remove_prefix(count);
       offset += count;
     }
