@@ -7,16 +7,16 @@
 
 namespace pdesc {
 
-bool HasBuiltIn(std::string_view path) {
-  return std::ranges::any_of(EmbeddedData(), [&](const auto& file) { return file.first == path; });
+std::string_view BuiltIn(std::string_view path) {
+  for (const auto& [name, content] : EmbeddedData()) {
+    if (name == path) return content;
+  }
+  return {};
 }
 
 void ReadBuiltIn(std::string_view path, absl::FunctionRef<absl::Status(Json)> read) {
-  for (const auto& [name, content] : EmbeddedData()) {
-    if (name != path) continue;
-    const absl::Status status = ReadJsonData(content, read);
-    CHECK(status.ok()) << status;
-  }
+  const absl::Status status = ReadJsonData(BuiltIn(path), read);
+  CHECK(status.ok()) << path << ": " << status;
 }
 
 void ReadBuiltInOps(std::string_view path, const std::function<absl::Status(Json)>& read) {

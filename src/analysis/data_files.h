@@ -7,7 +7,8 @@
 
 namespace pdesc {
 
-bool HasBuiltIn(std::string_view path);
+// Empty if there is no such file.
+std::string_view BuiltIn(std::string_view path);
 
 // Each shows `read` a built-in file, or its "ops". A fault in one is our own, and aborts.
 void ReadBuiltIn(std::string_view path, absl::FunctionRef<absl::Status(Json)> read);

@@ -1,6 +1,7 @@
 #include "analysis/evidence.h"
 
 #include <algorithm>
+#include <map>
 #include <mutex>
 
 #include <absl/strings/str_join.h>
@@ -36,7 +37,7 @@ std::string InBrackets(std::vector<std::string> traits) {
 
 }  // namespace
 
-bool Evidence::Exists(std::string_view name) { return HasBuiltIn(PathOf(name)); }
+bool Evidence::Exists(std::string_view name) { return !BuiltIn(PathOf(name)).empty(); }
 
 const Evidence& Evidence::Named(const std::string& name) {
   static std::mutex mutex;
@@ -44,12 +45,8 @@ const Evidence& Evidence::Named(const std::string& name) {
   const std::lock_guard lock(mutex);
   if (const auto found = all->find(name); found != all->end()) return found->second;
   Evidence& evidence = (*all)[name];
-  ReadBuiltIn(PathOf(name), [&](Json root) {
-    return ForEachMember(root, [&](std::string_view type, Json json) {
-      OfOp& op = evidence.ops_[std::string(type)];
-      return JsonFields().Add("seen", op.seen).Add("failed", op.failed).Read(json);
-    });
-  });
+  const Json root = ParseJson(BuiltIn(PathOf(name)), 16, evidence.parser_).value();
+  for (const auto [type, op] : simdjson::dom::object(root)) evidence.ops_.emplace(type, op);
   return evidence;
 }
 
@@ -59,21 +56,27 @@ std::string Evidence::DoubtAbout(const Node& node) const {
   const std::string_view type = TypeOutOfPlace(*node.op);
   const auto found = ops_.find(type);
   if (found == ops_.end()) return Cat("was not seen to run ", Quote(type));
-  const OfOp& op = found->second;
+  const Json seen = found->second["seen"];
   std::vector<std::string> unseen;
   for (const Trait& trait : traits) {
     if (trait.is_context) continue;
-    const auto values = op.seen.find(trait.subject);
-    if (values == op.seen.end() || !IsAmong(trait.value, values->second))
+    if (std::string_view values; seen[trait.subject].get(values) || !IsAmong(trait.value, values))
       unseen.push_back(trait.ToString());
   }
   if (!unseen.empty()) return Cat("was not seen to run this ", Quote(type), InBrackets(unseen));
   const auto has = [&](std::string_view text) {
     return std::ranges::any_of(traits, [&](const Trait& trait) { return trait.Is(text); });
   };
-  for (const std::vector<std::string>& failed : op.failed) {
-    if (std::ranges::all_of(failed, has))
-      return Cat("was seen to fail on such a ", Quote(type), InBrackets(failed));
+  simdjson::dom::array failures;
+  if (found->second["failed"].get(failures)) return "";
+  for (const simdjson::dom::array failed : failures) {
+    std::vector<std::string> shared;
+    for (const std::string_view trait : failed) {
+      if (!has(trait)) break;
+      shared.emplace_back(trait);
+    }
+    if (shared.size() == failed.size())
+      return Cat("was seen to fail on such a ", Quote(type), InBrackets(shared));
   }
   return "";
 }

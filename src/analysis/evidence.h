@@ -1,8 +1,6 @@
 #pragma once
 
-#include <map>
 #include <string>
-#include <vector>
 
 #include "graph/graph.h"
 #include "io/json.h"
@@ -21,14 +19,11 @@ class Evidence {
   std::string DoubtAbout(const Node& node) const;
 
  private:
-  struct OfOp {
-    // For each subject, its values in the forms that ran rightly, with " | " between them.
-    std::map<std::string, std::string, std::less<>> seen;
-    // Traits that were together only in forms that failed.
-    std::vector<std::vector<std::string>> failed;
-  };
-
-  std::map<std::string, OfOp, std::less<>> ops_;
+  // It is asked where it lies, since a model has few of the ops. Each has under "seen", for each
+  // subject, its values in the forms that ran rightly, with " | " between them. Under "failed" it
+  // may have lists of traits that were together only in forms that failed.
+  simdjson::dom::parser parser_;
+  absl::flat_hash_map<std::string_view, Json> ops_;
 };
 
 }  // namespace pdesc

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <string>
 #include <string_view>
 
@@ -34,11 +36,10 @@ inline const std::string& PirNameOf(const OpDesc& op) {
 
 // Says where an op came from or runs, not what it computes. For both kinds of program.
 inline bool IsBookkeeping(const proto::OpDesc::Attr& attr) {
-  for (const char* name : {"op_callstack", "op_namescope", "op_device", "op_role", "op_role_var",
-                           "struct_name", "comp_op_name", "place"}) {
-    if (attr.name() == name) return true;
-  }
-  return attr.pir().list() == proto::PirSpelling::OA;
+  constexpr auto kNames =
+      std::to_array<std::string_view>({"op_callstack", "op_namescope", "op_device", "op_role",
+                                       "op_role_var", "struct_name", "comp_op_name", "place"});
+  return attr.pir().list() == proto::PirSpelling::OA || std::ranges::count(kNames, attr.name()) > 0;
 }
 
 }  // namespace pdesc

@@ -17,7 +17,9 @@ bool SameType(const proto::VarType& a, const proto::VarType& b);
 
 // A value that the schema only reserves, for a newer Paddle.
 inline bool IsPlaceholder(proto::VarType::Type type) {
-  return proto::VarType::Type_Name(type).starts_with("VAR_TYPE_");
+  // The first test spares an ordinary program the making of the schema's names.
+  return type >= proto::VarType::VAR_TYPE_34 &&
+         proto::VarType::Type_Name(type).starts_with("VAR_TYPE_");
 }
 
 }  // namespace pdesc

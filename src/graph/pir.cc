@@ -191,6 +191,7 @@ void ReadPir(const Node& node, ops::Call& call, Departures& departures) {
       count > std::max<size_t>(spelling.operands.size(), node.op->Type().ends_with('_') ? 1 : 0))
     not_covered("it has ", Counted(count, "operand"), ", not ", spelling.operands.size());
 
+  absl::InlinedVector<const proto::OpDesc::Attr*, 16> read;
   for (size_t i = 0; i < def.params.size(); ++i) {
     const ops::Param& param = def.params[i];
     if (param.is_tensor()) continue;
@@ -201,15 +202,15 @@ void ReadPir(const Node& node, ops::Call& call, Departures& departures) {
     } else if (const ops::Arg* implied = ImpliedBy(spelling, param)) {
       call.args[i] = *implied;
     } else if (const proto::OpDesc::Attr* attr = node.op->FindAttr(PirNameOf(spelling, param))) {
-      ReadAttribute(*attr, param, call.args[i], departures);
+      ReadAttribute(*read.emplace_back(attr), param, call.args[i], departures);
       CheckFixed(*attr, param, call.args[i], departures);
     } else if (!param.Is(ops::Param::kLegacyOnly | ops::Param::kPirOnly)) {
       not_covered("it lacks the attribute ", PirNameOf(spelling, param));
     }
   }
   for (const auto& attr : node.op->Proto()->attrs()) {
-    if (!ParamFor(node, attr.name()) && !IsBookkeeping(attr) &&
-        std::ranges::count(spelling.ignored, attr.name()) == 0)
+    if (std::ranges::count(read, &attr) == 0 && !IsBookkeeping(attr) &&
+        !ParamFor(node, attr.name()) && std::ranges::count(spelling.ignored, attr.name()) == 0)
       not_covered("its attribute ", Quote(attr.name()), " is unknown");
   }
 

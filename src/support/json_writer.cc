@@ -60,6 +60,10 @@ JsonWriter& JsonWriter::Raw(std::string_view json) {
   return EndAt(std::ranges::copy(json, Next(json.size())).out, true);
 }
 
+JsonWriter& JsonWriter::Lead(std::string_view json) {
+  return EndAt(std::ranges::copy(json, Next(json.size())).out, false);
+}
+
 inline JsonWriter& JsonWriter::Mark(char mark, bool needs_comma) {
   char* at = Next(1);
   *at = mark;

@@ -22,6 +22,8 @@ class JsonWriter {
   JsonWriter& Double(double value);
   // A value that is JSON already.
   JsonWriter& Raw(std::string_view json);
+  // JSON up to a place where a value is due, such as `{"size":`.
+  JsonWriter& Lead(std::string_view json);
 
   template <typename Range>
   JsonWriter& Ints(const Range& values) {

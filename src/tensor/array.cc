@@ -64,20 +64,15 @@ class ChangedSource : public Blob::Source {
       : floats_(std::move(floats)), change_(std::move(change)) {}
 
   absl::Status Read(uint64_t offset, absl::Span<char> out) const override {
-    std::array<float, 1 << 14> floats;
     while (!out.empty()) {
       // An element of which only some bytes are wanted goes by itself.
       const size_t skipped = offset % 4;
       const bool is_cut = skipped > 0 || out.size() < 4;
-      const absl::Span<float> part(floats.data(),
-                                   is_cut ? 1 : std::min(out.size() / 4, floats.size()));
-      if (absl::Status status = floats_.Read(
-              offset - skipped, {reinterpret_cast<char*>(part.data()), 4 * part.size()});
-          !status.ok())
-        return status;
-      const size_t count = std::min(out.size(), 4 * part.size() - skipped);
       std::array<char, 4> one = {};
-      change_(static_cast<int64_t>(offset / 4), part, is_cut ? one.data() : out.data());
+      const absl::Span<char> part = is_cut ? absl::MakeSpan(one) : out.first(out.size() / 4 * 4);
+      if (absl::Status status = floats_.Read(offset - skipped, part); !status.ok()) return status;
+      change_(static_cast<int64_t>(offset / 4), part);
+      const size_t count = std::min(out.size(), part.size() - skipped);
       if (is_cut) std::memcpy(out.data(), &one[skipped], count);
       out.remove_prefix(count);
       offset += count;

@@ -36,9 +36,9 @@ struct Array {
   // The elements from `first` on, with a step in elements for each of the new axes.
   Array Strided(int64_t first, Ints new_dims, const Ints& steps) const;
   Array BroadcastTo(const Ints& new_dims) const;
-  // Of float32. Nothing is held: as each part is read, `change` gets it and where it starts, and
-  // writes as many floats to `out`, which need not be aligned.
-  using Change = std::function<void(int64_t first, absl::Span<const float> part, char* out)>;
+  // Of float32. Nothing is held: as each part is read, `change` gets the place of its first
+  // element, and its bytes, which need not be aligned.
+  using Change = std::function<void(int64_t first, absl::Span<char> part)>;
   Array Changed(Change change) const;
 
   DataType type;

@@ -231,7 +231,7 @@ class Lifter {
       if (flags.at(i).get(flag) || (flag != 0 && flag != 1))
         return Invalid(names[i], " is not 0 or 1");
       proto::OpDesc::Attr& attr = *op.add_attrs();
-      attr.set_name(names[i]);
+      attr.mutable_name()->assign(names[i]);
       attr.set_type(proto::BOOLEAN);
       attr.set_b(flag == 1);
       if (list != PirSpelling::A) attr.mutable_pir()->set_list(list);
@@ -297,7 +297,7 @@ class Lifter {
         const std::string_view key = PirNameAttr(value.producer->type());
         if (key.empty()) continue;
         for (const auto& attr : value.producer->attrs()) {
-          if (attr.name() == key && !attr.s().empty() && taken.insert(attr.s()).second)
+          if (!attr.s().empty() && attr.name() == key && taken.insert(attr.s()).second)
             value.var->set_name(attr.s());
         }
       }

@@ -254,28 +254,22 @@ std::optional<proto::AttrType> LiftItem(const Tagged& item, bool in_list, Attr& 
 struct ItemWriter {
   JsonWriter& json;
 
-  JsonWriter& Start(std::string_view kind) const { return json.Open('{').Key("#").String(kind); }
   void Real(std::string_view kind, double value) const {
-    if (std::isfinite(value)) {
-      Start(kind).Key("D").Double(value).Close('}');
-    } else {
-      Start(kind)
-          .Key("VD")
-          .String(std::isnan(value) ? "NaN"
-                  : value > 0       ? "INF"
-                                    : "-INF")
-          .Close('}');
-    }
+    json.Lead(R"({"#":)").String(kind);
+    if (std::isfinite(value)) return void(json.Lead(R"("D":)").Double(value).Close('}'));
+    json.Lead(R"("VD":)").String(std::isnan(value) ? "NaN" : value > 0 ? "INF" : "-INF").Close('}');
   }
-  void Write(bool value) const { Start("0.a_bool").Key("D").Bool(value).Close('}'); }
-  void Write(int32_t value) const { Start("0.a_i32").Key("D").Int(value).Close('}'); }
-  void Write(int64_t value) const { Start("0.a_i64").Key("D").Int(value).Close('}'); }
+  void Write(bool value) const { json.Lead(R"({"#":"0.a_bool","D":)").Bool(value).Close('}'); }
+  void Write(int32_t value) const { json.Lead(R"({"#":"0.a_i32","D":)").Int(value).Close('}'); }
+  void Write(int64_t value) const { json.Lead(R"({"#":"0.a_i64","D":)").Int(value).Close('}'); }
   void Write(float value) const { Real("0.a_f32", value); }
   void Write(double value) const { Real("0.a_f64", value); }
-  void Write(const std::string& value) const { Start("0.a_str").Key("D").String(value).Close('}'); }
+  void Write(const std::string& value) const {
+    json.Lead(R"({"#":"0.a_str","D":)").String(value).Close('}');
+  }
   template <typename Field>
   void List(const Field& values) const {
-    Start("0.a_array").Key("D").Open('[');
+    json.Lead(R"({"#":"0.a_array","D":[)");
     for (const auto& value : values) Write(value);
     json.Close(']').Close('}');
   }
@@ -299,7 +293,7 @@ absl::Status WriteType(const VarType& type, JsonWriter& json) {
     return absl::OkStatus();
   }
   if (type.type() == VarType::TUPLE) {
-    json.Open('{').Key("#").String("0.t_vec").Key("D").Open('[');
+    json.Lead(R"({"#":"0.t_vec","D":[)");
     for (const VarType& element : type.pir_elements()) RETURN_IF_ERROR(WriteType(element, json));
   } else {
     const Spelled* kind = ByType(kTensorKinds, type.type());
@@ -307,13 +301,9 @@ absl::Status WriteType(const VarType& type, JsonWriter& json) {
                                  ? ByType(kElementTypes, TensorOf(type)->data_type())
                                  : nullptr;
     if (!element) return Unsupported("PIR has no type for ", TypeToString(type));
-    json.Open('{')
-        .Key("#")
+    json.Lead(R"({"#":)")
         .String(kind->second)
-        .Key("D")
-        .Open('[')
-        .Open('{')
-        .Key("#")
+        .Lead(R"("D":[{"#":)")
         .String(element->second)
         .Close('}');
     json.Ints(TensorOf(type)->dims())
@@ -343,10 +333,10 @@ absl::Status WriteAttribute(const Attr& attr, JsonWriter& json) {
       json.Raw(attr.s());
       return absl::OkStatus();
     case PirSpelling::INT_ARRAY:
-      item.Start("1.a_intarray").Key("D").Ints(attr.longs()).Close('}');
+      json.Lead(R"({"#":"1.a_intarray","D":)").Ints(attr.longs()).Close('}');
       return absl::OkStatus();
     case PirSpelling::DATA_TYPE:
-      item.Start("1.a_dtype").Key("D").String(attr.s()).Close('}');
+      json.Lead(R"({"#":"1.a_dtype","D":)").String(attr.s()).Close('}');
       return absl::OkStatus();
     default:
       break;

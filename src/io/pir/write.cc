@@ -20,7 +20,9 @@ constexpr std::array<std::string_view, PirSpelling::List_ARRAYSIZE> kListKeys = 
 // Numbers values, regions and blocks as Paddle does: in the order of writing.
 class PirPrinter {
  public:
-  explicit PirPrinter(const ProgramDesc& program) : program_(program), written_(program.Size()) {}
+  explicit PirPrinter(const ProgramDesc& program) : program_(program), written_(program.Size()) {
+    ids_.reserve(program.Block(0).Vars().size());
+  }
 
   absl::StatusOr<std::string> Print() {
     const proto::PirFile& file = program_.Proto()->pir();
@@ -99,7 +101,7 @@ class PirPrinter {
     if (!var) return Invalid("each result must be one variable of the op's own block");
     ids_[var] = ++last_result_;
     RETURN_IF_ERROR(
-        WriteType(var->Proto()->type(), json_.Open('{').Key("%").Int(last_result_).Key("TT")));
+        WriteType(var->Proto()->type(), json_.Lead(R"({"%":)").Int(last_result_).Lead(R"("TT":)")));
     json_.Close('}');
     return absl::OkStatus();
   }
@@ -110,18 +112,18 @@ class PirPrinter {
     if (!names.empty() && id == ids_.end())
       return Invalid("the operand ", Quote(names[0]),
                      " must be one value that an earlier op gives");
-    json_.Open('{').Key("%").Int(names.empty() ? 0 : id->second).Close('}');
+    json_.Lead(R"({"%":)").Int(names.empty() ? 0 : id->second).Close('}');
     return absl::OkStatus();
   }
 
   bool HasList(const OpDesc& op, PirSpelling::List list) const {
-    const auto& attrs = op.Proto()->attrs();
-    if (std::any_of(attrs.begin(), attrs.end(), [&](const auto& attr) {
-          return attr.pir().list() == list && attr.pir().kind() != PirSpelling::REGIONS;
-        }))
+    if ((op.Proto()->pir_absent_lists() >> list & 1U) == 0 &&
+        (list != PirSpelling::OA || program_.Proto()->pir().trainable()))
       return true;
-    return (op.Proto()->pir_absent_lists() >> list & 1U) == 0 &&
-           (list != PirSpelling::OA || program_.Proto()->pir().trainable());
+    const auto& attrs = op.Proto()->attrs();
+    return std::any_of(attrs.begin(), attrs.end(), [&](const auto& attr) {
+      return attr.pir().list() == list && attr.pir().kind() != PirSpelling::REGIONS;
+    });
   }
 
   absl::Status WriteAttributes(const OpDesc& op, PirSpelling::List list) {
@@ -129,8 +131,8 @@ class PirPrinter {
     json_.Key(kListKeys[list]).Open('[');
     for (const auto& attr : op.Proto()->attrs()) {
       if (attr.pir().list() != list || attr.pir().kind() == PirSpelling::REGIONS) continue;
-      RETURN_IF_ERROR(WriteAttribute(attr, json_.Open('{').Key("AT")));
-      json_.Key("N").String(attr.name()).Close('}');
+      RETURN_IF_ERROR(WriteAttribute(attr, json_.Lead(R"({"AT":)")));
+      json_.Lead(R"("N":)").String(attr.name()).Close('}');
     }
     json_.Close(']');
     return absl::OkStatus();
@@ -139,16 +141,16 @@ class PirPrinter {
   void WriteFlags(const OpDesc& op, const std::array<const char*, 3>& names,
                   PirSpelling::List list) {
     json_.Key(kListKeys[list]).Open('[');
-    for (const char* name : names) {
+    for (const std::string_view name : names) {
       const auto& attrs = op.Proto()->attrs();
       json_.Int(std::any_of(attrs.begin(), attrs.end(), [&](const auto& attr) {
-        return attr.name() == name && attr.pir().list() == list && attr.b();
+        return attr.b() && attr.pir().list() == list && attr.name() == name;
       }));
     }
   }
 
   absl::Status WriteParameter(const OpDesc& op) {
-    json_.Open('{').Key("#").String("p");
+    json_.Lead(R"({"#":)").String("p");
     WriteFlags(op, kParameterFlags, PirSpelling::A);
     json_.String(PirNameOf(op)).Close(']');
     RETURN_IF_ERROR(WriteAttributes(op, PirSpelling::DA));
@@ -164,7 +166,7 @@ class PirPrinter {
   }
 
   absl::Status WriteOp(const OpDesc& op, int depth) {
-    json_.Open('{').Key("#").String(StoredOpName(op.Type()));
+    json_.Lead(R"({"#":)").String(StoredOpName(op.Type()));
     RETURN_IF_ERROR(WriteAttributes(op, PirSpelling::A));
     for (const bool inputs : {true, false}) {
       json_.Key(inputs ? "I" : "O").Open('[');

@@ -9,14 +9,16 @@
 namespace pdesc {
 namespace {
 
-[[gnu::noinline]] void Multiply(const float* __restrict weights, const float* __restrict factors,
-                                float common, int64_t count, char* __restrict out) {
+[[gnu::noinline]] void Multiply(char* __restrict weights, const float* __restrict factors,
+                                float common, int64_t count) {
   constexpr uint32_t kExponent = 0x7f800000;
   const auto step = [&](int64_t i) {
+    float weight = 0;
+    std::memcpy(&weight, weights + 4 * i, 4);
     // A subnormal weight would slow a runtime down. Testing its exponent needs no branch.
-    const auto bits = std::bit_cast<uint32_t>(weights[i] * factors[i] * common);
+    const auto bits = std::bit_cast<uint32_t>(weight * factors[i] * common);
     const uint32_t normal = bits & -static_cast<uint32_t>((bits & kExponent) != 0);
-    std::memcpy(out + 4 * i, &normal, 4);
+    std::memcpy(weights + 4 * i, &normal, 4);
   };
   // At -O2, GCC uses vectors only for a loop of a fixed length.
   constexpr int64_t kBlock = 8;
@@ -60,14 +62,13 @@ Array WeightedOp::ScaledWeights(const Affine& first, const Affine& last) const {
   for (int64_t i = 0; i < groups * columns; ++i)
     std::fill_n(spread.begin() + i * taps, taps, static_cast<float>(of_columns.ScaleAt(i)));
   return weights->array->Changed(
-      [=, spread = std::move(spread)](int64_t at, absl::Span<const float> part, char* out) {
+      [=, spread = std::move(spread)](int64_t at, absl::Span<char> part) {
         while (!part.empty()) {
           const auto factor = static_cast<float>(of_rows.ScaleAt(at / width));
           const float* others = &spread[at / width / group_rows * width + at % width];
-          const int64_t count = std::min<int64_t>(width - at % width, std::ssize(part));
-          Multiply(part.data(), others, factor, count, out);
-          out += 4 * count;
-          part.remove_prefix(count);
+          const int64_t count = std::min<int64_t>(width - at % width, std::ssize(part) / 4);
+          Multiply(part.data(), others, factor, count);
+          part.remove_prefix(4 * count);
           at += count;
         }
       });
