@@ -92,8 +92,10 @@ Model ModelAccess::WithoutWeights(const Model& source, ProgramDesc program) {
 
 ProgramDesc ModelAccess::ProgramSharingOps(const Model& model,
                                            absl::FunctionRef<bool(const OpDesc&)> is_edited) {
+  // It may share ops itself, and a chain of edits must not keep every program alive.
+  if (model.is_edited_) return model.program();
   const auto fill = [&](proto::ProgramDesc& copy) {
-    google::protobuf::Arena::Create<decltype(model.program_)>(copy.GetArena(), model.program_);
+    copy.GetArena()->Own(new auto(model.program_));
     CopyAllButBlocks(*model.program().Proto(), copy);
     for (const BlockDesc& block : model.program().Blocks()) {
       proto::BlockDesc& twin = *copy.add_blocks();

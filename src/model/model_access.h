@@ -32,8 +32,8 @@ class ModelAccess {
     return *model.declared_;
   }
 
-  // A copy of its program for a pass that leaves most ops as they are. It has ops of its own only
-  // where `is_edited`. The others are the model's very messages, which may be moved and removed,
+  // A copy of its program for a pass that leaves most ops as they are. It has ops of its own
+  // where `is_edited`. The others may be the model's very messages, which may be moved and removed,
   // but never changed. It keeps them alive, and a copy of it is an ordinary one.
   static ProgramDesc ProgramSharingOps(const Model& model,
                                        absl::FunctionRef<bool(const OpDesc&)> is_edited);

@@ -91,6 +91,14 @@ TEST_F(PassesTest, ReshapeAndExtractLeaveTheirSourceAloneAndOutliveIt) {
   }
 }
 
+TEST_F(PassesTest, ASecondReshapeHasOpsOfItsOwn) {
+  const auto first_op = [](const Model& one) { return one.program().Block(0).Op(1)->Proto(); };
+  const Model source(model.program());
+  const Model once = Reshape(source, {{"x", {2, 1, 6, 6}}}).value();
+  EXPECT_EQ(first_op(once), first_op(source));
+  EXPECT_NE(first_op(Reshape(once, {{"x", {3, 1, 6, 6}}}).value()), first_op(source));
+}
+
 TEST_F(PassesTest, ReshapeKeepsEveryFieldOfTheProgram) {
   // A new field needs a line where the program is copied around its ops, and one below.
   ASSERT_EQ(proto::ProgramDesc::descriptor()->field_count(), 6);
