@@ -82,6 +82,18 @@ def test_outputs_that_ignore_the_input_are_noted():
         assert "hardly depend on the input" in note
 
 
+def test_a_model_that_magnifies_rounding_is_noted():
+    def waves(factor, path):
+        b = api.Builder()
+        b.finish(b.op("sin", b.input("x", [64]) * factor)).save(path)
+        return path
+
+    for factor, other, is_noted in ((1e6, 1e6 + 0.125, True), (1e4, 2e4, False), (1, 1.01, False)):
+        pair = waves(factor, f"{other}/a.pdmodel"), waves(other, f"{other}/b.pdmodel")
+        notes = verified(*pair, *places(PADDLE2), status=1)["notes"]
+        assert any("rounding alone" in note for note in notes) == is_noted
+
+
 def test_given_inputs_are_the_ones_that_run():
     tensors = var("x", [-1]), var("y", [-1])
     one = program(*tensors, unary("relu", "x", "y"), path="a.pbtxt")

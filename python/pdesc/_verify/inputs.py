@@ -172,6 +172,16 @@ def as_declared(given: Mapping[str, ArrayLike], specs: Sequence[TensorSpec]) -> 
     return feed
 
 
+def nudged(feed: Mapping[str, Array]) -> dict[str, Array]:
+    """With the last bit of each float changed. A whole one may be a size or a place, and stays."""
+    return {
+        name: np.where(x == x.round(), x, np.nextafter(x, np.zeros_like(x)))
+        if x.dtype.kind == "f"
+        else x
+        for name, x in feed.items()
+    }
+
+
 def stirred(feed: Mapping[str, Array], seed: int) -> dict[str, Array]:
     """Another input of the same kind: the same values, elsewhere."""
     random = np.random.default_rng(seed)

@@ -74,6 +74,15 @@ class _Comparison:
                 "give inputs such as the model was made for"
             )
 
+    def note_if_unsteady(self, feed: Feed, wanted: Sequence[Array], error: float) -> None:
+        with suppress(RunError):
+            own = worst_error(self.first.run([inputs.nudged(feed)]), [wanted])
+            if own > self.tolerance and own * _TELLING >= error:
+                self.notes.append(
+                    f"the last bit of the inputs moves the first model's own outputs by {own:.1e}, "
+                    "so rounding alone may explain the difference"
+                )
+
     def locate(self, feed: Feed, differing: Sequence[int]) -> FirstDifference:
         found = FirstDifference(self.outputs[differing[0]].name, None)
         if self.first.program and any("quantize" in op.type for op in self.first.program.ops):
@@ -149,6 +158,8 @@ class _Comparison:
                 self.notes.append(f"{spec.name!r} was taken for detections, whose order differs")
         worst = max(range(len(feeds)), key=lambda run: max(errors[run]))
         differing = [i for i, error in enumerate(errors[worst]) if error > self.tolerance]
+        if differing:
+            self.note_if_unsteady(feeds[worst], wanted[worst], max(errors[worst]))
         return tuple(outputs), self.locate(feeds[worst], differing) if differing else None
 
 
