@@ -57,7 +57,7 @@ Outcome RunPaddle2Onnx(const Arguments& given) {
   const std::string& may_rise = given.their_flags.at("--enable_auto_update_opset");
   arguments.opset_is_floor = AsWord(may_rise) != "false";
   arguments.float16 = AsWord(given.their_flags.at("--export_fp16_model")) == "true";
-  ASSIGN_OR_RETURN(Model model, OpenToEdit(arguments));
+  ASSIGN_OR_RETURN(Model model, Open(arguments));
   Report report;
   if (!given.shape_dict.empty() && given.shape_dict != "None") {
     ASSIGN_OR_RETURN(const auto shapes, ParseShapeDict(given.shape_dict));
