@@ -64,7 +64,6 @@ absl::StatusOr<onnx::Files> Export(const Model& source, const OnnxOptions& optio
   OnnxRoute route(source);
   const std::vector<Finding> faults = CheckWith(route.graph(), source, {});
   if (HasErrors(faults)) return Faulty("the model cannot be exported", faults[0]);
-  if (route.graph().cut_short()) return Refused("the model cannot be exported: ", kCutShort);
   Findings findings;
   Savings savings;
   onnx::Model& model = route.Translate(target, {&savings, options.opset_is_floor}, findings);

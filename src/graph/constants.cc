@@ -9,9 +9,12 @@ namespace pdesc {
 namespace {
 
 // Statistics and scales are written back only in training, which their ops' rules look out for.
+// hierarchical_sigmoid names its weight as a result, and leaves it alone.
 bool IsWrittenOnlyInTraining(const Value& value) {
   const ops::OpDef* def = value.producer->def;
-  return def && (def->Find("Variance") || def->Find("moving_rate") || def->Find("bit_length")) &&
+  return def &&
+         (def->Find("Variance") || def->Find("moving_rate") || def->Find("bit_length") ||
+          def->Find("PathTable")) &&
          value.slot != def->results[0].name;
 }
 

@@ -34,6 +34,8 @@ std::string_view ShortType(const OpDesc& op);
 std::string_view TypeOutOfPlace(const OpDesc& op);
 // The variable that an in-place op overwrites, or null.
 const VarDesc* OverwrittenBy(const OpDesc& op);
+// A conversion leaves it out, as Paddle does when it exports one outside a loop or a branch.
+inline bool IsAssertion(const OpDesc& op) { return ShortType(op) == "assert"; }
 // Whether the input or output has a `col` attribute. If not, its position tells.
 bool HasColumn(const OpDesc& port);
 

@@ -76,9 +76,7 @@ class Lowerer {
   }
 
   void LowerNode(const Node& node) {
-    if (node.role == Role::kOutput || node.role == Role::kYield) return;
-    // As in Paddle 2's exports. Paddle 3 drops it too, except inside a loop or a branch.
-    if (node.HasType("assert")) return;
+    if (node.role == Role::kOutput || node.role == Role::kYield || IsAssertion(*node.op)) return;
     if (node.role == Role::kInput || node.role == Role::kWeight) return LowerNamed(node);
     // Results come first, so that a refusal of this op does not spread to its users.
     for (const Use& use : node.results) {

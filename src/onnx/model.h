@@ -64,8 +64,8 @@ struct Model {
 int64_t ElementType(DataType type);
 
 void DropUnneeded(Model& model);
-// Drops what no output needs, joins the nodes that ONNX has one for, and gives each output of a
-// body a node of its own there.
+// Drops what no output needs, joins the nodes that ONNX has one for, gives each output of a body
+// a node of its own there, and each random node there a seed.
 void Tidy(Model& model);
 
 }  // namespace pdesc::onnx

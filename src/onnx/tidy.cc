@@ -142,6 +142,17 @@ void DropLastCopies(Model& model) {
   }
 }
 
+// ONNX Runtime seeds a node by its place in its graph, so two in different graphs may draw alike.
+void SeedBodies(Model& model) {
+  uint32_t count = 0;
+  for (Operation& operation : model.operations) {
+    if (!operation.type.starts_with("Random") || operation.parent == &model.root) continue;
+    // Far apart, and each a whole float32.
+    operation.attributes.emplace_back("seed",
+                                      static_cast<double>(++count * 0x9e3779U % (1U << 24)));
+  }
+}
+
 }  // namespace
 
 void DropUnneeded(Model& model) { DropDead(model.root, FindLive(model)); }
@@ -152,6 +163,7 @@ void Tidy(Model& model) {
   DropLastCopies(model);
   DropUnneeded(model);
   OwnOutputs(model, model.root);
+  SeedBodies(model);
 }
 
 }  // namespace pdesc::onnx

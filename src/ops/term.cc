@@ -271,6 +271,38 @@ Terms Repeat(const Terms& state, bool last_grows, absl::FunctionRef<Terms(const 
       emit);
 }
 
+// The reach doubles with each step.
+Term Scan(const Term& x, int64_t axis, absl::FunctionRef<Term(const Term&, const Term&)> combine) {
+  axis = x.Axis(axis);
+  const Term size = x.Size(axis);
+  const auto step = [&](const Term& sofar, const Term& reach) {
+    const Term earlier = size.Count() - reach;
+    return Choose((earlier >= 0).Along(axis, x.rank()),
+                  combine(sofar, sofar.Gather(axis, Max(earlier, 0))), sofar);
+  };
+  const Term one = size.Beside(1);
+  if (!x.dims()[axis].fixed()) {
+    return Repeat({one < size, one, x}, false, [&](const Terms& now) {
+      const Term reach = now[1] * 2;
+      return Terms{reach < size, reach, step(now[2], now[1])};
+    })[2];
+  }
+  Term sofar = x;
+  for (int64_t reach = 1; reach < x.Fixed(axis); reach *= 2)
+    sofar = step(sofar, size.Beside(reach));
+  return sofar;
+}
+
+Term LogShares(const Term& x) {
+  const Term shifted = x - x.Reduce("reduce_max", {-1}, true);
+  return shifted - shifted.Apply("exp").Reduce("reduce_sum", {-1}, true).Apply("log");
+}
+
+Term OneOfEachRow(const Term& rows, const Term& places) {
+  const Term is_picked = Same(places.Cast(VarType::INT32).Reshape({-1, 1}), rows.Size(1).Count());
+  return Choose(is_picked, rows, rows.Like(0)).Reduce("reduce_sum", {1}, true);
+}
+
 Terms Defining::List(std::string_view input) const {
   Tensor(input);
   return TermsOf((*this)[input].tensors, emit_);

@@ -120,6 +120,12 @@ Operands TensorsOf(const Terms& terms);
 
 // Runs `turn` while the first of the state is true, as Emit::Loop does.
 Terms Repeat(const Terms& state, bool last_grows, absl::FunctionRef<Terms(const Terms&)> turn);
+// Each element, combined with all before it. `combine` takes the later part first.
+Term Scan(const Term& x, int64_t axis, absl::FunctionRef<Term(const Term&, const Term&)> combine);
+// Along the last axis. Unlike log_softmax, it does not bound a logit to 64 below the largest.
+Term LogShares(const Term& x);
+// As a column. It is 0 where the place is none of that row's.
+Term OneOfEachRow(const Term& rows, const Term& places);
 
 // A Call, as its entry's definition sees it.
 class Defining : public Call {

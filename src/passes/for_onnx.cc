@@ -18,7 +18,7 @@ void DoubtForOnnx(Graph& graph, const TargetFacts& facts, Findings& findings) {
   Infer(graph);
   const Evidence& evidence = Evidence::Named(facts.evidence);
   for (const Node* node : graph.nodes()) {
-    if (node->HasType("assert")) continue;  // It is left out.
+    if (IsAssertion(*node->op)) continue;
     const std::string doubt = evidence.DoubtAbout(*node);
     if (doubt.empty()) continue;
     findings

@@ -163,42 +163,65 @@ Group Neighbours() {
                 {"as-assign",
                  {"scale", "cast"},
                  [](Call& c, Emit& emit) { return emit.Unary("assign", c.Tensor()); }},
+                {"choose-in-rank-1",
+                 {"where"},
+                 [](Call& c, Emit& emit) {
+                   const Ints shape = Declared(c.In());
+                   for (const char* name : {"Condition", "X", "Y"})
+                     c[name] = emit.Reshape(c.Tensor(name), {1});
+                   return emit.Reshape(emit.Afresh(c), shape);
+                 }},
                 {"compute-the-addend", {"elementwise_add"}, ComputeTheAddend},
                 {"copy-by-arithmetic", {"assign", "share_data"}, CopyByArithmetic}},
-      .tests = {{"is-at-an-edge", {"dropout", "scale", "assign", "share_data"}, IsAtAnEdge},
-                {"is-of-an-input", {"assign", "share_data"}, IsOfAnInput},
-                {"is-unread-in-legacy", {"fill_constant"}, IsUnreadInLegacy},
-                {"is-before-a-fused-function", {}, IsBeforeAFusedFunction},
-                {"is-before-abs",
-                 {},
-                 [](const Node&, const Call& c) { return ReadBy(c, "abs").has_value(); }},
-                {"is-before-a-bounded-activation",
-                 {"conv2d_transpose"},
-                 IsBeforeABoundedActivation},
-                {"adds-what-is-no-bias-to-a-convolution",
-                 {"elementwise_add"},
-                 AddsWhatIsNoBiasToAConvolution},
-                {"is-computed-with", {"where_index", "masked_select"}, IsComputedWith},
-                {"has-computed-statistics", {"batch_norm"}, HasComputedStatistics},
-                {"is-before-a-widening-pointwise", {"conv2d"}, IsBeforeAWideningPointwise},
-                {"is-like-a-layer-without-a-weight", {"matmul_v2"}, IsLikeALayerWithoutAWeight},
-                {"is-merged-and-added", {"matmul_v2"}, IsMergedAndAdded},
-                {"is-reshaped-and-joined", {"transpose2"}, IsReshapedAndJoined},
-                {"spreads-its-first-and-is-scaled",
-                 {"elementwise_div", "elementwise_sub"},
-                 SpreadsItsFirstAndIsScaled},
-                {"shares-its-operand", unary,
-                 [](const Node& node, const Call& c) {
-                   return static_cast<const Value*>(c.Tensor())->users.size() > 1 &&
-                          !IsOfAnInput(node, c);
-                 }},
-                {"is-between-transposes", {"softmax"}, IsBetweenTransposes},
-                {"is-between-squeezes",
-                 {"pad3d"},
-                 [](const Node&, const Call& c) {
-                   return MadeBy(c.Tensor(), "unsqueeze2") && ReadBy(c, "squeeze2");
-                 }},
-                {"only-looks-like-a-shuffle", {"transpose2"}, OnlyLooksLikeAShuffle}},
+      .tests =
+          {{"is-at-an-edge", {"dropout", "scale", "assign", "share_data"}, IsAtAnEdge},
+           {"is-of-an-input", {"assign", "share_data"}, IsOfAnInput},
+           {"is-unread-in-legacy", {"fill_constant"}, IsUnreadInLegacy},
+           {"is-before-a-fused-function", {}, IsBeforeAFusedFunction},
+           {"is-before-abs",
+            {},
+            [](const Node&, const Call& c) { return ReadBy(c, "abs").has_value(); }},
+           {"is-before-a-bounded-activation", {"conv2d_transpose"}, IsBeforeABoundedActivation},
+           {"adds-what-is-no-bias-to-a-convolution",
+            {"elementwise_add"},
+            AddsWhatIsNoBiasToAConvolution},
+           {"is-computed-with", {"where_index", "masked_select"}, IsComputedWith},
+           {"has-computed-statistics", {"batch_norm"}, HasComputedStatistics},
+           {"is-before-a-widening-pointwise", {"conv2d"}, IsBeforeAWideningPointwise},
+           {"is-like-a-layer-without-a-weight", {"matmul_v2"}, IsLikeALayerWithoutAWeight},
+           {"is-merged-and-added", {"matmul_v2"}, IsMergedAndAdded},
+           {"is-reshaped-and-joined", {"transpose2"}, IsReshapedAndJoined},
+           {"spreads-its-first-and-is-scaled",
+            {"elementwise_div", "elementwise_sub"},
+            SpreadsItsFirstAndIsScaled},
+           {"shares-its-operand", unary,
+            [](const Node& node, const Call& c) {
+              return static_cast<const Value*>(c.Tensor())->users.size() > 1 &&
+                     !IsOfAnInput(node, c);
+            }},
+           {"has-a-twin",
+            {},
+            [](const Node& node, const Call& c) {
+              const auto is_twin = [&](const Node* user) {
+                return user != &node && user->def == node.def;
+              };
+              return c.Takes("X") &&
+                     std::ranges::any_of(static_cast<const Value*>(c.Tensor())->users, is_twin);
+            }},
+           {"chooses-one-element",
+            {"where"},
+            [](const Node&, const Call& c) {
+              const std::optional<Dims>& dims = c.Tensor()->fact.dims;
+              return dims && dims->size() > 1 && *dims == Dims(dims->size(), 1) &&
+                     c.Tensor("Y")->fact.dims == dims && c.Tensor("Condition")->fact.dims == dims;
+            }},
+           {"is-between-transposes", {"softmax"}, IsBetweenTransposes},
+           {"is-between-squeezes",
+            {"pad3d"},
+            [](const Node&, const Call& c) {
+              return MadeBy(c.Tensor(), "unsqueeze2") && ReadBy(c, "squeeze2");
+            }},
+           {"only-looks-like-a-shuffle", {"transpose2"}, OnlyLooksLikeAShuffle}},
   };
 }
 

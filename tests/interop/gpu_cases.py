@@ -162,14 +162,21 @@ def standardised(x, mean, variance, scale, bias, epsilon, **_):
 
 def with_margins(x, labels, margin1, margin2, margin3, scale, **_):
     is_right = labels == np.arange(x.shape[1])
-    powers = np.exp(
-        scale * np.where(is_right, np.cos(np.arccos(x) * margin1 + margin2) - margin3, x)
-    )
+    worse = np.cos(np.arccos(x.astype(float)) * margin1 + margin2) - margin3
+    powers = np.exp(scale * np.where(is_right, worse, x))
     shares = powers / powers.sum(1, keepdims=True)
     return [shares, -np.log(shares[is_right])[:, None]]
 
 
 ONLY_ON_GPUS = {
+    # At the usual scale, a hard sample's logit is more than 64 below the largest.
+    "margin_cross_entropy/hard": Case(
+        with_margins,
+        2,
+        *(np.float32([[-0.3, 0.6, 0], [-0.5, 0.8, 0]]), np.array([[0], [0]])),
+        **{"return_softmax": True, "ring_id": 0, "rank": 0, "nranks": 1},
+        **{"margin1": 1.0, "margin2": 0.5, "margin3": 0.0, "scale": 64.0},
+    ),
     "margin_cross_entropy": Case(
         with_margins,
         2,

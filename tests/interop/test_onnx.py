@@ -26,14 +26,15 @@ from helpers import (
 )
 from interop import corpus_models, models
 from interop.inside.flows import FLOWS
+from interop.inside.op_cases import feed_of
 from interop.runtimes import ONNXRUNTIME, PADDLE2, PADDLE3, RAPIDOCR, assert_agree, published_ocr
 from interop.test_sweep import sound_trials
 from sweep import cases, judge
 
 ZOO = [name for name in cases.real_names() if name.startswith("zoo/")]
 USUAL_DOUBTS = re.compile("only a few pixels wide|an axis that it names is not 1")
-# The first three count their own proposals or masks. The last keeps a product of constants.
-NOT_ALL_FOLDED = {"det-faster-rcnn", "det-solov2", "det-ppyolo-dcn", "ocr-rare"}
+# They count their own proposals or masks.
+NOT_ALL_FOLDED = {"det-faster-rcnn", "det-solov2", "det-ppyolo-dcn"}
 # The fewest that any other exporter has, after onnxslim where that runs.
 PEERS_NODES = {
     "ppocr-v2.0-cls": 126,
@@ -157,6 +158,29 @@ def test_fixed_inputs_leave_no_shape_arithmetic(name):
     assert [name for name, _ in found["outputs"]] == [spec.name for spec in model.outputs]
     wanted = PADDLE3.run(source, feed)
     assert_agree(ONNXRUNTIME.run("m.onnx", feed, checked=True), wanted, case.onnx_tolerance)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_the_inverse_of_a_constant_is_folded(dtype):
+    matrices = np.random.default_rng(0).normal(size=(2, 9, 9)).astype(dtype)
+    matrices[0, 0, 0] = 0
+    b, x = library.Builder(), np.ones((2, 9, 9), dtype)
+    b.finish(b.input("x", x.shape, dtype) * b.op("inverse", b.parameter("w", matrices))).save(
+        "m.onnx"
+    )
+    assert described()["nodes"] == {"Mul": 1}
+    assert_agree(ONNXRUNTIME.run("m.onnx", {"x": x}), [[np.linalg.inv(matrices)]], 1e-6)
+
+
+def test_a_loss_that_names_its_weight_as_a_result_is_exported():
+    """As Paddle 2 writes hierarchical_sigmoid."""
+    model = library.load(models.op_case("hsigmoid_loss")).lower()
+    [loss] = (one for one in model.ops if one.type == "hierarchical_sigmoid")
+    assert loss.outputs["W_Out"] == loss.inputs["W"]
+    model.save("m.onnx")
+    feed = feed_of("hsigmoid_loss")
+    wanted = PADDLE3.run(models.op_case("hsigmoid_loss"), feed)
+    assert_agree(ONNXRUNTIME.run("m.onnx", feed), wanted, 1e-5)
 
 
 def test_sizes_share_a_name_only_if_they_are_equal():

@@ -97,7 +97,9 @@ def test_simplified_for_a_target(name, target):
     case = judge.with_truth(name, Path.cwd())
     case = replace(case, path=saved(pdesc.load(case.path).simplify()).resolve())
     trial = judge.trial_of(name, case, target, Path.cwd())
-    assert not trial.is_fault and trial.outcome.endswith(NOT_RIGHT.get((name, target), "right"))
+    # Folding takes away the inverse, in float64, that neither of them computes closely enough.
+    wanted = "right" if name == "zoo/ocr-rare" else NOT_RIGHT.get((name, target), "right")
+    assert not trial.is_fault and trial.outcome.endswith(wanted)
 
 
 def test_nothing_is_left_around_the_convolutions_of_a_detector():

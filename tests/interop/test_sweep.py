@@ -196,6 +196,13 @@ def test_a_mend_that_cannot_write_into_a_vector_declines():
     assert "sections=[in1, in2, in3]" in trial.label and trial.outcome.startswith("warned")
 
 
+def test_openvino_gets_a_choice_of_one_constant():
+    names = [name for name in cases.drawn_names() if "/choice_of_a_constant/" in name][:12]
+    trials = sound_trials(names, lambda _: ["openvino"])
+    assert any("float32[1,1]" in trial.label for trial in trials)
+    assert {trial.outcome for trial in trials} == {"clean, right"}
+
+
 def test_a_stride_that_only_the_run_gives_is_warned_of():
     [trial] = judge.trials("form/strided_slice/170/1", ["paddle-2.6"])
     assert "strides=[in3, in4]" in trial.label and trial.outcome == "warned, fails"

@@ -30,6 +30,7 @@ DISTRIBUTIONS = {
     "bernoulli": ("float32", 0.2, 0.4),
     "poisson": ("float32", 2.25, 1.5),
     "binomial": ("int64", 0.8, 0.8),
+    "binomial/two": ("int64", 0, 1.414),
     "standard_gamma": ("float32", 4, 2),
     "standard_gamma/small": ("float32", 0.489, 0.314),
     "multinomial": ("int64", 1.5, 0.866),
@@ -46,6 +47,14 @@ def test_random_numbers(name, target):
     assert (found.shape, found.dtype) == ((100, 200), dtype)
     seven_sigmas = min(spread / 20, 0.1)
     assert [found.mean(), found.std()] == pytest.approx([mean, spread], abs=seven_sigmas)
+
+
+def test_two_draws_that_paddle_3_would_merge_are_warned_of():
+    b = pdesc.Builder()
+    x = b.input("x", [8])
+    model = b.finish(b.op("poisson", x) - b.op("poisson", x))
+    with pytest.warns(pdesc.ModelWarning, match="may draw only once"):
+        model.save("m.json")
 
 
 @pytest.mark.parametrize("target", ["paddle-2.6", "onnx", "paddle-3.3 as PIR"])

@@ -277,6 +277,15 @@ def sizes_from_a_shape(d):
 
 
 @chain
+def choice_of_a_constant(d):
+    x = scaled(d, d.tensor(d.choice([[1, 1], [1, 1, 1], d.shape()])))
+    choices = d.sample([x, d.op("fill_any_like", x, value=0.5, dtype=d.dtype)], 2)
+    return [
+        d.op("where", choices[0], Y=choices[1], Condition=d.op("greater_than", x, Y=choices[0]))
+    ]
+
+
+@chain
 def with_a_scalar(d):
     """As Paddle writes `x > 0.5` or `x ** 2`."""
     x = d.tensor(d.shape(max(d.rank % 6, 1)), d.choice(["float32", "float32", "int64"]), "any")

@@ -143,6 +143,33 @@ Term Inverse(Defining& d) {
       .Apply("matmul_v2", {{"Y", both.Slice(-1, size, 2 * size)}, {"trans_x", true}});
 }
 
+// The same in float64, with rows swapped. A matrix that has no inverse is left to the runtime.
+Array FoldInverse(const Call& c) {
+  const Array array = ArrayOf(c.Tensor("Input"));
+  const int64_t size = array.dims.size() < 2 ? 0 : array.dims.back();
+  if (size < 1 || array.size() > 1 << 16 || array.dims.rbegin()[1] != size) throw CannotTell();
+  const Elements given(array);
+  std::vector<std::vector<double>> rows(array.size() / size, std::vector<double>(2 * size));
+  for (int64_t i = 0; i < std::ssize(rows); ++i) {
+    for (int64_t k = 0; k < size; ++k) rows[i][k] = given[i * size + k].real();
+    rows[i][size + i % size] = 1;
+  }
+  for (auto pivot = rows.begin(); pivot != rows.end(); ++pivot) {
+    const int64_t k = (pivot - rows.begin()) % size;
+    const absl::Span<std::vector<double>> matrix(&*(pivot - k), size);
+    pivot->swap(*std::ranges::max_element(matrix.begin() + k, matrix.end(), {},
+                                          [&](const auto& row) { return std::abs(row[k]); }));
+    const double divisor = (*pivot)[k];
+    if (!std::isnormal(divisor)) throw CannotTell();
+    for (double& x : *pivot) x /= divisor;
+    for (std::vector<double>& row : matrix) {
+      const double factor = &row == &*pivot ? 0 : row[k];
+      for (int64_t i = k; i < 2 * size; ++i) row[i] -= factor * (*pivot)[i];
+    }
+  }
+  return Generated(c, [&](int64_t i) { return rows[i / size][size + i % size]; });
+}
+
 Term Kron(Defining& d) {
   const size_t rank = std::max(d.In().size(), d.In("Y").size());
   const auto spread = [&](const Term& x, int64_t first) {
@@ -222,6 +249,7 @@ std::vector<OpDef> AlgebraOps() {
        .results = {{"Output"}},
        .pir = {{"inverse", {"Input"}}},
        .infer = [](Call& c) { c.Out(c.In("Input")); },
+       .fold = FoldInverse,
        .define = Inverse},
       {.name = "dot",
        .params = {Data(), Data("Y")},

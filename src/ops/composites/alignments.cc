@@ -1,6 +1,8 @@
 // The losses of CTC and RNN-T, which add up the chances of all ways to align labels with frames.
 // Each keeps a row of logarithms for each sample, with a place for each count of labels so far.
 
+#include <cfloat>
+
 #include "ops/families/family.h"
 
 namespace pdesc::ops {
@@ -35,11 +37,6 @@ Terms AfterAllFrames(const Defining& d, const Term& frames, const Term& lengths,
   return {last.begin() + 2, last.end()};
 }
 
-Term LossOfAllLabels(const Term& row, const Term& counts) {
-  const Term is_last = Same(counts.Cast(VarType::INT32).Reshape({-1, 1}), row.Size(1).Count());
-  return -Choose(is_last, row, row.Like(0)).Reduce("reduce_sum", {1}, true);
-}
-
 // By sample, label and class. A label past a sample's count may be no class at all.
 Term IsOfClass(const Term& labels, const Term& classes) {
   return Same(labels.Cast(VarType::INT32).Unsqueeze({2}), classes.Count());
@@ -50,11 +47,14 @@ Term Ctc(Defining& d) {
   if (!d.Has("LogitsLength") || !d.Has("LabelLength")) Refuse("its lengths are in the LoD");
   d.In("Logits", 3);
   d.In("Label", 2);
-  const Term logs = d("Logits").Apply("log_softmax");
+  // Paddle takes no chance to be less than the least normal number.
+  const Term logs =
+      Max(LogShares(d("Logits")), std::log(d.Type() == VarType::FP64 ? DBL_MIN : FLT_MIN));
   const Term own = d("Label").Cast(VarType::INT32);
   const Term none = d.Filled({own.Size(0), d.Whole(1)}, -1, VarType::INT32);
   const Term latest = Join({none, own}, 1);
-  const Term is_repeated = Same(latest, Join({own, none}, 1));
+  const Term next = Join({own, none}, 1);
+  const Term needs_a_blank = Same(latest, next) | Same(next, next.Beside(d.Int("blank")));
   const Term picks = IsOfClass(latest, logs.Size(2)).Cast(d.Type());
   const Term start = StartingRow(d, own);
   const Terms rows = AfterAllFrames(
@@ -63,12 +63,18 @@ Term Ctc(Defining& d) {
         const Term classes = logs.Gather(0, frame).Flatten(0, 1);
         const Term either = LogAddExp(now[0], now[1]);
         return Terms{either + classes.At(1, d.Int("blank")),
-                     LogAddExp(now[1], Advanced(Choose(is_repeated, now[0], either))) +
+                     LogAddExp(now[1], Advanced(Choose(needs_a_blank, now[0], either))) +
                          (picks * classes.Unsqueeze({1})).Reduce("reduce_sum", {2})};
       });
-  const Term loss = LossOfAllLabels(LogAddExp(rows[0], rows[1]), d("LabelLength"));
+  const Term loss = -OneOfEachRow(LogAddExp(rows[0], rows[1]), d("LabelLength"));
   // As in Paddle, labels that the frames have no room for cost nothing.
-  return Choose(loss < kNoChance / -2, loss, loss.Like(0));
+  return Choose(loss > kNoChance / -2, loss.Like(0), loss);
+}
+
+// Joins two stretches of a row. Each is the chance to be at its end, and that to cross it.
+Term Climb(const Term& later, const Term& earlier) {
+  const Term crossed = earlier + later.At(0, 1);
+  return Join({LogAddExp(later.At(0, 0), crossed.At(0, 0)), crossed.At(0, 1)}, 0);
 }
 
 // A frame gives any number of labels, and then a blank. As on a CPU, the input is logarithms of
@@ -76,21 +82,20 @@ Term Ctc(Defining& d) {
 Term Transducer(Defining& d) {
   d.In("input", 4);
   d.In("label", 2);
-  const Term logs = d("input");
+  const Term logs = Max(d("input"), kNoChance);
   const Term own = d("label").Cast(VarType::INT32);
   const Term next = Join({own, d.Filled({own.Size(0), d.Whole(1)}, -1, VarType::INT32)}, 1);
   const Term is_next = IsOfClass(next, logs.Size(3)).Unsqueeze({1});
   const Term of_labels = Choose(is_next, logs, logs.Like(0)).Reduce("reduce_sum", {3});
-  const Term climbs = of_labels.Apply("cumsum", {{"axis", 2}, {"exclusive", true}});
   const Term blanks = logs.At(3, d.Int("blank")).Flatten(2, 3);
-  const Terms rows =
-      AfterAllFrames(d, logs.Size(1), d("input_lengths"), {StartingRow(d, own)},
-                     [&](const Term& frame, const Terms& now) {
-                       const Term climb = climbs.Gather(1, frame).Flatten(0, 1);
-                       return Terms{(now[0] - climb).Apply("logcumsumexp", {{"axis", 1}}) + climb +
-                                    blanks.Gather(1, frame).Flatten(0, 1)};
-                     });
-  return LossOfAllLabels(rows[0], d("label_lengths")).Flat();
+  const Terms rows = AfterAllFrames(
+      d, logs.Size(1), d("input_lengths"), {StartingRow(d, own)},
+      [&](const Term& frame, const Terms& now) {
+        const Term steps = Advanced(of_labels.Gather(1, frame).Flatten(0, 1));
+        const Term reached = Scan(Stack({now[0], steps}, 0), 2, Climb).At(0, 0).Flatten(0, 1);
+        return Terms{reached + blanks.Gather(1, frame).Flatten(0, 1)};
+      });
+  return -OneOfEachRow(rows[0], d("label_lengths")).Flat();
 }
 
 }  // namespace

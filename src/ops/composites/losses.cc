@@ -104,6 +104,7 @@ std::pair<Term, Term> PathsOf(const Defining& d) {
 Term HierarchicalSigmoid(Defining& d) {
   d.In("X", 2);
   d.In("W", 2);
+  d.Give("W_Out", {d("W")});
   const auto [nodes, turns] = PathsOf(d);
   const Term rows = Max(nodes, 0);
   Term logits = (d("W").Gather(0, rows) * d().Unsqueeze({1})).Reduce("reduce_sum", {2});
@@ -117,17 +118,14 @@ Term MarginCrossEntropy(Defining& d) {
   if (d.Int("nranks") != 1) Refuse("its classes are shared among several devices");
   d.In("Logits", 2);
   const Term cosines = d("Logits");
-  const Term is_right =
-      Same(d("Label").Cast(VarType::INT32).Reshape({-1, 1}), cosines.Size(1).Count());
-  const auto of_right = [&](const Term& x) {
-    return Choose(is_right, x, x.Like(0)).Reduce("reduce_sum", {1}, true);
-  };
-  Term right = of_right(cosines);
+  Term right = OneOfEachRow(cosines, d("Label"));
   if (d.Real("margin1") != 1 || d.Real("margin2") != 0)
     right = (right.Apply("acos") * d.Value("margin1") + d.Value("margin2")).Apply("cos");
-  const Term logs = (Choose(is_right, right - d.Value("margin3"), cosines) * d.Value("scale"))
-                        .Apply("log_softmax");
-  d.Give("Loss", {-of_right(logs)});
+  const Term is_right =
+      Same(d("Label").Cast(VarType::INT32).Reshape({-1, 1}), cosines.Size(1).Count());
+  const Term logs =
+      LogShares(Choose(is_right, right - d.Value("margin3"), cosines) * d.Value("scale"));
+  d.Give("Loss", {-OneOfEachRow(logs, d("Label"))});
   return logs.Apply("exp");
 }
 
@@ -184,7 +182,7 @@ std::vector<OpDef> LossOps() {
       {.name = "hierarchical_sigmoid",
        .params = {Data(), Input("Label"), Data("W"), Data("Bias").Optional(), Maybe("PathTable"),
                   Maybe("PathCode"), Int("num_classes", 2), Flag("is_sparse", false)},
-       .results = {{"Out"}, {"PreOut", Result::kScratch}, {"W_Out", Result::kScratch}},
+       .results = {{"Out"}, {"PreOut", Result::kScratch}, {.name = "W_Out", .same_as = "W"}},
        .pir = {{"hsigmoid_loss", {"X", "Label", "W", "Bias", "PathTable", "PathCode"}}},
        .infer =
            [](Call& c) {

@@ -38,28 +38,6 @@ Term SearchSorted(Defining& d) {
       .Cast(d.Type());
 }
 
-// Each element, combined with all before it. The reach doubles with each step.
-Term Scan(const Term& x, int64_t axis, absl::FunctionRef<Term(const Term&, const Term&)> combine) {
-  axis = x.Axis(axis);
-  const Term size = x.Size(axis);
-  const auto step = [&](const Term& sofar, const Term& reach) {
-    const Term earlier = size.Count() - reach;
-    return Choose((earlier >= 0).Along(axis, x.rank()),
-                  combine(sofar, sofar.Gather(axis, Max(earlier, 0))), sofar);
-  };
-  const Term one = size.Beside(1);
-  if (!x.dims()[axis].fixed()) {
-    return Repeat({one < size, one, x}, false, [&](const Terms& now) {
-      const Term reach = now[1] * 2;
-      return Terms{reach < size, reach, step(now[2], now[1])};
-    })[2];
-  }
-  Term sofar = x;
-  for (int64_t reach = 1; reach < x.Fixed(axis); reach *= 2)
-    sofar = step(sofar, size.Beside(reach));
-  return sofar;
-}
-
 // With the options that running totals have. `start` is the total of nothing.
 Term Running(const Defining& d, const Term& input, int64_t axis, const Number& start,
              absl::FunctionRef<Term(const Term&, const Term&)> combine) {

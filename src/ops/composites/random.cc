@@ -58,7 +58,10 @@ Term GumbelSoftmax(Defining& d) {
   return Same(best.Cast(VarType::INT32), d().Places(axis)).Cast(d.Type());
 }
 
-Term LargestOf(const Term& x) { return x.Flat().Reduce("reduce_max", {0}, true); }
+// And of 0, since there may be no element.
+Term LargestOf(const Term& x) {
+  return Join({x.Flat(), x.Flat().Beside(0)}, 0).Reduce("reduce_max", {0}, true);
+}
 
 // It counts the events before a time is up, and so takes as many turns as the largest rate.
 Term Poisson(Defining& d) {
@@ -76,14 +79,14 @@ Term Poisson(Defining& d) {
 }
 
 Term Binomial(Defining& d) {
-  const Term trials = d("count").Floor().Cast(VarType::INT32);
+  const Term trials = d("count").Floor().Cast(VarType::FP64);
   const Term odds = d("prob").Cast(VarType::FP32);
   const Term most = LargestOf(trials);
   return Repeat(
              {most > 0, most, trials, trials.Like(0)}, false,
              [&](const Terms& now) {
                const Term wins = (now[2] > 0) & (ChancesLike(d, trials) < odds);
-               return Terms{now[1] > 1, now[1] - 1, now[2] - 1, now[3] + wins.Cast(VarType::INT32)};
+               return Terms{now[1] > 1, now[1] - 1, now[2] - 1, now[3] + wins.Cast(VarType::FP64)};
              })[3]
       .Cast(VarType::INT64);
 }

@@ -46,9 +46,8 @@ class YoloLoss {
                             .Cast(VarType::INT32);
     const Term slot = SlotsOfAnchors().Gather(0, anchor);
     const Term is_own = is_box_ & (slot >= 0);
-    const Term grid = Join({d_().Size(3), d_().Size(2)}, 0).Cast(d_.Type());
-    const Term corner = (centres_ * grid).Floor();
-    const Term whole = corner.Cast(VarType::INT32);
+    const Term whole = (centres_ * side_).Cast(VarType::INT32);
+    const Term corner = whole.Cast(d_.Type());
     const Term place =
         slot.Unsqueeze({2}) * cells_ + whole.At(2, 1) * d_().Size(3) + whole.At(2, 0);
     const Term is_at = (Same(place, places_) & is_own.Unsqueeze({2})).Cast(d_.Type());
@@ -96,7 +95,6 @@ class YoloLoss {
                   logits.Apply("softplus") * (wanted > -0.5).Cast(d_.Type()));
   }
 
-  // Paddle takes the grid to be as wide as it is high here.
   Term IsNearABox() const {
     const Term cell = places_.With("elementwise_mod", cells_);
     const Term corner = Stack({cell.With("elementwise_mod", d_().Size(3)), cell / d_().Size(3)}, 1);
@@ -136,6 +134,7 @@ void InferYoloLoss(Call& c) {
           "it needs a mask and classes");
   Agree(c.In("X", 4)[1], (5 + c.Int("class_num")) * std::ssize(c.Values("anchor_mask")),
         "the channels do not match the anchors and the classes");
+  Agree(c.In()[2], c.In()[3], "its grid must be square");
   Agree(c.In("GTBox", 3)[2], 4, "a box must have four numbers");
   c.In("GTLabel", 2);
   c.Out({c.In()[0]});

@@ -664,6 +664,23 @@ CASES |= {
         Dynamic(ints([6, 4, 3, 5])),
         Dynamic(ints([3, 3, 0, 2])),
     ),
+    # Its chances go below the least float32, and one label is the blank.
+    "warpctc/sure": (
+        lambda *given: F.ctc_loss(*given, reduction="none"),
+        real(6, 2, 4) * 20,
+        ints([[2, 1], [3, 0]], "int32"),
+        ints([6, 5]),
+        ints([2, 2]),
+    ),
+    "warprnnt/masked": (
+        lambda x, *rest: F.rnnt_loss(x, *rest, reduction="none"),
+        np.where(
+            np.eye(4, 3, -2)[None, :, :, None] * np.arange(5), -1e9, -positive(2, 4, 3, 5)
+        ).astype("float32"),
+        ints([[1, 2], [4, 3]], "int32"),
+        ints([4, 4], "int32"),
+        ints([2, 2], "int32"),
+    ),
     "warprnnt": (
         lambda x, *rest: F.rnnt_loss(F.log_softmax(x), *rest, 1, 0.25, "none"),
         real(3, 4, 4, 5),
@@ -696,7 +713,7 @@ CASES |= {
         real(2, 16, 3, 3) / 2,
         np.float32(
             [
-                [[0.5, 0.4, 0.4, 0.3], [0.55, 0.45, 0.35, 0.3], [0.1, 0.9, 0.15, 0.2]],
+                [[0.5, 0.4, 0.4, 0.3], [0.55, 0.45, 0.35, 0.3], [-0.01, 0.9, 0.15, 0.2]],
                 [[0.7, 0.2, 0.8, 0.7], [0, 0, 0, 0], [0.3, 0.8, 0.3, 0.4]],
             ]
         ),
@@ -789,6 +806,10 @@ RANDOM_CASES = {
     "binomial": (
         lambda x: paddle.binomial(x, x * 0.05),
         Dynamic(np.full((100, 200), 4, "float32")),
+    ),
+    "binomial/two": (
+        lambda x: paddle.binomial(x, x * 0.125) - paddle.binomial(x + 0, x / 8),
+        np.full((100, 200), 4, "float32"),
     ),
     "standard_gamma": (lambda x: paddle.standard_gamma(x), np.full((100, 200), 4, "float32")),
     "standard_gamma/small": (
