@@ -111,9 +111,9 @@ ProgramDesc ModelAccess::ProgramSharingOps(const Model& model,
     }
     return absl::OkStatus();
   };
-  // One that is not a program at all is for the pass to refuse.
   absl::StatusOr<ProgramDesc> program = ProgramDesc::Build(fill);
-  return program.ok() ? *std::move(program) : model.program();
+  if (!program.ok()) return model.program();  // It is no program at all, which the pass will say.
+  return *std::move(program);
 }
 
 absl::StatusOr<Model> ModelAccess::Derive(const Model& source, ProgramDesc program,
