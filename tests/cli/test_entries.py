@@ -63,7 +63,7 @@ def test_set_attr_refuses_a_word_that_the_op_does_not_take(assignment, listed):
 
 
 def test_check_takes_the_format_that_convert_would_write():
-    model = in_pir("1.poisson")
+    model = in_pir("1.dirichlet")
     assert findings(model, "--target", "paddle-3.0", severity="error") == []
     [error] = findings(model, "--target", "paddle-3.0", "--format", "binary", severity="error")
     assert error["message"] in refused(

@@ -103,8 +103,8 @@ def test_every_op_without_a_rule_is_listed():
     source = write_pir(
         [
             data(1, "x"),
-            pir_op("1.poisson", [1], {2: one}),
-            pir_op("1.poisson", [2], {3: one}),
+            pir_op("1.dirichlet", [1], {2: one}),
+            pir_op("1.dirichlet", [2], {3: one}),
             pir_op("3.relu", [3], {4: one}),
             pir_op("1.relu", [4], {5: one}, novel=attribute("0.a_bool", True)),
             pir_op("1.squeeze", [5, 1], {7: one}),
@@ -116,7 +116,7 @@ def test_every_op_without_a_rule_is_listed():
     )
     assert refused("convert", source, "-o", "out/m.pdmodel").splitlines()[1:] == [
         "  custom_op.relu: there is no rule for this op",
-        "  pd_op.poisson (2 times): there is no rule for this op",
+        "  pd_op.dirichlet (2 times): there is no rule for this op",
         "  pd_op.relu: its attribute 'novel' is unknown",
         "  pd_op.softmax: its axis does not fit the legacy type INT",
         "  pd_op.squeeze: its axes is not a constant",
