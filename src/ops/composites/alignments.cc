@@ -1,7 +1,7 @@
 // The losses of CTC and RNN-T, which add up the chances of all ways to align labels with frames.
 // Each keeps a row of logarithms for each sample, with a place for each count of labels so far.
 
-#include <cfloat>
+#include <limits>
 
 #include "ops/families/family.h"
 
@@ -48,8 +48,9 @@ Term Ctc(Defining& d) {
   d.In("Logits", 3);
   d.In("Label", 2);
   // Paddle takes no chance to be less than the least normal number.
-  const Term logs =
-      Max(LogShares(d("Logits")), std::log(d.Type() == VarType::FP64 ? DBL_MIN : FLT_MIN));
+  const Term logs = Max(LogShares(d("Logits")),
+                        std::log(d.Type() == VarType::FP64 ? std::numeric_limits<double>::min()
+                                                           : std::numeric_limits<float>::min()));
   const Term own = d("Label").Cast(VarType::INT32);
   const Term none = d.Filled({own.Size(0), d.Whole(1)}, -1, VarType::INT32);
   const Term latest = Join({none, own}, 1);
