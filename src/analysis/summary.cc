@@ -2,6 +2,7 @@
 
 #include "desc/ports.h"
 #include "graph/dialect.h"
+#include "graph/programs.h"
 #include "io/weight_files.h"
 
 namespace pdesc {
@@ -26,6 +27,7 @@ Signature SignatureOf(const ProgramDesc& program) {
 
 Summary Summarize(const ProgramDesc& program) {
   Summary summary{.signature = SignatureOf(program)};
+  summary.ops = CountOps(program);
   for (const BlockDesc& block : program.Blocks()) {
     for (const VarDesc& var : block.Vars()) {
       ++summary.variables;
@@ -33,7 +35,6 @@ Summary Summarize(const ProgramDesc& program) {
     }
     for (const OpDesc& op : block.Ops()) {
       if (RoleOf(op) == Role::kWeight) continue;
-      ++summary.ops;
       ++summary.op_types[op.Type()];
       const proto::OpDesc::Attr* call_stack = op.FindAttr("op_callstack");
       const uint64_t op_bytes = op.Proto()->ByteSizeLong();  // It notes the size of each part.

@@ -8,14 +8,10 @@
 namespace pdesc {
 namespace {
 
-// Statistics and scales are written back only in training, which their ops' rules look out for.
-// hierarchical_sigmoid names its weight as a result, and leaves it alone.
+// The rules of such ops look out for training mode.
 bool IsWrittenOnlyInTraining(const Value& value) {
   const ops::OpDef* def = value.producer->def;
-  return def &&
-         (def->Find("Variance") || def->Find("moving_rate") || def->Find("bit_length") ||
-          def->Find("PathTable")) &&
-         value.slot != def->results[0].name;
+  return def && def->leaves_weights && value.slot != def->results[0].name;
 }
 
 }  // namespace

@@ -161,6 +161,8 @@ struct OpDef {
   // Paddle may declare its results with other types than its kernel gives.
   bool is_misdeclared = false;
   bool is_random = false;  // Two uses of it give other values.
+  // Its results after the first may name weights, which only training changes.
+  bool leaves_weights = false;
 };
 
 using OpDefs = std::vector<std::reference_wrapper<const OpDef>>;

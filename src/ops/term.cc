@@ -298,9 +298,13 @@ Term LogShares(const Term& x) {
   return shifted - shifted.Apply("exp").Reduce("reduce_sum", {-1}, true).Apply("log");
 }
 
+Term OneHot(const Term& labels, const Term& classes) {
+  return Same(labels.Cast(VarType::INT32).Unsqueeze({labels.rank()}), classes.Count());
+}
+
 Term OneOfEachRow(const Term& rows, const Term& places) {
-  const Term is_picked = Same(places.Cast(VarType::INT32).Reshape({-1, 1}), rows.Size(1).Count());
-  return Choose(is_picked, rows, rows.Like(0)).Reduce("reduce_sum", {1}, true);
+  return Choose(OneHot(places.Flat(), rows.Size(1)), rows, rows.Like(0))
+      .Reduce("reduce_sum", {1}, true);
 }
 
 Terms Defining::List(std::string_view input) const {

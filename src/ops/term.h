@@ -92,6 +92,10 @@ inline Term Min(const Term& x, const Number& y) { return Min(x, x.Beside(y)); }
 inline Term LogAddExp(const Term& x, const Term& y) {
   return Max(x, y) + (-(x - y).Abs()).Apply("softplus");
 }
+// The cross entropy of sigmoid(logits).
+inline Term LossOfLogits(const Term& logits, const Term& wanted) {
+  return Max(logits, 0) - logits * wanted + (-logits.Abs()).Apply("softplus");
+}
 
 inline Term operator<(const Term& x, const Term& y) { return x.With("less_than", y); }
 inline Term operator>(const Term& x, const Term& y) { return x.With("greater_than", y); }
@@ -124,6 +128,8 @@ Terms Repeat(const Terms& state, bool last_grows, absl::FunctionRef<Terms(const 
 Term Scan(const Term& x, int64_t axis, absl::FunctionRef<Term(const Term&, const Term&)> combine);
 // Along the last axis. Unlike log_softmax, it does not bound a logit to 64 below the largest.
 Term LogShares(const Term& x);
+// Whether each label is each of so many classes, along one more axis. It may be none of them.
+Term OneHot(const Term& labels, const Term& classes);
 // As a column. It is 0 where the place is none of that row's.
 Term OneOfEachRow(const Term& rows, const Term& places);
 

@@ -12,6 +12,7 @@
 #include "io/weight_files.h"
 #include "model/locate.h"
 #include "model/match_weights.h"
+#include "model/model_access.h"
 #include "model/weight_fit.h"
 #include "passes/reporting.h"
 #include "support/status.h"
@@ -27,8 +28,8 @@ bool IsByWeightName(const Model& model, const TrainingCheckpoint& file) {
   const auto files = model.ReadSideFiles().value_or(SideFiles());
   return file.protocol == 0 && file.own_names.empty() &&
          (!files.contains(std::string(kInfoEnding)) ||
-          std::ranges::any_of(DeclaredWeightNames(model.program()), [&](const std::string& name) {
-            return file.tensors.contains(name);
+          std::ranges::any_of(ModelAccess::Declared(model), [&](const DeclaredWeight& weight) {
+            return file.tensors.contains(weight.name);
           }));
 }
 
@@ -52,7 +53,7 @@ absl::StatusOr<Weights> MatchedTensors(const Model& model, const TrainingCheckpo
                                        const WeightMatch& match) {
   Weights tensors;
   std::vector<std::string> misfits;
-  for (const auto& [name, var] : DeclaredWeights(model.program())) {
+  for (const auto& [name, var] : ModelAccess::Declared(model)) {
     const auto key = match.keys.find(name);
     if (key == match.keys.end()) continue;
     Weight tensor = checkpoint.tensors.at(key->second);
@@ -152,7 +153,7 @@ absl::StatusOr<Model> ImportWeights(const Model& model, const TrainingCheckpoint
                                     std::string_view prefix, Report* report) {
   const auto imported = [&](size_t count) {
     return Cat("imported ", WithCommas(count), " of ",
-               Counted(DeclaredWeights(model.program()).size(), "weight"));
+               Counted(ModelAccess::Declared(model).size(), "weight"));
   };
   if (prefix.empty() && IsByWeightName(model, checkpoint)) {
     ASSIGN_OR_RETURN(Model edited, model.WithWeights(checkpoint.tensors));

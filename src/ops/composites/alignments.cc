@@ -37,11 +37,6 @@ Terms AfterAllFrames(const Defining& d, const Term& frames, const Term& lengths,
   return {last.begin() + 2, last.end()};
 }
 
-// By sample, label and class. A label past a sample's count may be no class at all.
-Term IsOfClass(const Term& labels, const Term& classes) {
-  return Same(labels.Cast(VarType::INT32).Unsqueeze({2}), classes.Count());
-}
-
 // The first row is of the ways that end in a blank, and the second of those that end in a label.
 Term Ctc(Defining& d) {
   if (!d.Has("LogitsLength") || !d.Has("LabelLength")) Refuse("its lengths are in the LoD");
@@ -56,7 +51,7 @@ Term Ctc(Defining& d) {
   const Term latest = Join({none, own}, 1);
   const Term next = Join({own, none}, 1);
   const Term needs_a_blank = Same(latest, next) | Same(next, next.Beside(d.Int("blank")));
-  const Term picks = IsOfClass(latest, logs.Size(2)).Cast(d.Type());
+  const Term picks = OneHot(latest, logs.Size(2)).Cast(d.Type());
   const Term start = StartingRow(d, own);
   const Terms rows = AfterAllFrames(
       d, logs.Size(0), d("LogitsLength"), {start, start.Like(kNoChance)},
@@ -86,7 +81,7 @@ Term Transducer(Defining& d) {
   const Term logs = Max(d("input"), kNoChance);
   const Term own = d("label").Cast(VarType::INT32);
   const Term next = Join({own, d.Filled({own.Size(0), d.Whole(1)}, -1, VarType::INT32)}, 1);
-  const Term is_next = IsOfClass(next, logs.Size(3)).Unsqueeze({1});
+  const Term is_next = OneHot(next, logs.Size(3)).Unsqueeze({1});
   const Term of_labels = Choose(is_next, logs, logs.Like(0)).Reduce("reduce_sum", {3});
   const Term blanks = logs.At(3, d.Int("blank")).Flatten(2, 3);
   const Terms rows = AfterAllFrames(

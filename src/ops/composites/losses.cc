@@ -47,8 +47,7 @@ Term CrossEntropyOfLogits(Defining& d) {
   const auto counts = [&](const Term& x) {
     return (!Same(x, x.Beside(d.Int("ignore_index")))).Cast(d.Type());
   };
-  const Term each =
-      (Max(d(), 0) - d() * label + (-d().Abs()).Apply("softplus")) * counts(label.Apply("trunc"));
+  const Term each = LossOfLogits(d(), label) * counts(label.Apply("trunc"));
   // Paddle cuts a label's fraction off for the loss, and not for the count.
   return d.Flag("normalize") ? each / Max(SumOfAll(counts(label)), 1e-5) : each;
 }
@@ -115,14 +114,13 @@ Term HierarchicalSigmoid(Defining& d) {
 
 // ArcFace and its like. The logits are cosines, and that of the right class is made worse.
 Term MarginCrossEntropy(Defining& d) {
-  if (d.Int("nranks") != 1) Refuse("its classes are shared among several devices");
+  RefuseSharedClasses(d);
   d.In("Logits", 2);
   const Term cosines = d("Logits");
   Term right = OneOfEachRow(cosines, d("Label"));
   if (d.Real("margin1") != 1 || d.Real("margin2") != 0)
     right = (right.Apply("acos") * d.Value("margin1") + d.Value("margin2")).Apply("cos");
-  const Term is_right =
-      Same(d("Label").Cast(VarType::INT32).Reshape({-1, 1}), cosines.Size(1).Count());
+  const Term is_right = OneHot(d("Label").Flat(), cosines.Size(1));
   const Term logs =
       LogShares(Choose(is_right, right - d.Value("margin3"), cosines) * d.Value("scale"));
   d.Give("Loss", {-OneOfEachRow(logs, d("Label"))});
@@ -188,7 +186,8 @@ std::vector<OpDef> LossOps() {
            [](Call& c) {
              c.Out({c.In("X", 2)[0], 1});
            },
-       .define = HierarchicalSigmoid},
+       .define = HierarchicalSigmoid,
+       .leaves_weights = true},
       // Its kernel for a CPU only throws.
       {.name = "margin_cross_entropy",
        .params = {Data("Logits"), Input("Label"), Flag("return_softmax", false), Int("ring_id", 0),

@@ -112,7 +112,7 @@ Term StandardGamma(Defining& d) {
 
 // The classes that the labels name come first, in their order, and then others by lot.
 Term SampleClasses(Defining& d) {
-  if (d.Int("nranks") != 1) Refuse("its classes are shared among several devices");
+  RefuseSharedClasses(d);
   const int64_t count = d.Int("num_classes");
   if (count < 1 || count > 1 << 24) Refuse("it has ", count, " classes");
   const Term labels = d("Label").Cast(VarType::INT32).Flat();

@@ -14,10 +14,6 @@ Term OverlapOf(const Term& shared_size, const Term& size, const Term& other_size
       .Flatten(size.rank() - 2, size.rank() - 1);
 }
 
-Term LossOfLogits(const Term& logits, const Term& wanted) {
-  return logits.Apply("softplus") - logits * wanted;
-}
-
 // It has a row of guesses for each of its anchors in each cell, and a row for each true box.
 class YoloLoss {
  public:
@@ -76,8 +72,7 @@ class YoloLoss {
         (guess.Slice(2, 2, 4) - (Max(sizes_, 1e-6) / anchors_.Gather(0, anchor)).Apply("log"))
             .Abs();
     const double doubt = d_.Flag("use_label_smooth") ? 1 / std::max(d_.Real("class_num"), 40.0) : 0;
-    const Term is_class = Same(d_("GTLabel").Cast(VarType::INT32).Unsqueeze({2}),
-                               d_.Whole(d_.Int("class_num")).Count());
+    const Term is_class = OneHot(d_("GTLabel"), d_.Whole(d_.Int("class_num")));
     const Term of_class = LossOfLogits(guess.Slice(2, 5, INT32_MAX),
                                        is_class.Cast(d_.Type()) * (1 - 2 * doubt) + doubt);
     return of_box.Reduce("reduce_sum", {2}, true) * (2 - AreaOf(sizes_)) +

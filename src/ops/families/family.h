@@ -29,12 +29,15 @@ std::vector<OpDef> SequenceOps();
 std::vector<OpDef> AlgebraOps();
 std::vector<OpDef> AlignmentOps();
 std::vector<OpDef> ArrangingOps();
+std::vector<OpDef> AttentionOps();
 std::vector<OpDef> CountingOps();
+std::vector<OpDef> FileOps();
 std::vector<OpDef> FunctionOps();
 std::vector<OpDef> FusedOps();
 std::vector<OpDef> LogicOps();
 std::vector<OpDef> LossOps();
 std::vector<OpDef> MakingOps();
+std::vector<OpDef> OneDnnOps();
 std::vector<OpDef> OrderingOps();
 std::vector<OpDef> PickingOps();
 std::vector<OpDef> RandomOps();
@@ -108,6 +111,10 @@ inline void DefineIfFromPir(Call& c, Emit&) { c.needs_definition = c.spelling !=
 inline void SameShape(Call& c) { c.Out(c.In()); }
 inline void LikeInput(Call& c) { c.Out(c.In(c.def().params[0].name)); }
 inline void OfThatShape(Call& c) { c.Out(AsSizes(c.Values("shape"))); }
+
+inline void RefuseSharedClasses(const Call& c) {
+  if (c.Int("nranks") != 1) Refuse("its classes are shared among several devices");
+}
 
 // PIR promotes mixed types; legacy ops do not.
 inline void CastData(Call& c, Emit& emit) {

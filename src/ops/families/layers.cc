@@ -261,7 +261,8 @@ OpDef BatchNorm(std::string_view name) {
       .infer = InferBatchNorm,
       .finish = FinishBatchNorm,
       .onnx = BatchNormToOnnx,
-      .for_pir = [](Call& c, Emit&) { c["MomentumTensor"] = {}; }};
+      .for_pir = [](Call& c, Emit&) { c["MomentumTensor"] = {}; },
+      .leaves_weights = true};
 }
 
 // Only GPUs have a kernel for it.

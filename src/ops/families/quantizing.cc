@@ -218,7 +218,8 @@ OpDef Quantize(std::string_view name, const std::vector<Param>& params, const Wo
                .types = kFloat32,
                .infer = InferQuantize,
                .onnx = FakeQuantizeToOnnx,
-               .define = DefineFakeQuantize};
+               .define = DefineFakeQuantize,
+               .leaves_weights = true};
   for (const std::string_view result : state) def.results.push_back({result, Result::kOptional});
   return def;
 }
@@ -250,7 +251,8 @@ OpDef Linear(std::string_view name, unsigned types) {
           },
       .onnx = LinearToOnnx,
       .define = DefineLinear,
-      .for_pir = Define};
+      .for_pir = Define,
+      .leaves_weights = true};
 }
 
 }  // namespace
