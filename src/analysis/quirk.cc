@@ -107,13 +107,16 @@ template <typename Named>
 absl::StatusOr<const Named*> FindFor(const std::string& op_type, const std::vector<Named>& all,
                                      const std::string& name) {
   if (name.empty()) return nullptr;
+  const auto takes_op = [&](const Named& one) {
+    return one.op_types.empty() ? ops::FindOp(op_type) != nullptr
+                                : absl::c_linear_search(one.op_types, op_type);
+  };
+  for (const Named& one : all) {
+    if (one.name == name && takes_op(one)) return &one;
+  }
   std::vector<std::string> known;
-  for (const Named& candidate : all) {
-    if (candidate.op_types.empty() ? !ops::FindOp(op_type)
-                                   : !absl::c_linear_search(candidate.op_types, op_type))
-      continue;
-    if (candidate.name == name) return &candidate;
-    known.emplace_back(candidate.name);
+  for (const Named& one : all) {
+    if (takes_op(one)) known.emplace_back(one.name);
   }
   return Invalid(Quote(op_type), " has no mend or test ", Quote(name),
                  DidYouMeanOrList(name, known, "choices"));
