@@ -1,5 +1,7 @@
 // Products of vectors and matrices, in terms of matmul_v2.
 
+#include "ops/composites/algebra.h"
+
 #include <set>
 
 #include <absl/strings/ascii.h>
@@ -76,28 +78,10 @@ Labelled Contracted(const Labelled& a, const Labelled& b, std::string_view neede
 }
 
 Term Einsum(Defining& d) {
-  std::string equation = d.Text("equation");
-  std::erase(equation, ' ');
-  const std::vector<std::string> sides = absl::StrSplit(equation, "->");
-  const std::vector<std::string> texts = absl::StrSplit(sides[0], ',');
-  const Terms tensors = d.List("Operands");
-  Require(sides.size() <= 2 && texts.size() == tensors.size(),
-          "its equation does not fit its operands");
+  const Subscripts labels = SubscriptsOf(d);
+  const std::string& wanted = labels.result;
   std::vector<Labelled> all;
-  size_t most_hidden = 0;
-  for (const Term& x : tensors) {
-    const std::string& text = texts[all.size()];
-    const size_t hidden = x.dims().size() - std::min(x.dims().size(), Spelled(text, 0).size());
-    const std::string& labels = all.emplace_back(Labelled{x, Spelled(text, hidden)}).labels;
-    Require(labels.size() == x.dims().size(), "its equation does not fit its operands");
-    if (std::set(labels.begin(), labels.end()).size() != labels.size())
-      Refuse("it takes a diagonal");
-    most_hidden = std::max(most_hidden, hidden);
-  }
-  std::string wanted = Spelled(sides.size() == 2 ? sides[1] : "...", most_hidden);
-  for (char letter = 'A'; sides.size() == 1 && letter <= 'z'; ++letter) {
-    if (absl::ascii_isalpha(letter) && std::ranges::count(sides[0], letter) == 1) wanted += letter;
-  }
+  for (const Term& x : d.List("Operands")) all.push_back({x, labels.operands[all.size()]});
   Labelled sofar = all[0];
   for (size_t i = 1; i < all.size(); ++i) {
     std::string needed = wanted;
@@ -232,6 +216,33 @@ Term AffineGrid(Defining& d) {
 }
 
 }  // namespace
+
+Subscripts SubscriptsOf(const Call& einsum) {
+  std::string equation = einsum.Text("equation");
+  std::erase(equation, ' ');
+  const std::vector<std::string> sides = absl::StrSplit(equation, "->");
+  const std::vector<std::string> texts = absl::StrSplit(sides[0], ',');
+  const Operands& tensors = einsum["Operands"].tensors;
+  Require(sides.size() <= 2 && texts.size() == tensors.size(),
+          "its equation does not fit its operands");
+  Subscripts all;
+  size_t most_hidden = 0;
+  for (const Operand* x : tensors) {
+    const std::string& text = texts[all.operands.size()];
+    const size_t rank = Call::DimsOf(x).size();
+    const size_t hidden = rank - std::min(rank, Spelled(text, 0).size());
+    const std::string& labels = all.operands.emplace_back(Spelled(text, hidden));
+    Require(labels.size() == rank, "its equation does not fit its operands");
+    if (std::set(labels.begin(), labels.end()).size() != rank) Refuse("it takes a diagonal");
+    most_hidden = std::max(most_hidden, hidden);
+  }
+  all.result = Spelled(sides.size() == 2 ? sides[1] : "...", most_hidden);
+  for (char letter = 'A'; sides.size() == 1 && letter <= 'z'; ++letter) {
+    if (absl::ascii_isalpha(letter) && std::ranges::count(sides[0], letter) == 1)
+      all.result += letter;
+  }
+  return all;
+}
 
 std::vector<OpDef> AlgebraOps() {
   constexpr unsigned kCache = Result::kList | Result::kScratch;

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "graph/spelling.h"
+#include "ops/composites/algebra.h"
 #include "ops/families/arithmetic.h"
 #include "ops/families/layout.h"
 #include "passes/batch/kinds.h"
@@ -116,6 +117,7 @@ class Samples::Step {
     if (name_.starts_with("unsqueeze")) return Past(OnlyAxis(), ops::InsertedAxes(c_));
     if (name_.starts_with("flatten")) return Flattened();
     if (name_.starts_with("matmul") || name_ == "bmm") return Multiplied();
+    if (name_ == "einsum") return Contracted();
     if (name_ == "stack")
       return Past(LineUpAlike(GoesWithTheFirst),
                   {static_cast<int64_t>(ops::Axis(c_.Int("axis"), Out().size()))});
@@ -414,6 +416,24 @@ class Samples::Step {
     if (batched_.size() > 1 || (is_last != (c_.Takes(flag) && c_.Flag(flag))) == is_left)
       Mixes("it multiplies along the axis of the samples");
     return rank - (is_left ? 2 : 1);
+  }
+
+  // The samples have one letter, which the result has too, and no operand without samples.
+  size_t Contracted() const {
+    const ops::Subscripts labels = ops::SubscriptsOf(c_);
+    const ops::Operands& all = c_["Operands"].tensors;
+    const size_t axis = *samples_.AxisOf(batched_[0]);
+    const char letter = labels.operands[std::ranges::find(all, batched_[0]) - all.begin()][axis];
+    for (size_t i = 0; i < all.size(); ++i) {
+      const size_t place = labels.operands[i].find(letter);
+      if (place != samples_.AxisOf(all[i]).value_or(std::string::npos) ||
+          (place != std::string::npos &&
+           Call::DimsOf(all[i])[place] != Call::DimsOf(batched_[0])[axis]))
+        ops::Refuse("its operands do not line up at the samples");
+    }
+    if (labels.result.find(letter) == std::string::npos)
+      Mixes("it multiplies along the axis of the samples");
+    return labels.result.find(letter);
   }
 
   size_t Gathered() const {
