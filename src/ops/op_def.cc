@@ -34,10 +34,10 @@ const Index& Basics() {
 
 // Apart, since making the entries is a twentieth of a short command, and most models need none.
 const Index& Composites() {
-  static const auto* const index =
-      new Index{AlgebraOps, ArrangingOps, FunctionOps,  LogicOps,  MakingOps,    OrderingOps,
-                PickingOps, RegionOps,    StatisticOps, WindowOps, CountingOps,  FusedOps,
-                LossOps,    RandomOps,    SpecialOps,   SignalOps, AlignmentOps, YoloLossOps};
+  static const auto* const index = new Index{
+      AlgebraOps, ArrangingOps, FunctionOps,  LogicOps,    MakingOps,    OrderingOps, PickingOps,
+      RegionOps,  StatisticOps, WindowOps,    CountingOps, FusedOps,     LossOps,     RandomOps,
+      SpecialOps, SignalOps,    AlignmentOps, YoloLossOps, AttentionOps, FileOps};
   return *index;
 }
 

@@ -31,7 +31,9 @@ class Case:
     def __init__(self, formula, results, *operands, **attributes):
         self.formula, self.results = formula, results
         self.operands, self.attributes = operands, attributes
-        self.feed = {f"x{i}": x for i, x in enumerate(operands) if x is not None}
+        # An array that is given twice is one input.
+        self.names = [f"x{[*map(id, operands)].index(id(x))}" for x in operands]
+        self.feed = {key: x for key, x in zip(self.names, operands, strict=True) if x is not None}
 
     @property
     def wanted(self):
@@ -53,7 +55,7 @@ class Case:
         op = {
             "#": f"1.{name.split('/')[0]}",
             "A": [{"N": key, "AT": _spelled(value)} for key, value in self.attributes.items()],
-            "I": [{"%": values.get(f"x{i}", {"%": 0})["%"]} for i in range(len(self.operands))],
+            "I": [{"%": values.get(key, {"%": 0})["%"]} for key in self.names],
             "O": results,
         }
         kept = [one for one in inputs if one["O"][0] not in results]
@@ -88,6 +90,97 @@ def flash(keys, heads, mask=None, **options):
         return_softmax=False,
         rng_name="",
     )
+
+
+def visible_attention(q, k, v, is_visible, scale=-1):
+    """A row that sees nothing gives zeros."""
+    with np.errstate(invalid="ignore"):
+        return [
+            np.nan_to_num(attention(q, k, v, np.where(is_visible, 0, -np.inf), False, scale)[0])
+        ]
+
+
+def unpacked(qkv):
+    q = qkv[..., :-2, :, :]
+    return q.reshape(*q.shape[:-3], -1, q.shape[-1]), qkv[..., -2, :, :], qkv[..., -1, :, :]
+
+
+def flash_options(causal):
+    plain = {"dropout": 0.0, "return_softmax": False, "is_test": True, "rng_name": ""}
+    return plain | {"causal": causal}
+
+
+def each_sequence(q, k, v, q_ends, k_ends, room, scale, causal):
+    """With `room`, each sequence is padded to so many places."""
+    y = np.zeros(q.shape)
+    for i in range(len(q_ends) - 1):
+        rows, columns = (
+            slice(i * room, i * room + ends[i + 1] - ends[i]) if room else slice(*ends[i : i + 2])
+            for ends in (q_ends, k_ends)
+        )
+        y[rows] = attention(q[None, rows], k[None, columns], v[None, columns], None, causal, scale)[
+            0
+        ]
+    return [y]
+
+
+ENDS, LONGEST = np.int32([0, 2, 5, 6]), np.array([3])
+
+
+def ragged(k_ends, causal):
+    keys = [real(k_ends[-1], 2, 8) for _ in range(2)]
+    return Case(
+        lambda *x, **_: each_sequence(*x[:5], 0, 0.3, causal),
+        4,
+        *(real(6, 4, 8), *keys, ENDS, k_ends, None, None, LONGEST, LONGEST),
+        scale=0.3,
+        **flash_options(causal),
+    )
+
+
+def ragged_and_packed(is_padded):
+    return Case(
+        lambda qkv, *_, **__: each_sequence(*unpacked(qkv), ENDS, ENDS, 3 * is_padded, 0.3, True),
+        4,
+        *(real(9 if is_padded else 6, 4, 2, 8), ENDS, ENDS, None, None, LONGEST, LONGEST),
+        **{"scale": 0.3, "varlen_padded": is_padded},
+        **flash_options(True),
+    )
+
+
+def flash_mask(count, causal, heads=2):
+    def formula(q, k, v, bounds, *_, **__):
+        is_visible = np.ones((2, heads, 5, 5), bool)
+        for (sample, head, column), _ in np.ndenumerate(bounds[..., 0]):
+            own = [*bounds[sample, head, column]]
+            runs = [own[0], 5, 0, own[1]] if count == 2 and not causal else [*own, 5]
+            for begin, end in zip(runs[::2], runs[1::2], strict=False):
+                is_visible[sample, head, begin:end, column] = False
+        is_visible = np.tril(is_visible) if causal else is_visible
+        return visible_attention(q, k, v, is_visible.repeat(4 // heads, 1))
+
+    bounds = RANDOM.integers(0, 6, (2, heads, 5, count), "int32")
+    tensors = real(2, 5, 4, 8), real(2, 5, 2, 8), real(2, 5, 2, 8)
+    return Case(formula, 4, *tensors, bounds, None, **flash_options(causal))
+
+
+def sparse(*masks):
+    def formula(q, k, v, offsets, columns, padding, mask):
+        is_visible = np.zeros((2, 2, 4, 4), bool)
+        for place, _ in np.ndenumerate(is_visible[..., 0]):
+            begin, end = offsets[place[:2]][place[2] :][:2]
+            is_visible[place][columns[place[:2]][begin:end]] = True
+        if mask is not None:
+            is_visible &= (padding[:, None, None] != 0) & (mask != 0)
+        return [
+            visible_attention(*(x.swapaxes(1, 2) for x in (q, k, v)), is_visible)[0].swapaxes(1, 2)
+        ]
+
+    offsets = np.int32([[[0, 2, 3, 3, 6], [0, 1, 4, 5, 6]]] * 2)
+    columns = np.int32(
+        [[[0, 2, 1, 0, 1, 3], [3, 0, 1, 2, 2, 0]], [[1, 3, 0, 1, 2, 3], [0, 1, 2, 3, 1, 2]]]
+    )
+    return Case(formula, 3, *(real(2, 2, 4, 3) for _ in range(3)), offsets, columns, *masks)
 
 
 def efficient(bias, causal, scale):
@@ -194,6 +287,24 @@ ONLY_ON_GPUS = {
     "fused_bias_residual_layernorm/residual": norm(4, True, residual_alpha=0.5),
     "flash_attn": flash(5, 4, real(2, 1, 3, 5)),
     "flash_attn/causal": flash(3, 2, causal=True),
+    "flash_attn_qkvpacked": Case(
+        lambda qkv, *_, **__: attention(*unpacked(qkv), None, True, -1),
+        4,
+        *(real(2, 3, 4, 2, 8), None, None),
+        **flash_options(True),
+    ),
+    "flash_attn_unpadded": ragged(np.int32([0, 4, 5, 8]), False),
+    "flash_attn_unpadded/causal": ragged(ENDS, True),
+    "flash_attn_varlen_qkvpacked": ragged_and_packed(False),
+    "flash_attn_varlen_qkvpacked/padded": ragged_and_packed(True),
+    "flashmask_attention": flash_mask(1, True),
+    "flashmask_attention/run": flash_mask(2, True, 1),
+    "flashmask_attention/both_ways": flash_mask(2, False),
+    "flashmask_attention/two_runs": flash_mask(4, False),
+    "sparse_attention": sparse(None, None),
+    "sparse_attention/masks": sparse(
+        np.float32([[1, 1, 1, 0], [0, 1, 1, 1]]), 1 - np.eye(4, k=1, dtype="float32")
+    ),
     "memory_efficient_attention": efficient(real(2, 2, 3, 3), False, 0.3),
     "memory_efficient_attention/causal": efficient(None, True, -1.0),
     "fused_rotary_position_embedding": rotary(1, None),
@@ -226,6 +337,7 @@ ONLY_ON_GPUS = {
 # Each with the reason that is given.
 DECLINED = {
     "flash_attn/cache": (flash(5, 4, causal=True), "as many keys as queries"),
+    "flash_attn_unpadded": (ragged(np.int32([0, 4, 5, 8]), True), "as many keys as queries"),
     "flash_attn/training": (flash(3, 4, is_test=False), "training mode"),
     "fused_rotary_position_embedding": (rotary(1, None, paired=False), "sines and cosines"),
     "fused_bias_act": (bias_act("gelu", None, 0.5), "quantises"),

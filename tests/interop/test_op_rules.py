@@ -7,9 +7,10 @@ import pytest
 
 from helpers import pdesc, pdesc_json, refused
 from interop.gpu_cases import ONLY_ON_GPUS
-from interop.inside.op_cases import ARRAYS, CASES, RANDOM_CASES, feed_of
+from interop.inside.op_cases import ARRAYS, CASES, FILE_CASES, RANDOM_CASES, feed_of
 from interop.models import op_case
 from interop.runtimes import ONNXRUNTIME, OPENVINO, PADDLE2, PADDLE3, assert_agree
+from pdesc import RunError
 
 # Forms that OpenVINO cannot run rightly, and that have no other spelling.
 REFUSED_FOR_OPENVINO = {"concat/tensor", "nms", "roi_align", *ARRAYS}
@@ -18,9 +19,22 @@ REFUSED_FOR_ONNX = {"concat/tensor", "nextafter", "polygamma"}
 
 
 def test_every_rule_has_a_case():
-    assert {name.split("/")[0] for name in CASES | RANDOM_CASES | ONLY_ON_GPUS} == set(
-        pdesc_json("ops")["lowering"]
-    )
+    names = CASES | RANDOM_CASES | FILE_CASES | ONLY_ON_GPUS
+    assert {name.split("/")[0] for name in names} == set(pdesc_json("ops")["lowering"])
+
+
+@pytest.mark.parametrize("name", FILE_CASES)
+def test_an_op_on_a_file_is_only_for_paddle(name):
+    pdesc("convert", op_case(name), "-o", "m.pdmodel")
+    pdesc("convert", "m.pdmodel", "-o", "m.json")
+    assert f"'{name}' cannot be exported" in refused("convert", "m.pdmodel", "-o", "m.onnx")
+    Path("picture.jpg").write_bytes(b"\xff\xd8\x00")
+    for paddle, path in ((PADDLE2, "m.pdmodel"), (PADDLE3, "m.json")):
+        if name == "read_file":
+            assert paddle.run(path, feed_of(name))[0][0].tolist() == [255, 216, 0]
+        else:  # It gets as far as to look for the kernel.
+            with pytest.raises(RunError, match=r"(?i)kernel"):
+                paddle.run(path, feed_of(name))
 
 
 @pytest.mark.parametrize("name", CASES)

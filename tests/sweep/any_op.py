@@ -1,6 +1,6 @@
 """Draws a form of any op from its entry alone. A recipe supplies what an entry cannot say."""
 
-from sweep import composites, signals  # noqa: F401 - They add their recipes.
+from sweep import composites, losses, signals  # noqa: F401 - They add their recipes.
 from sweep.recipes import RECIPES
 from sweep.tool import entries
 

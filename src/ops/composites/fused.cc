@@ -1,76 +1,13 @@
 // The fused ops that language models export. Most have kernels only for GPUs, so a Paddle that is
 // written for gets their definitions.
 
-#include "ops/families/family.h"
+#include "ops/composites/fused.h"
 
 namespace pdesc::ops {
 namespace {
 
-// The kernels add up 16-bit floats in float32.
-Term Widened(const Defining& d, std::string_view input) {
-  return d(input).Cast(d.Type() == VarType::FP64 ? VarType::FP64 : VarType::FP32);
-}
-
-void RefuseAnyOf(const Call& c, const Words& inputs) {
-  for (const std::string_view input : inputs) {
-    if (c.Has(input)) Refuse("it has the input ", input);
-  }
-}
-
 void RefuseQuantised(const Call& c) {
   if (c.Real("quant_scale") > 0) Refuse("it quantises its result");
-}
-
-// Each row gives no weight to the columns after its own.
-Term CausalSoftmax(const Term& scores) {
-  const Term is_later = scores.Size(-2).Count().Unsqueeze({1}) < scores.Size(-1).Count();
-  return (scores + is_later.Cast(scores.type()) * -1e30).Apply("softmax");
-}
-
-// The first three inputs have the axes batch, place, head and feature. Without a positive `scale`
-// it is the usual one.
-Term Attention(const Defining& d, std::string_view mask, double scale) {
-  Terms parts;
-  for (const Param& input : absl::MakeConstSpan(d.def().params).first(3)) {
-    d.In(input.name, 4);
-    parts.push_back(Widened(d, input.name).Move(1, 2));
-  }
-  const Term& query = parts[0];
-  if (d.Flag("causal") && d.Has(mask)) Refuse("it is causal and has a mask");
-  if (d.Flag("causal") && query.dims()[2] != parts[1].dims()[2])
-    Refuse("it is causal, and kernels differ unless it has as many keys as queries");
-  // Neighbouring heads of the query may share one of the keys and values.
-  for (Term& shared : absl::MakeSpan(parts).subspan(1)) {
-    if (shared.dims()[1] == query.dims()[1]) continue;
-    shared = shared.Gather(1, query.Size(1).Count() / (query.Size(1) / shared.Size(1)));
-  }
-  const Term scaled =
-      scale > 0 ? query * scale : query / query.Size(3).Cast(query.type()).Apply("sqrt");
-  Term scores = scaled.Apply("matmul_v2", {{"Y", parts[1]}, {"trans_y", true}});
-  if (d.Has(mask)) scores = scores + Widened(d, mask);
-  const Term weights = d.Flag("causal") ? CausalSoftmax(scores) : scores.Apply("softmax");
-  return weights.With("matmul_v2", parts[2]).Move(1, 2).Cast(d.Type());
-}
-
-void InferAttention(Call& c) {
-  const std::vector<Param>& inputs = c.def().params;
-  const Dims& query = c.In(inputs[0].name, 4);
-  const Dims& value = c.In(inputs[2].name, 4);
-  c.Cost({Product(Part(query, 0, 3)), value[1], query[3] + value[3]});
-  c.Out({query[0], query[1], query[2], value[3]});
-}
-
-Term FlashAttention(Defining& d) {
-  if (!d.Flag("is_test") && d.Real("dropout") != 0) Refuse("it is in training mode");
-  if (d.Flag("return_softmax")) Refuse("it returns its softmax");
-  return Attention(d, "attn_mask", 0);
-}
-
-Term EfficientAttention(Defining& d) {
-  if (d.Real("dropout_p") != 0) Refuse("it has a dropout");
-  if (d.Real("scale") == 0) Refuse("its scale is 0");
-  RefuseAnyOf(d, {"cu_seqlens_q", "cu_seqlens_k", "causal_diagonal", "seqlen_k"});
-  return Attention(d, "bias", d.Real("scale"));
 }
 
 // The sines or the cosines, in a tensor that broadcasts to q.
@@ -177,16 +114,6 @@ Term FusedLinear(Defining& d) {
   return how == "none" ? sum : sum.Apply("relu");
 }
 
-// Unless it is named, its PIR op has its name, and takes its inputs in their order.
-OpDef Fused(OpDef def, std::string_view pir = {}) {
-  Words inputs;
-  for (const Param& param : def.params) {
-    if (param.is_tensor()) inputs.push_back(param.name);
-  }
-  if (def.pir.empty()) def.pir = {{pir.empty() ? def.name : pir, inputs}};
-  return ForPir(Newer(std::move(def)), Define);
-}
-
 std::vector<Param> Quantising() {
   return {Float("quant_scale", -1), Int("quant_round_type", 0), Float("quant_max_bound", 0),
           Float("quant_min_bound", 0)};
@@ -213,29 +140,27 @@ OpDef FusedNorm(std::string_view name, std::string_view pir, Definition define,
 
 }  // namespace
 
+Term Widened(const Defining& d, std::string_view input) {
+  return d(input).Cast(d.Type() == VarType::FP64 ? VarType::FP64 : VarType::FP32);
+}
+
+void RefuseAnyOf(const Call& c, const Words& inputs) {
+  for (const std::string_view input : inputs) {
+    if (c.Has(input)) Refuse("it has the input ", input);
+  }
+}
+
+OpDef Fused(OpDef def, std::string_view pir) {
+  Words inputs;
+  for (const Param& param : def.params) {
+    if (param.is_tensor()) inputs.push_back(param.name);
+  }
+  if (def.pir.empty()) def.pir = {{pir.empty() ? def.name : pir, inputs}};
+  return ForPir(Newer(std::move(def)), Define);
+}
+
 std::vector<OpDef> FusedOps() {
-  const auto scratch = [](std::string_view name) { return Result{name, Result::kScratch}; };
   return {
-      Fused(
-          {.name = "flash_attn",
-           .params = {Data("q"), Data("k"), Data("v"), Maybe("fixed_seed_offset"),
-                      Maybe("attn_mask"), Float("dropout", 0), Flag("causal", false),
-                      Flag("return_softmax", false), Flag("is_test", false), Text("rng_name", "")},
-           .results = {{"out"}, scratch("softmax"), scratch("softmax_lse"), scratch("seed_offset")},
-           .infer = InferAttention,
-           .define = FlashAttention}),
-      Fused({.name = "memory_efficient_attention",
-             .params = {Data("query"), Data("key"), Data("value"), Maybe("bias"),
-                        Maybe("cu_seqlens_q"), Maybe("cu_seqlens_k"), Maybe("causal_diagonal"),
-                        Maybe("seqlen_k"), Float("max_seqlen_q", -1), Float("max_seqlen_k", -1),
-                        Flag("causal", false), Float("dropout_p", 0).WideInPir(1),
-                        Float("scale", -1), Flag("is_test", false)},
-             .results = {{"output"}, scratch("logsumexp"), scratch("seed_and_offset")},
-             .pir = {{"memory_efficient_attention",
-                      {"query", "key", "value", "bias", "cu_seqlens_q", "cu_seqlens_k",
-                       "causal_diagonal", "seqlen_k", "max_seqlen_q", "max_seqlen_k"}}},
-             .infer = InferAttention,
-             .define = EfficientAttention}),
       Fused({.name = "fused_rotary_position_embedding",
              .params = {Data("q"), Maybe("k"), Maybe("v"), Maybe("sin"), Maybe("cos"),
                         Indices("position_ids").Optional(), Flag("use_neox_rotary_style", true),
@@ -256,16 +181,8 @@ std::vector<OpDef> FusedOps() {
       Fused({.name = "fused_gemm_epilogue",
              .params = {Data(), Data("Y"), Data("Bias"), Flag("trans_x", false),
                         Flag("trans_y", false), Text("activation", "none")},
-             .results = {{"Out"}, scratch("ReserveSpace")},
+             .results = {{"Out"}, {"ReserveSpace", Result::kScratch}},
              .define = FusedLinear}),
-      Fused({.name = "fused_softmax_mask",
-             .params = {Data(), Data("Mask")},
-             .infer = SameShape,
-             .define = [](Defining& d) { return (d() + d.Data("Mask")).Apply("softmax"); }}),
-      Fused({.name = "fused_softmax_mask_upper_triangle",
-             .params = {Data()},
-             .infer = SameShape,
-             .define = [](Defining& d) { return CausalSoftmax(Widened(d, "X")).Cast(d.Type()); }}),
   };
 }
 

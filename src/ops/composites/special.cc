@@ -7,6 +7,10 @@
 namespace pdesc::ops {
 namespace {
 
+void RefuseFloat64(const Call& c) {
+  if (c.Type() == VarType::FP64) Refuse("other ops give it only as closely as float32 allows");
+}
+
 // The coefficient of the highest power is first.
 Term Polynomial(const Term& x, const std::vector<double>& coefficients) {
   Term sum = x * coefficients[0] + coefficients[1];
@@ -23,14 +27,18 @@ Term Overhang(const Term& x) {
 // Stirling's series holds from this far up, and a recurrence leads back down.
 constexpr int kStirlingShift = 4;
 
+// What log(gamma(z)) exceeds z log z - z by.
+Term StirlingExcess(const Term& z) {
+  const Term inverse = 1 / z;
+  return Polynomial(inverse * inverse, {-1.0 / 1680, 1.0 / 1260, -1.0 / 360, 1.0 / 12}) * inverse -
+         (z * (0.5 / std::numbers::pi)).Apply("log") * 0.5;
+}
+
 // Below zero, both gamma functions are reflections.
 Term LogGamma(const Term& x) {
   const Term positive = Choose(x < 0, 1 - x, x);
   const Term z = positive + kStirlingShift;
-  const Term inverse = 1 / z;
-  Term sum =
-      z * (z.Apply("log") - 1) - (z * (0.5 / std::numbers::pi)).Apply("log") * 0.5 +
-      Polynomial(inverse * inverse, {-1.0 / 1680, 1.0 / 1260, -1.0 / 360, 1.0 / 12}) * inverse;
+  Term sum = z * (z.Apply("log") - 1) + StirlingExcess(z);
   for (int i = 0; i < kStirlingShift; ++i) sum = sum - (positive + i).Apply("log");
   const Term sine = (Overhang(x.Abs()).Abs() * std::numbers::pi).Apply("sin");
   return Choose(x < 0, std::log(std::numbers::pi) - (sine.Apply("log") + sum), sum);
@@ -45,6 +53,60 @@ Term Digamma(const Term& x) {
   for (int i = 0; i < kStirlingShift; ++i) sum = sum - 1 / (positive + i);
   const Term angle = Overhang(x.Abs()) * std::numbers::pi;
   return Choose(x < 0, sum + angle.Apply("cos") / angle.Apply("sin") * std::numbers::pi, sum);
+}
+
+// exp(u) - 1 - u, which cancels near 0.
+Term Curvature(const Term& u) {
+  const Term near =
+      Polynomial(u, {1.0 / 40320, 1.0 / 5040, 1.0 / 720, 1.0 / 120, 1.0 / 24, 1.0 / 6, 0.5});
+  return Choose(u.Abs() < 0.5, near * u * u, u.Apply("exp") - 1 - u);
+}
+
+// The integral of `f` from 0 to 1 by Fejer's rule. It takes a row of points.
+Term Integral(const Defining& d, absl::FunctionRef<Term(const Term&)> f) {
+  constexpr int kPoints = 48;
+  Numbers points, weights;
+  for (int i = 0; i < kPoints; ++i) {
+    const double angle = (i + 0.5) * std::numbers::pi / kPoints;
+    double weight = 1;
+    for (int k = 1; k <= kPoints / 2; ++k) weight -= 2 * std::cos(2 * k * angle) / (4 * k * k - 1);
+    points.emplace_back((1 - std::cos(angle)) / 2);
+    weights.emplace_back(weight / kPoints);
+  }
+  return (f(d.Constant(VarType::FP32, {1, kPoints}, points)) *
+          d.Constant(VarType::FP32, {1, kPoints}, weights))
+      .Reduce("reduce_sum", {1}, true);
+}
+
+// The share of the gamma distribution of shape a that lies past x. It integrates the density in
+// log x, away from its peak, as far as it takes to fall by exp(-20). Before the peak that gives the
+// other share, after a step by parts that shortens the way for a small a.
+Term UpperGamma(Defining& d) {
+  RefuseFloat64(d);
+  if (d.In("x") != d.In("y")) Refuse("its operands may differ in shape");
+  const Term a = d("x").Cast(VarType::FP32).Flat().Unsqueeze({1});
+  const Term given = d("y").Cast(VarType::FP32).Flat().Unsqueeze({1});
+  const Term x = Min(Max(given, 1e-37), 1e30);
+  const Term is_before = x < Max(a, 1);
+  const Term before = is_before.Cast(VarType::FP32);
+  const Term peak = a + before;
+  const Term slope = (x - peak).Abs();
+  const Term spread = 20 / Max(x, peak);
+  const Term reach = Min(20 / Max(slope, 1e-30), (spread * 2).Apply("sqrt") + spread * before);
+  const Term tail = reach * Integral(d, [&](const Term& points) {
+                      const Term way = reach * points;
+                      return (-(slope * way + x * Curvature(way * (1 - before * 2)))).Apply("exp");
+                    });
+  // x^a exp(-x) / gamma(a + 1), in terms that do not cancel.
+  const Term z = a + kStirlingShift;
+  const Term log_x = x.Apply("log");
+  Term log_height = Choose(x < 1, a * log_x - x + z * (1 - z.Apply("log")),
+                           -(z * Curvature((x / z).Apply("log")) + log_x * kStirlingShift)) -
+                    StirlingExcess(z);
+  for (int i = 1; i < kStirlingShift; ++i) log_height = log_height + (a + i).Apply("log");
+  const Term height = log_height.Apply("exp");
+  const Term share = Choose(is_before, 1 - height * (x * tail + 1), height * a * tail);
+  return Choose(given > 0, share, given * 0 + 1).ToSizes(d("x").Sizes()).Cast(d.Type());
 }
 
 // erfinv(x) / x is smooth in w. These interpolate it at Chebyshev's points, to within 3e-7.
@@ -95,7 +157,7 @@ Term Bessel(const Term& x) {
 
 template <Term (*kFunction)(const Term&)>
 Term InFloat32(Defining& d) {
-  if (d.Type() == VarType::FP64) Refuse("other ops give it only as closely as float32 allows");
+  RefuseFloat64(d);
   return kFunction(d(d.def().params[0].name).Cast(VarType::FP32)).Cast(d.Type());
 }
 
@@ -116,6 +178,12 @@ std::vector<OpDef> SpecialOps() {
   return {
       Special("lgamma", "X", InFloat32<LogGamma>),
       Newer(Special("gammaln", "x", [](Defining& d) { return d.Data("x").Apply("lgamma"); })),
+      Newer({.name = "gammaincc",
+             .params = {Data("x"), Data("y")},
+             .results = {{"out"}},
+             .pir = {{"gammaincc", {"x", "y"}}},
+             .infer = LikeInput,
+             .define = UpperGamma}),
       Special("digamma", "X", InFloat32<Digamma>),
       Special("polygamma", "x", nullptr, {Int("n")}),
       Special("erfinv", "X", InFloat32<InverseErf>),

@@ -609,11 +609,13 @@ CASES |= {
 SPECIAL = np.array([-6.3, -2.5, -0.4, 1e-3, 0.5, 1, 1.46, 2, 3.7, 8], "float32")
 RUNS = ints([[1, 1, 2], [1, 1, 2], [2, 3, 3]])
 
+SHAPES_AND_BOUNDS = np.float32(np.meshgrid([0.01, 0.5, 1, 3, 25], [0, 1e-9, 0.3, 1, 2.9, 20, 31]))
 CASES |= {
     # Special functions.
     "erfinv": (lambda x: paddle.erfinv(x), np.array([-0.9999, -0.5, 0, 0.01, 0.99, 0.998], "f4")),
     "i0e": (lambda x: [paddle.i0e(x), paddle.i0e(x * 12)], SPECIAL),
     "i1e": (lambda x: [paddle.i1e(x), paddle.i1e(x * 12)], SPECIAL),
+    "gammaincc": (lambda x: C.gammaincc(x[0], x[1]), SHAPES_AND_BOUNDS),
     "polygamma": (lambda x: paddle.polygamma(x, 2), positive(9)),
     "nextafter": (lambda x: paddle.nextafter(x, x * 2) - x, CUBE),
     **{name: shifts(name) for name in ("bitwise_left_shift", "bitwise_right_shift")},
@@ -796,6 +798,11 @@ for op in ("logical_and", "logical_or", "logical_xor"):
 
 ODDS = np.tile(np.array([1, 0, 3], "float32"), (20000, 1))
 # Paddle cannot say what these should give.
+# Only Paddle runs these, and the second only on a GPU.
+FILE_CASES = {
+    "read_file": (lambda x: V.read_file("picture.jpg").astype("float32") + x, np.float32([0])),
+    "decode_jpeg": (lambda x: V.decode_jpeg(x, "rgb"), np.uint8([255, 216])),
+}
 RANDOM_CASES = {
     "gaussian": (lambda x: paddle.normal(3.0, 2.0, paddle.shape(x)), Dynamic(real(100, 200))),
     "uniform": (lambda x: paddle.uniform(paddle.shape(x), min=2, max=5), Dynamic(real(100, 200))),
@@ -830,14 +837,14 @@ RANDOM_CASES = {
 
 
 def feed_of(name):
-    inputs = (CASES | RANDOM_CASES)[name][1:]
+    inputs = (CASES | RANDOM_CASES | FILE_CASES)[name][1:]
     return {f"x{i}": getattr(given, "array", given) for i, given in enumerate(inputs)}
 
 
 def export(name, prefix):
     paddle.enable_static()
     paddle.seed(0)
-    function, *inputs = (CASES | RANDOM_CASES)[name]
+    function, *inputs = (CASES | RANDOM_CASES | FILE_CASES)[name]
     values = [
         paddle.static.data(n, list(given.shape), str(array.dtype))
         for (n, array), given in zip(feed_of(name).items(), inputs, strict=True)
