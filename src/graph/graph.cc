@@ -3,6 +3,7 @@
 #include <absl/container/flat_hash_set.h>
 
 #include "graph/accesses.h"
+#include "graph/spelling.h"
 #include "pdesc/io/limits.h"
 
 namespace pdesc {
@@ -102,7 +103,7 @@ class Graph::Walker {
     node.position = static_cast<int>(region.nodes.size());
     region.nodes.push_back(&node);
     const bool computes = node.role == Role::kCompute || node.role == Role::kConstant;
-    if (computes && !program_.IsPir()) node.def = ops::FindOp(op.Type());
+    if (computes && !program_.IsPir()) node.def = EntryOfLegacy(op);
     if (computes && program_.IsPir() && op.Type().starts_with("pd_op."))
       std::tie(node.def, node.spelling) = ops::FindPirOp(TypeOutOfPlace(op).substr(6));
     const bool has_blocks = node.role >= Role::kBranch;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "desc/slots.h"
 #include "graph/editor.h"
 #include "graph/spelling.h"
 
@@ -86,7 +87,33 @@ void SetRunTime(OpDesc& op, const Param& param, Arg arg, ops::Emit& emit) {
   op.SetInput(arg.in_pieces ? param.list_slot : param.tensor_slot, NamesOf(arg.tensors));
 }
 
+bool UsesOneDnn(const OpDesc& op) {
+  const proto::OpDesc::Attr* flag = op.FindAttr("use_mkldnn");
+  return flag && flag->b();
+}
+
+// Before Paddle 2.5, oneDNN's passes fused an op's neighbours into it and left its type as it was.
+// Gives an attribute that says so and that the entry does not have, or null.
+const proto::OpDesc::Attr* FusionBeyond(const ops::OpDef& def, const OpDesc& op) {
+  if (!UsesOneDnn(op)) return nullptr;
+  for (const auto& attr : op.Proto()->attrs()) {
+    const bool is_set = attr.b() || !attr.s().empty() || attr.ints_size() > 0 ||
+                        (attr.name() == "fused_output_scale" && attr.f() != 1);
+    if (is_set && (attr.name().starts_with("fuse") || attr.name() == "activation_type") &&
+        !def.Find(attr.name()))
+      return &attr;
+  }
+  return nullptr;
+}
+
 }  // namespace
+
+const ops::OpDef* EntryOfLegacy(const OpDesc& op) {
+  const ops::OpDef* def = ops::FindOp(op.Type());
+  const bool is_fused = (op.Type() == "conv2d" || op.Type() == "depthwise_conv2d") &&
+                        UsesOneDnn(op) && (FusionBeyond(*def, op) || !InputsOf(op, "Bias").empty());
+  return is_fused ? ops::FindOp("fused_conv2d") : def;
+}
 
 void ReadLegacy(const Node& node, ops::Call& call, Departures& departures) {
   const ops::OpDef& def = *node.def;
@@ -110,6 +137,9 @@ void ReadLegacy(const Node& node, ops::Call& call, Departures& departures) {
   }
   for (size_t i = 0; i < def.results.size(); ++i)
     call.outputs[i] = InSlot(node.results, def.results[i].name);
+  if (const proto::OpDesc::Attr* fusion = FusionBeyond(def, *node.op))
+    departures.push_back(
+        {Departure::kNotCovered, Cat("oneDNN has fused more into it, by ", Quote(fusion->name()))});
   for (const Use& use : covered == node.operands.size() ? absl::Span<const Use>() : node.operands) {
     const auto covers = [&](const Param& param) {
       return use.slot == param.name || use.slot == param.tensor_slot || use.slot == param.list_slot;

@@ -34,6 +34,8 @@ const ops::Param* ParamFor(const Node& node, std::string_view attribute);
 
 class Editor;
 
+// Null if it has none.
+const ops::OpDef* EntryOfLegacy(const OpDesc& op);
 void ReadLegacy(const Node& node, ops::Call& call, Departures& departures);
 void ReadPir(const Node& node, ops::Call& call, Departures& departures);
 void ReadAttribute(const proto::OpDesc::Attr& attr, const ops::Param& param, ops::Arg& arg,

@@ -37,7 +37,7 @@ const Index& Composites() {
   static const auto* const index = new Index{
       AlgebraOps, ArrangingOps, FunctionOps,  LogicOps,    MakingOps,    OrderingOps, PickingOps,
       RegionOps,  StatisticOps, WindowOps,    CountingOps, FusedOps,     LossOps,     RandomOps,
-      SpecialOps, SignalOps,    AlignmentOps, YoloLossOps, AttentionOps, FileOps};
+      SpecialOps, SignalOps,    AlignmentOps, YoloLossOps, AttentionOps, FileOps,     OneDnnOps};
   return *index;
 }
 

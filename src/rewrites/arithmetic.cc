@@ -92,6 +92,12 @@ const Operand* RemainderByFlooring(Call& c, Emit& emit) {
   return emit.Plus(rest, emit.Times(emit.Minus(off, emit.Cast(is_over, VarType::FP32)), y));
 }
 
+const Operand* CompareTheOtherWay(Call& c, Emit& emit) {
+  AxisAsUnsqueeze(c, emit);
+  return emit.Binary(c.def().name == "greater_than" ? "less_than" : "less_equal", c.Tensor("Y"),
+                     c.Tensor());
+}
+
 std::optional<int64_t> WholePower(const Call& c) {
   const std::string_view name = c.Takes("Y")            ? "Y"
                                 : c.Has("FactorTensor") ? "FactorTensor"
@@ -185,6 +191,7 @@ Group Arithmetic() {
                 {"gelu-as-tanh", {"gelu"}, GeluAsTanh},
                 {"power-as-product", {"pow", "elementwise_pow"}, PowerAsProduct},
                 {"remainder-by-flooring", {"elementwise_mod"}, RemainderByFlooring},
+                {"compare-the-other-way", {"greater_than", "greater_equal"}, CompareTheOtherWay},
                 {"range-by-counting", {"range"}, RangeByCounting},
                 {"plain-softplus", {"softplus"}, PlainSoftplus},
                 {"clip-as-max-min", {"clip"}, ClipAsMaxMin},

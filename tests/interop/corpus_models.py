@@ -11,10 +11,12 @@ from pdesc._verify.inputs import picture, writing
 MOST_PARAMETERS = 25 * 2**20  # Of float32, 100 MiB.
 # Paddle-Lite has optimised these for itself, or they are only for its tests.
 NOT_FOR_PADDLE = ("lite-unittest", "lite-opt-")
+FUSED_BY_ONEDNN = {"v2.0-qat-int8-infer"}
 # Paddle 3 cannot run these, or cannot know that their weights are whole numbers.
 NOT_CALIBRATED = {
     *("ppocr-v2-rec-slim-quant", "ppocr-v3-rec-slim-quant", "resnet50-int8-per-layer"),
     *("slanet-ch-while", "v1.6-gesture-detect", "v2.0-watermeter-seg"),
+    *FUSED_BY_ONEDNN,
 }
 
 
@@ -24,11 +26,11 @@ def _is_for_inference(name, facts):
     return pdesc.load(corpus_program(name), weights=False).summary().parameters < MOST_PARAMETERS
 
 
-# They need LoD, a custom op, or the fused convolution of a Paddle that is gone.
+# They need LoD or a custom op.
 CANNOT_BE_EXPORTED = {
     *("fluid2019-lac", "fluid2019-ctr-prediction", "fluid2019-text-lstm", "v1.6-lac"),
     *("v1.7-semantic-roles", "v1.7-rumor-lstm", "rec-dnn-selected-rows"),
-    *("custom-op-gap", "v2.0-qat-int8-infer"),
+    "custom-op-gap",
 }
 NAMES = [name for name, facts in EXPECTED.items() if _is_for_inference(name, facts)]
 
@@ -79,6 +81,16 @@ def _seeded(model):
             if after and after.type == "fake_dequantize_max_abs":
                 weights[var.name] = (weights[var.name] * after.attrs["max_range"] / 127 / 2).round()
     return {name: array.astype("float32") for name, array in weights.items()}
+
+
+def as_onednn_means_it(path, folder):
+    """Today's Paddle applies all that is fused into a convolution only under its newer name."""
+    model = pdesc.load(path)
+    with model.edit() as program:
+        for op in program.block():
+            if op.type == "conv2d" and op.attrs.get("use_mkldnn"):
+                op.type = "fused_conv2d"
+    return model.save(folder / "renamed/model.pdmodel", overwrite=True).written[0]
 
 
 def runnable(name, folder):

@@ -9,6 +9,7 @@ import pytest
 
 import pdesc
 from helpers import CORPUS, needs_corpus
+from interop.corpus_models import FUSED_BY_ONEDNN, as_onednn_means_it
 from interop.runtimes import ONNXRUNTIME, PADDLE2, assert_agree, published_ocr
 from interop.subjects import Subject
 from interop.test_onnx import ZOO
@@ -50,6 +51,8 @@ def runtimes():
 
 def opened(name):
     case = judge.with_truth(name, Path.cwd())
+    if case.label in FUSED_BY_ONEDNN:  # An edit keeps the op's name.
+        case.path = as_onednn_means_it(case.path, Path.cwd())
     return replace(case, tolerance=case.onnx_tolerance or max(case.tolerance, 1e-4)), pdesc.load(
         case.path
     )

@@ -36,6 +36,10 @@ NOT_DRAWN |= {"pad2d", "rms_norm_v2", "fused_rms_norm_ext"}  # Paddle has no ker
 NOT_DRAWN |= {"flash_attn", "memory_efficient_attention", "fused_rotary_position_embedding"}
 NOT_DRAWN |= {"fused_bias_act", "fused_bias_residual_layernorm", "fused_gemm_epilogue", "rms_norm"}
 NOT_DRAWN |= {"fused_softmax_mask_upper_triangle", "margin_cross_entropy"}
+NOT_DRAWN |= {"flash_attn_qkvpacked", "flash_attn_unpadded", "flash_attn_varlen_qkvpacked"}
+NOT_DRAWN |= {"flashmask_attention", "sparse_attention", "decode_jpeg"}
+NOT_DRAWN |= {"read_file"}  # It needs a file.
+NOT_DRAWN |= {"fused_conv2d"}  # It is read, and never written.
 MUCH_USED = {"scale", "dropout", "leaky_relu", "hard_sigmoid", "sum", "one_hot_v2", "brelu"}
 MUCH_USED |= {"conv2d_transpose", "depthwise_conv2d_transpose"}
 # With noise of full strength, changing its last bit moves Paddle's own outputs by up to 5e-3. So
@@ -53,7 +57,7 @@ class Case:
     label: str
     path: Path
     feeds: list
-    source: Environment | None  # That gives the right outputs, unless they are `wanted`.
+    source: Environment | None  # That gives the right outputs, unless they are `wanted` already.
     wanted: list | None = None
     tolerance: float = 5e-5
     onnx_tolerance: float = 0  # If it is another.
@@ -145,12 +149,28 @@ def real_names():
     return zoo + [f"network/{name}" for name in networks]
 
 
-def zoo_feed(name):
-    random = np.random.default_rng(0)
+def _grown(name, declared, shape):
+    """One more sample, and images or sequences that are larger, wherever the model allows."""
+    steps = [name != "det-faster-rcnn", *([0, 32, 64] if len(shape) == 4 else [3, 3])]
+    return [
+        size + step * (own < 0) for own, size, step in zip(declared, shape, steps, strict=False)
+    ]
+
+
+def zoo_feed(name, is_grown=False):
+    random, folder = np.random.default_rng(0), SHARED / "zoo" / name
+    inputs = json.loads((folder / "inputs.json").read_text())
+    for spec in pdesc.load(folder, weights=False).inputs if is_grown else ():
+        inputs[spec.name]["shape"] = _grown(name, spec.shape, inputs[spec.name]["shape"])
     return {
         key: random.uniform(given["low"], given["high"], given["shape"]).astype(given["dtype"])
-        for key, given in json.loads((SHARED / "zoo" / name / "inputs.json").read_text()).items()
+        for key, given in inputs.items()
     }
+
+
+def tame_feed(name, is_grown=False):
+    feed = zoo_feed(name, is_grown)
+    return {key: x / FAINTER[name] for key, x in feed.items()} if name in FAINTER else feed
 
 
 def _as_one_sample(subject):
@@ -162,9 +182,7 @@ def _as_one_sample(subject):
 
 def _real(group, name):
     if group == "zoo":
-        path, feeds = SHARED / "zoo" / name / "model.json", [zoo_feed(name)]
-        if name in FAINTER:
-            feeds = [{key: x / FAINTER[name] for key, x in feeds[0].items()}]
+        path, feeds = SHARED / "zoo" / name / "model.json", [tame_feed(name)]
     elif name in models.ALL_FEEDS:
         path, feeds = models.network(name), models.ALL_FEEDS[name](0)
     else:
@@ -191,12 +209,20 @@ def _flow(name, version):
     return Case(name, models.flow(name, source), feeds, source)
 
 
+def moved_by(change, source, path, feeds):
+    """How far Paddle's own outputs move if the inputs grow by that share."""
+    nudged = [{key: x * np.float32(1 + change) for key, x in feed.items()} for feed in feeds]
+    return worst_error(source.run(path, *nudged), source.run(path, *feeds))
+
+
 def _from_corpus(name, folder):
     path, source = corpus_models.runnable(name, folder)
     feeds, tolerance = corpus_models.feeds(name), 1e-4
     if name in MOVED_BY_ONE_LEVEL:
-        nudged = [{key: x * np.float32(1 + 1e-5) for key, x in feed.items()} for feed in feeds]
-        tolerance = 2 * worst_error(source.run(path, *nudged), source.run(path, *feeds))
+        tolerance = 2 * moved_by(1e-5, source, path, feeds)
+    if name in corpus_models.FUSED_BY_ONEDNN:
+        wanted = source.run(corpus_models.as_onednn_means_it(path, folder), *feeds)
+        return Case(name, path, feeds, source, wanted, tolerance)
     return Case(name, path, feeds, source, tolerance=tolerance)
 
 

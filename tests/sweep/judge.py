@@ -172,7 +172,7 @@ def trial_of(name, case, target, folder, opset=17):
 def with_truth(name, folder):
     """The case, or None if Paddle itself does not run it to finite numbers."""
     case = cases.case(name, folder)
-    if case and case.source:
+    if case and case.wanted is None:
         path = case.path
         if not name.startswith("form/"):  # Its files may be laid out in any way.
             path = folder / f"source/model{'.json' if path.suffix == '.json' else '.pdmodel'}"

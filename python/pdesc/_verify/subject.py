@@ -93,6 +93,18 @@ class Subject:
             return specs
         return [replace(spec, shape=shapes.get(spec.name, spec.shape)) for spec in specs]
 
+    def known_faults(self) -> list[str]:
+        """What its version of Paddle is known to compute otherwise than the model means."""
+        target = ".".join(self.runtime.version.lower().replace(" ", "-").split(".")[:2])
+        if isinstance(self._source, Path) or target not in _core.targets():
+            return []
+        _, rows = _core.check_for_target(self._source, target, {}, None, None)
+        return [
+            f"in {self.label}, {message}"
+            for is_error, code, message, *_ in rows
+            if is_error and code == "target-form"
+        ]
+
     def run(self, feeds: Sequence[Feed], tensors: Sequence[str] = ()) -> list[list[Array]]:
         """Its outputs for each feed, or else these tensors."""
         if isinstance(self._source, Path):

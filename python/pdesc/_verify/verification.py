@@ -160,6 +160,7 @@ class _Comparison:
         differing = [i for i, error in enumerate(errors[worst]) if error > self.tolerance]
         if differing:
             self.note_if_unsteady(feeds[worst], wanted[worst], max(errors[worst]))
+            self.notes += self.first.known_faults() + self.second.known_faults()
         return tuple(outputs), self.locate(feeds[worst], differing) if differing else None
 
 

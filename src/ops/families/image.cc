@@ -302,18 +302,6 @@ Param PaddingAlgorithm() {
   return Text("padding_algorithm", "EXPLICIT").OneOf({"EXPLICIT", "SAME", "VALID"});
 }
 
-OpDef Conv(std::string_view name) {
-  return {.name = name,
-          .params = {Data("Input"), Data("Filter"), IntList("strides", Ints{1, 1}),
-                     IntList("paddings", Ints{0, 0}), PaddingAlgorithm(),
-                     IntList("dilations", Ints{1, 1}), Int("groups", 1), Layout("data_format")},
-          .results = {{"Output"}},
-          .pir = {{name, {"Input", "Filter"}}},
-          .types = kFloats | kBytes,
-          .infer = InferConv,
-          .onnx = ConvToOnnx};
-}
-
 OpDef ConvTranspose(std::string_view name) {
   OpDef def = Conv(name);
   def.params.push_back(IntList("output_padding", Ints()));
@@ -370,6 +358,18 @@ OpDef Interpolate(std::string_view name, const char* method, Param scale, unsign
 }
 
 }  // namespace
+
+OpDef Conv(std::string_view name) {
+  return {.name = name,
+          .params = {Data("Input"), Data("Filter"), IntList("strides", Ints{1, 1}),
+                     IntList("paddings", Ints{0, 0}), PaddingAlgorithm(),
+                     IntList("dilations", Ints{1, 1}), Int("groups", 1), Layout("data_format")},
+          .results = {{"Output"}},
+          .pir = {{name, {"Input", "Filter"}}},
+          .types = kFloats | kBytes,
+          .infer = InferConv,
+          .onnx = ConvToOnnx};
+}
 
 bool MaySampleByVersion(const Call& c) {
   if (c.def().define != DefineResize || c.Flag("align_corners") || c.Int("align_mode") != 0)

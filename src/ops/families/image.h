@@ -5,6 +5,9 @@
 
 namespace pdesc::ops {
 
+// The entry of conv2d, under that name.
+OpDef Conv(std::string_view name);
+
 // Of a convolution or a pooling: 2, or 3 for a volume.
 inline size_t SideCount(const Call& c) {
   return c.def().name.find("3d") == std::string::npos ? 2 : 3;

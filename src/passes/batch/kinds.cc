@@ -27,7 +27,7 @@ constexpr auto kAxisUses = std::to_array<std::pair<AxisUse, const char*>>({
      "logical_and logical_or logical_xor bitwise_and bitwise_or bitwise_xor"},
     {AxisUse::kOfOneShape, "where sum"},
     {AxisUse::kEachImage,
-     "conv2d depthwise_conv2d conv3d conv2d_transpose depthwise_conv2d_transpose "
+     "conv2d depthwise_conv2d fused_conv2d conv3d conv2d_transpose depthwise_conv2d_transpose "
      "conv3d_transpose deformable_conv deformable_conv_v1 pool2d pool3d max_pool2d_with_index "
      "max_pool3d_with_index unpool nearest_interp bilinear_interp nearest_interp_v2 "
      "linear_interp_v2 bilinear_interp_v2 bicubic_interp_v2 trilinear_interp_v2 batch_norm "

@@ -78,7 +78,8 @@ std::optional<WeightedOp> AsWeightedOp(const Node* node) {
   if (!node || !node->def) return std::nullopt;
   const std::string_view name = node->def->name;
   const bool is_volume = name.starts_with("conv3d");
-  const bool convolves = is_volume || name.find("conv2d") != std::string::npos;
+  const bool convolves =
+      is_volume || name.starts_with("conv2d") || name.starts_with("depthwise_conv2d");
   const bool is_layer = name == "fc" || name == "linear_v2";
   if ((!convolves && !is_layer && !name.starts_with("matmul") && name != "mul") ||
       !node->mismatch.empty() || IsCalibrated(*node))
