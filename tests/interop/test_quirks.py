@@ -306,3 +306,15 @@ def test_float64_is_warned_of_for_paddle_lite():
     b = Builder()
     model = b.finish(b.op("arg_max", b.input("x", [4], "float64"), axis=0))
     assert any("may read it as float32" in f.message for f in model.check("paddle-lite"))
+
+
+@pytest.mark.parametrize("kind", ["greater_than", "greater_equal"])
+def test_nan_is_not_greater_in_openvino(kind):
+    b, feed = Builder(), {"x": np.float32([[np.nan, 1, 2]] * 2), "y": np.float32([[1], [np.nan]])}
+    model = b.finish(b.op(kind, b.input("x", [2, 3]), b.input("y", [2, 1])))
+    model.save("m.pdmodel")
+    model.convert("openvino").save("out/m.pdmodel")
+    wanted = PADDLE2.run("m.pdmodel", feed)
+    assert wanted[0][0].tolist() == [[False, kind == "greater_equal", True], [False] * 3]
+    assert_agree(OPENVINO.run("out/m.pdmodel", feed), wanted, 0)
+    assert outcome(OPENVINO, "m.pdmodel", feed, wanted) != "right"
