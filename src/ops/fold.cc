@@ -48,9 +48,9 @@ bool FoldsByDefinition(const Call& c) {
          !name.starts_with("moving_average");
 }
 
-Array Evaluated(Call call, const Folder& folder) {
+Array Evaluated(Call call, const Operand* (*in_steps)(Call&, Emit&), const Folder& folder) {
   Evaluator evaluator(folder);
-  return ArrayOf(ByDefinition(call, evaluator));
+  return ArrayOf(in_steps(call, evaluator));
 }
 
 }  // namespace
@@ -80,9 +80,9 @@ std::optional<Numbers> FewElements(const Array& array) {
   return numbers;
 }
 
-bool Folder::Fold(const Call& c) {
-  if (c.def().fold ? c.outputs[0].size() != 1 : c.outputs[0].empty() || !FoldsByDefinition(c))
-    return false;
+bool Folder::Fold(const Call& c, const Operand* (*in_steps)(Call&, Emit&)) {
+  if (!in_steps && FoldsByDefinition(c)) in_steps = ByDefinition;
+  if (c.def().fold ? c.outputs[0].size() != 1 : c.outputs[0].empty() || !in_steps) return false;
   const Operand* result = c.outputs[0][0];
   int64_t given = 0;
   for (const Arg& arg : c.args) {
@@ -98,7 +98,7 @@ bool Folder::Fold(const Call& c) {
   const int64_t cost = holds_nothing ? 0 : std::max(bytes.value_or(0), given);
   if (!bytes || *bytes > std::max(given, kMostNewBytes) || cost > bytes_left_) return false;
   try {
-    const Array array = c.def().fold ? c.def().fold(c) : Evaluated(c, *this);
+    const Array array = c.def().fold ? c.def().fold(c) : Evaluated(c, in_steps, *this);
     if (array.type != result->fact.type || std::cmp_not_equal(array.data.size(), *bytes))
       return false;
     result->array = std::make_shared<Array>(array.Reshaped(ResultShape(c)));

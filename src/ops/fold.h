@@ -7,6 +7,8 @@
 
 namespace pdesc::ops {
 
+class Emit;
+
 // By its array, or by what was inferred.
 bool IsConstant(const Operand* tensor);
 // It cannot tell unless that is so.
@@ -24,8 +26,9 @@ std::optional<Numbers> FewElements(const Array& array);
 class Folder {
  public:
   // Gives the first result its array, if the op is a constant that is worth storing. An op with
-  // no rule for that goes by its definition, which may give the other results theirs.
-  bool Fold(const Call& c);
+  // no rule for that goes by `in_steps`, or else by its definition, which may give the other
+  // results theirs.
+  bool Fold(const Call& c, const Operand* (*in_steps)(Call&, Emit&) = nullptr);
 
  private:
   int64_t bytes_left_ = 32 << 20;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "ops/term.h"
 #include "rewrites/rewrites.h"
 
 namespace pdesc::rewrites {
@@ -19,39 +20,14 @@ const Operand* Standardised(const Operand* x, const Ints& axes, double epsilon, 
                    emit.Unary("sqrt", emit.Scale(mean(emit.Times(centred, centred)), 1, epsilon)));
 }
 
-const Operand* NormAsArithmetic(Call& c, Emit& emit) {
-  const Operand* x = c.Tensor();
-  const size_t rank = c.In().size();
-  const double epsilon = c.Takes("epsilon") ? c.Real("epsilon") : 0;
-  const bool is_last = c.Takes("data_layout") && c.Text("data_layout").ends_with('C');
-  const size_t first = c.Takes("begin_norm_axis") ? ops::Axis(c.Int("begin_norm_axis"), rank)
-                                                  : ops::Axis(is_last ? -1 : 1, rank);
-  Ints axes = ops::AxesFrom(first, rank);
-  if (!c.Takes("begin_norm_axis")) std::fill(axes.begin() + 1, axes.end(), -1);
-  const auto lined_up = [&](const char* name) {
-    return emit.ReshapeLike(c.Tensor(name), c.Tensor(), axes);
-  };
-  if (!c.Takes("epsilon")) {
-    // affine_channel only scales and shifts.
-  } else if (c.Takes("begin_norm_axis")) {
-    x = Standardised(x, axes, epsilon, emit);
-  } else if (c.Takes("groups")) {
-    if (first != 1) ops::Refuse("its channels are last");
-    x = emit.ReshapeLike(
-        Standardised(emit.Reshape(x, {0, c.Int("groups"), -1}), {2}, epsilon, emit), x);
-  } else if (!c.Takes("Mean")) {
-    x = Standardised(x, ops::AxesFrom(2, rank), epsilon, emit);
-  } else if (ops::UsesStoredStatistics(c)) {
-    x = emit.Minus(x, lined_up("Mean"));
-    x = emit.Over(x, emit.Unary("sqrt", emit.Scale(lined_up("Variance"), 1, epsilon)));
-  } else {
-    if (!c.Flag("is_test")) ops::Refuse("it is in training mode");
-    Ints others = ops::AxesFrom(0, rank);
-    std::erase(others, first);
-    x = Standardised(x, others, epsilon, emit);
-  }
-  if (c.Has("Scale")) x = emit.Times(x, lined_up("Scale"));
-  return c.Has("Bias") ? emit.Plus(x, lined_up("Bias")) : x;
+// Where a channel has one element in the whole batch, Paddle gives the input back.
+ops::Term UnlessAlone(const ops::Term& normalised, const ops::Term& x, const Ints& axes) {
+  if (std::ranges::any_of(axes, [&](int64_t axis) { return x.dims()[axis].IsAtLeast(2); }))
+    return normalised;
+  if (std::ranges::all_of(axes, [&](int64_t axis) { return x.dims()[axis] == 1; })) return x;
+  ops::Term count = x.Size(axes[0]);
+  for (const int64_t axis : absl::MakeConstSpan(axes).subspan(1)) count = count * x.Size(axis);
+  return Choose(count > 1, normalised, x);
 }
 
 Ints BatchOf(const Dims& dims) {
@@ -114,6 +90,43 @@ const Operand* TransposeFirst(Call& c, Emit& emit) {
 }
 
 }  // namespace
+
+const Operand* NormAsArithmetic(Call& c, Emit& emit) {
+  const Operand* x = c.Tensor();
+  const size_t rank = c.In().size();
+  const double epsilon = c.Takes("epsilon") ? c.Real("epsilon") : 0;
+  const bool is_last = c.Takes("data_layout") && c.Text("data_layout").ends_with('C');
+  const size_t first = c.Takes("begin_norm_axis") ? ops::Axis(c.Int("begin_norm_axis"), rank)
+                                                  : ops::Axis(is_last ? -1 : 1, rank);
+  Ints axes = ops::AxesFrom(first, rank);
+  if (!c.Takes("begin_norm_axis")) std::fill(axes.begin() + 1, axes.end(), -1);
+  const auto lined_up = [&](const char* name) {
+    return emit.ReshapeLike(c.Tensor(name), c.Tensor(), axes);
+  };
+  Ints others;  // That a batch's own statistics are over.
+  if (!c.Takes("epsilon")) {
+    // affine_channel only scales and shifts.
+  } else if (c.Takes("begin_norm_axis")) {
+    x = Standardised(x, axes, epsilon, emit);
+  } else if (c.Takes("groups")) {
+    if (first != 1) ops::Refuse("its channels are last");
+    x = emit.ReshapeLike(
+        Standardised(emit.Reshape(x, {0, c.Int("groups"), -1}), {2}, epsilon, emit), x);
+  } else if (!c.Takes("Mean")) {
+    x = Standardised(x, ops::AxesFrom(2, rank), epsilon, emit);
+  } else if (ops::UsesStoredStatistics(c)) {
+    x = emit.Minus(x, lined_up("Mean"));
+    x = emit.Over(x, emit.Unary("sqrt", emit.Scale(lined_up("Variance"), 1, epsilon)));
+  } else {
+    if (!c.Flag("is_test")) ops::Refuse("it is in training mode");
+    others = ops::AxesFrom(0, rank);
+    std::erase(others, first);
+    x = Standardised(x, others, epsilon, emit);
+  }
+  if (c.Has("Scale")) x = emit.Times(x, lined_up("Scale"));
+  if (c.Has("Bias")) x = emit.Plus(x, lined_up("Bias"));
+  return others.empty() ? x : UnlessAlone({x, emit}, {c.Tensor(), emit}, others).get();
+}
 
 Group Layers() {
   const ops::Words products = {"matmul_v2", "matmul"};

@@ -48,6 +48,9 @@ const ops::Operand* AsDefined(ops::Call& c, ops::Emit& emit);
 // Gives operands of rank 0 the shape [1], and the result the rank that it is declared with.
 const ops::Operand* ThroughRank1(ops::Call& c, ops::Emit& emit);
 
+// Any norm, in arithmetic.
+const ops::Operand* NormAsArithmetic(ops::Call& c, ops::Emit& emit);
+
 // Lines the shorter operand of an elementwise op up at the end.
 const ops::Operand* AxisAsUnsqueeze(ops::Call& c, ops::Emit& emit);
 

@@ -61,6 +61,13 @@ def quantised(b, x):
     return b.conv(x, filters=filters) * b.w(4, 1, 1)
 
 
+def layers_on_constants(b, x):
+    window = {"paddings": [1, 0, 2, 1], "dilations": [1, 2], "groups": 2}
+    y = b.op("conv2d", b.w(1, 4, 6, 7), b.w(4, 2, 3, 3), **window)
+    y = b.op("instance_norm", b.op("softmax", b.norm(y) * 9, axis=1), b.w(4), b.w(4))
+    return b.op("elementwise_max", x, b.op("layer_norm", y, b.w(6), b.w(6), begin_norm_axis=3))
+
+
 # The network, the start of what is reported, and the ops that are left.
 RULES = {
     "constants": (
@@ -89,6 +96,7 @@ RULES = {
         "folded 1",
         "elementwise_max",
     ),
+    "layers on constants": (layers_on_constants, "folded 7", "elementwise_max"),
     "sizes": (
         lambda b, x: x.reshape([-1, b.op("shape", x)[1] * 5, 6]),
         "gave 1 op constant",
@@ -292,6 +300,26 @@ def test_lite_fuses_only_what_is_a_bias(addends):
     assert ops_of(pdesc.load("m.pdmodel")).count("reshape2") == sum(
         a != ADDENDS[0] for a in addends
     )
+
+
+@pytest.mark.parametrize("equation", ["bij,bkj->bik", "...j,...j->...", "bij,bij->ibj"])
+def test_a_batch_goes_through_an_einsum(equation):
+    b, x = pdesc.Builder(), np.random.default_rng(0).normal(size=(3, 4, 6)).astype("float32")
+    rows = b.op("reshape2", b.input("x", [1, 4, 6]), shape=[1, 4, 6])
+    model = b.finish(b.op("einsum", [rows, rows * 2], equation=equation))
+    model.reshape(batch=-1).save("m.onnx")
+    assert_agree(ONNXRUNTIME.run("m.onnx", {"x": x}), [[np.einsum(equation, x, x * 2)]], 1e-6)
+
+
+@pytest.mark.parametrize(
+    ("equation", "is_shared"), [("bi,bi->i", False), ("bi,ci->bc", False), ("bi,bi->b", True)]
+)
+def test_an_einsum_across_samples_is_refused(equation, is_shared):
+    b = pdesc.Builder()
+    x = b.input("x", [1, 4])
+    other = b.parameter("w", np.ones((1, 4), "float32")) if is_shared else x * 2
+    with pytest.raises(pdesc.RefusedError, match="stay apart"):
+        b.finish(b.op("einsum", [x, other], equation=equation)).reshape(batch=3)
 
 
 @pytest.mark.parametrize("is_pir", [False, True])

@@ -1,5 +1,7 @@
 """A model fails in a runtime, check says why, and after convert it gives the right outputs."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -27,7 +29,8 @@ from interop.runtimes import (
     assert_agree,
 )
 from interop.subjects import RUNNABLE, subject
-from pdesc import RunError
+from pdesc import Builder, RunError
+from sweep import cases, judge
 
 X = {"x": np.array([[1, -2]], "float32")}
 RUN_IN_OPENVINO = {
@@ -171,3 +174,17 @@ def test_a_required_attribute_is_really_required():
     assert verdict("m.pdmodel", "paddle-2.6") == "incompatible"
     with pytest.raises(RunError):
         PADDLE2.run("m.pdmodel", X)
+
+
+@pytest.mark.parametrize("batch", [1, -1])
+@pytest.mark.parametrize("target", ["onnx", "openvino", "paddle-lite"])
+def test_batch_statistics_of_one_element(target, batch):
+    b, x = Builder(), np.float32([[1, 2, 3], [4, 0, 9]])
+    weights = (b.parameter(name, np.float32([0.5, 1, 2])) for name in "abcd")
+    y = b.op("batch_norm", b.input("x", [batch, 3]), *weights, trainable_statistics=True)
+    b.finish(y).save("m.json")
+    feeds = [{"x": x[:1]}, {"x": x[:batch] if batch > 0 else x}]
+    case = cases.Case("", Path("m.json"), feeds, None, PADDLE3.run("m.json", *feeds))
+    assert case.wanted[0][0].tolist() == [[1, 2, 3]]
+    trial = judge.trial_of("", case, target, Path.cwd())
+    assert trial.outcome.endswith("right"), trial.failure

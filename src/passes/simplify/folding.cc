@@ -3,11 +3,55 @@
 #include <ranges>
 
 #include "graph/spelling.h"
+#include "ops/families/image.h"
 #include "ops/fold.h"
 #include "passes/simplify/work.h"
+#include "rewrites/rewrites.h"
 
 namespace pdesc {
 namespace {
+
+// Paddle takes nothing to be more than 64 below the largest.
+const ops::Operand* SoftmaxInSteps(ops::Call& c, ops::Emit& emit) {
+  const ops::Term x = ops::Term(c.Tensor(), emit).Move(c.Int("axis"), -1);
+  const ops::Term logs = LogShares(Max(x - x.Reduce("reduce_max", {-1}, true), -64));
+  return (c.def().name == "softmax" ? logs.Apply("exp") : logs).Move(-1, c.Int("axis")).get();
+}
+
+// For each group, the product of its filters and its windows.
+const ops::Operand* ConvolutionInSteps(ops::Call& c, ops::Emit& emit) {
+  if (c.Text("data_format") == "NHWC") throw ops::CannotTell();
+  const ops::Term filters(c.Tensor("Filter"), emit);
+  const Ints sides = AllPaddings(c);
+  const Ints shape = ResultShape(c);
+  const int64_t groups = c.Int("groups");
+  if (shape.size() != 4 || groups < 1) throw ops::CannotTell();
+  const ops::Term windows =
+      ops::Term(c.Tensor("Input"), emit)
+          .Apply("unfold", {{"kernel_sizes", Ints{filters.Fixed(2), filters.Fixed(3)}},
+                            {"strides", c.Integers("strides")},
+                            {"paddings", Ints{sides[0], sides[2], sides[1], sides[3]}},
+                            {"dilations", c.Integers("dilations")}});
+  return filters.Reshape({groups, shape[1] / groups, -1})
+      .With("matmul_v2", windows.Reshape({shape[0], groups, -1, windows.Fixed(2)}))
+      .Reshape(shape)
+      .get();
+}
+
+// For a layer that has no definition, since every runtime has it.
+Mend StepsFor(const ops::OpDef& def) {
+  static const auto* const by_name = new absl::flat_hash_map<std::string_view, Mend>{
+      {"softmax", SoftmaxInSteps},
+      {"log_softmax", SoftmaxInSteps},
+      {"conv2d", ConvolutionInSteps},
+      {"depthwise_conv2d", ConvolutionInSteps},
+      {"batch_norm", rewrites::NormAsArithmetic},
+      {"layer_norm", rewrites::NormAsArithmetic},
+      {"group_norm", rewrites::NormAsArithmetic},
+      {"instance_norm", rewrites::NormAsArithmetic}};
+  const auto found = by_name->find(def.name);
+  return found == by_name->end() ? nullptr : found->second;
+}
 
 // An op, and not a weight, so that inference still follows it.
 const ops::Operand* AsSmallConstant(const Fact& fact, ops::Emit& emit) {
@@ -63,15 +107,15 @@ void FindConstants(const Graph& graph) {
       if (use.value && use.value->sources.size() == 1)
         use.value->array = use.value->sources[0]->array;
     }
-    if (!node->def || !(node->def->fold || node->def->define) || node->results.empty() ||
-        is_constant(node->results[0]) || !std::ranges::all_of(node->operands, is_constant))
+    if (!node->def || node->results.empty() || is_constant(node->results[0]) ||
+        !std::ranges::all_of(node->operands, is_constant))
       continue;
     Departures departures;
     const ops::Call call = CallOf(*node, &departures);
     // A weight that was halved stays so.
     const bool widens = departures.empty() && node->def->name == "cast" &&
                         call.Tensor()->fact.type == proto::VarType::FP16;
-    if (departures.empty() && !widens) folder.Fold(call);
+    if (departures.empty() && !widens) folder.Fold(call, StepsFor(*node->def));
   }
 }
 
