@@ -34,7 +34,7 @@ from sweep import cases, judge
 ZOO = [name for name in cases.real_names() if name.startswith("zoo/")]
 USUAL_DOUBTS = re.compile("only a few pixels wide|an axis that it names is not 1")
 # They count their own proposals or masks.
-NOT_ALL_FOLDED = {"det-faster-rcnn", "det-solov2", "det-ppyolo-dcn"}
+NOT_ALL_FOLDED = {"det-faster-rcnn", "det-solov2"}
 # The fewest that any other exporter has, after onnxslim where that runs.
 PEERS_NODES = {
     "ppocr-v2.0-cls": 126,
@@ -152,7 +152,7 @@ def test_fixed_inputs_leave_no_shape_arithmetic(name):
     pdesc("reshape", source, *shapes, "-o", "m.onnx")
     found, model = described(), library.load(source)
     # How many boxes there are depends on the data. Expand stands for a large constant.
-    assert found["nodes"]["Shape"] == 2 * found["nodes"]["NonMaxSuppression"]
+    assert found["nodes"]["Shape"] == 2 * sum("nms" in op.type for op in model.ops)
     assert found["of_constants"] <= {"Expand", "Identity", "Loop"}
     assert found["inputs"] == [(spec.name, list(feed[spec.name].shape)) for spec in model.inputs]
     assert [name for name, _ in found["outputs"]] == [spec.name for spec in model.outputs]

@@ -46,11 +46,14 @@ const Operand* ClassScores(const Call& c, Onnx& o) {
                  o.Scalar(-INFINITY, c.Type()), c.Tensor("Scores"));
 }
 
+const Operand* CandidateCount(const Call& c, Onnx& o) {
+  const Operand* all = o.Size(c.Tensor("Scores"), 2);
+  return c.Int("nms_top_k") < 0 ? all : o.Smaller(all, o.List({c.Int("nms_top_k")}));
+}
+
 // Each class's best, and their places.
 Operands Candidates(const Call& c, const Operand* scores, Onnx& o) {
-  const Operand* count = o.Size(c.Tensor("Scores"), 2);
-  if (c.Int("nms_top_k") >= 0) count = o.Smaller(count, o.List({c.Int("nms_top_k")}));
-  return o.Nodes("TopK", {scores, count}, {{"axis", 2}}, 2);
+  return o.Nodes("TopK", {scores, CandidateCount(c, o)}, {{"axis", 2}}, 2);
 }
 
 // Gives the op's results from the survivors, each a row of image, class and box, in that order.
@@ -173,9 +176,8 @@ const Operand* MatrixNmsToOnnx(Call& c, Onnx& o) {
   const Operand* both = o.Minus(
       o.Plus(area(span(own, own), span(own, own)), area(span(other, other), span(other, other))),
       shared);
-  const Operand* ranks =
-      o.Iota(o.Node("Gather", {o.Node("Shape", {boxes}), o.Scalar(2, VarType::INT64)}));
-  const Operand* is_better = o.Node("Less", {ranks, o.Unsqueeze(ranks, {1})});
+  const Term ranks = Term(CandidateCount(c, o), o).Count();
+  const Operand* is_better = (ranks < ranks.Unsqueeze({1})).get();
   const Operand* overlap = o.Where(o.Node("And", {is_better, o.Node("Greater", {shared, real(0)})}),
                                    o.Over(shared, both), real(0));
   const Operand* worst = o.Along("Unsqueeze", o.Along("ReduceMax", overlap, 3), 2);
