@@ -59,6 +59,9 @@ Outcome RunPaddle2Onnx(const Arguments& given) {
   arguments.float16 = AsWord(given.their_flags.at("--export_fp16_model")) == "true";
   ASSIGN_OR_RETURN(Model model, Open(arguments));
   Report report;
+  if (AsWord(given.their_flags.at("--enable_onnx_checker")) == "true")
+    report.changes.emplace_back(
+        "checked the model by pdesc's own rules, and not by ONNX's checker");
   if (!given.shape_dict.empty() && given.shape_dict != "None") {
     ASSIGN_OR_RETURN(const auto shapes, ParseShapeDict(given.shape_dict));
     ASSIGN_OR_RETURN(model, At(model.origin().program, Reshape(model, shapes, {}, &report)));

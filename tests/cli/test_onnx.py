@@ -192,7 +192,7 @@ def test_an_inference_yml_that_cannot_be_used_is_warned_of(classes, config, caus
 def test_the_arguments_of_paddle2onnx():
     shutil.copytree(TWO_LAYERS, "m")
     names = ["--model_filename", "model.pdmodel", "--params_filename", "model.pdiparams"]
-    pdesc(
+    result = pdesc(
         "paddle2onnx",
         "--model_dir",
         "m",
@@ -204,7 +204,7 @@ def test_the_arguments_of_paddle2onnx():
         "--enable_onnx_checker",
         "True",
     )
-    assert opset_of("a.onnx") == 11
+    assert opset_of("a.onnx") == 11 and "not by ONNX's checker" in result.stdout
     pdesc("paddle2onnx", "-m", "m", "-mf", names[1], "-pf", names[3], "-s", "a.onnx", "-ov", "17")
     pdesc("convert", "m", "-o", "b.onnx")
     assert Path("a.onnx").read_bytes() == Path("b.onnx").read_bytes()
