@@ -1,10 +1,9 @@
 #include "analysis/evidence.h"
 
 #include <algorithm>
-#include <map>
-#include <mutex>
 
 #include <absl/strings/str_join.h>
+#include <absl/strings/str_split.h>
 
 #include "analysis/data_files.h"
 #include "analysis/traits.h"
@@ -45,18 +44,31 @@ const Evidence& Evidence::Named(const std::string& name) {
   const std::lock_guard lock(mutex);
   if (const auto found = all->find(name); found != all->end()) return found->second;
   Evidence& evidence = (*all)[name];
-  const Json root = ParseJson(BuiltIn(PathOf(name)), 16, evidence.parser_).value();
-  for (const auto [type, op] : simdjson::dom::object(root)) evidence.ops_.emplace(type, op);
+  for (const absl::string_view text : absl::StrSplit(ForAbseil(BuiltIn(PathOf(name))), '\n')) {
+    const std::string_view line(text.data(), text.size() - (!text.empty() && text.back() == ','));
+    if (const size_t end = line.find("\": "); end != line.npos)
+      evidence.lines_.emplace(line.substr(1, end - 1), line.substr(end + 3));
+  }
   return evidence;
+}
+
+std::optional<Json> Evidence::Of(std::string_view op_type) const {
+  const auto line = lines_.find(op_type);
+  if (line == lines_.end()) return std::nullopt;
+  const std::lock_guard lock(mutex_);
+  const auto [place, is_new] = parsed_.try_emplace(line->first);
+  auto& [parser, facts] = place->second;
+  if (is_new) facts = ParseJson(line->second, 16, parser).value();
+  return facts;
 }
 
 std::string Evidence::DoubtAbout(const Node& node) const {
   const std::vector<Trait> traits = TraitsOf(node);
   if (traits.empty()) return "";
   const std::string_view type = TypeOutOfPlace(*node.op);
-  const auto found = ops_.find(type);
-  if (found == ops_.end()) return Cat("was not seen to run ", Quote(type));
-  const Json seen = found->second["seen"];
+  const std::optional<Json> found = Of(type);
+  if (!found) return Cat("was not seen to run ", Quote(type));
+  const Json seen = (*found)["seen"];
   std::vector<std::string> unseen;
   for (const Trait& trait : traits) {
     if (trait.is_context) continue;
@@ -68,7 +80,7 @@ std::string Evidence::DoubtAbout(const Node& node) const {
     return std::ranges::any_of(traits, [&](const Trait& trait) { return trait.Is(text); });
   };
   simdjson::dom::array failures;
-  if (found->second["failed"].get(failures)) return "";
+  if ((*found)["failed"].get(failures)) return "";
   for (const simdjson::dom::array failed : failures) {
     std::vector<std::string> shared;
     for (const std::string_view trait : failed) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+#include <mutex>
 #include <string>
 
 #include "graph/graph.h"
@@ -19,11 +21,16 @@ class Evidence {
   std::string DoubtAbout(const Node& node) const;
 
  private:
-  // It is asked where it lies, since a model has few of the ops. Each has under "seen", for each
-  // subject, its values in the forms that ran rightly, with " | " between them. Under "failed" it
-  // may have lists of traits that were together only in forms that failed.
-  simdjson::dom::parser parser_;
-  absl::flat_hash_map<std::string_view, Json> ops_;
+  // It has under "seen", for each subject, its values in the forms that ran rightly, with " | "
+  // between them. Under "failed" it may have lists of traits that were together only in forms that
+  // failed.
+  std::optional<Json> Of(std::string_view op_type) const;
+
+  // The file has one op to a line, and a model has few of the ops. So each is parsed when it is
+  // first asked for, which saves 2 MiB.
+  absl::flat_hash_map<std::string_view, std::string_view> lines_;
+  mutable std::mutex mutex_;
+  mutable std::map<std::string_view, std::pair<simdjson::dom::parser, Json>> parsed_;
 };
 
 }  // namespace pdesc

@@ -115,5 +115,6 @@ def load(target):
 
 
 def save(target, evidence):
+    """One op to a line, which the library goes by."""
     lines = (f"{json.dumps(op)}: {json.dumps(facts)}" for op, facts in evidence.items())
     (EVIDENCE / f"{target}.json").write_text("{\n" + ",\n".join(lines) + "\n}\n")
