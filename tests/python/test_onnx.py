@@ -36,11 +36,13 @@ def test_the_function_of_paddle2onnx():
     model = pdesc.load(FILES[0])
     assert paddle2onnx.export(*map(str, FILES)) == model.to_onnx(11)
     for opset in (12, 14):
-        assert paddle2onnx.export(*FILES, "m.onnx", opset, enable_onnx_checker=True) is None
+        with pytest.warns(pdesc.ModelWarning, match="not by ONNX's checker"):
+            assert paddle2onnx.export(*FILES, "m.onnx", opset, enable_onnx_checker=True) is None
         assert Path("m.onnx").read_bytes() == model.to_onnx(opset)
     with pytest.raises(pdesc.InvalidError, match="from 11"):
         paddle2onnx.export(*FILES, auto_upgrade_opset=False)
-    with pytest.raises(pdesc.UnsupportedError, match="dist_prim_all=True"):
-        paddle2onnx.export(*FILES, dist_prim_all=True)
+    for name, value in (("dist_prim_all", True), ("enable_optimize", False)):
+        with pytest.raises(pdesc.UnsupportedError, match=f"{name}={value}"):
+            paddle2onnx.export(*FILES, **{name: value})
     half = paddle2onnx.export(*FILES, export_fp16_model=True)
     assert half == model.to_onnx(11, float16=True) != model.to_onnx(11)

@@ -1,8 +1,10 @@
 """In the place of paddle2onnx: `from pdesc.compat import paddle2onnx`."""
 
+import warnings
+
 from pdesc import _onnx
 from pdesc._aliases import PathLike
-from pdesc._errors import UnsupportedError
+from pdesc._errors import ModelWarning, UnsupportedError
 from pdesc._files import load
 
 __all__ = ["export"]
@@ -12,7 +14,7 @@ _HONOURED: dict[str, tuple[object, ...]] = {
     "verbose": (True, False),
     "enable_onnx_checker": (True, False),
     "enable_experimental_op": (True, False),
-    "enable_optimize": (True, False),
+    "enable_optimize": (True,),
     "optimize_tool": ("polygraphy", "onnxoptimizer", "None", None),
     "deploy_backend": ("onnxruntime", "others"),
     "dist_prim_all": (False,),
@@ -39,6 +41,9 @@ def export(
     for name, value in options.items():
         if value not in _HONOURED.get(name, ()):
             raise UnsupportedError(f"pdesc cannot honour {name}={value!r}")
+    if options.get("enable_onnx_checker"):
+        message = "the model is checked by pdesc's own rules, and not by ONNX's checker"
+        warnings.warn(message, ModelWarning, stacklevel=2)
     model = load(model_filename, params=params_filename or None)._native
     floor, half = auto_upgrade_opset, bool(options.get("export_fp16_model"))
     if save_file is None:
