@@ -83,7 +83,8 @@ Term Integral(const Defining& d, absl::FunctionRef<Term(const Term&)> f) {
 // other share, after a step by parts that shortens the way for a small a.
 Term UpperGamma(Defining& d) {
   RefuseFloat64(d);
-  if (d.In("x") != d.In("y")) Refuse("its operands may differ in shape");
+  for (size_t i = 0; i < d.In("x").size(); ++i)
+    Agree(d.In("x")[i], d.In("y", d.In("x").size())[i], "its operands differ in shape");
   const Term a = d("x").Cast(VarType::FP32).Flat().Unsqueeze({1});
   const Term given = d("y").Cast(VarType::FP32).Flat().Unsqueeze({1});
   const Term x = Min(Max(given, 1e-37), 1e30);
@@ -106,7 +107,7 @@ Term UpperGamma(Defining& d) {
   for (int i = 1; i < kStirlingShift; ++i) log_height = log_height + (a + i).Apply("log");
   const Term height = log_height.Apply("exp");
   const Term share = Choose(is_before, 1 - height * (x * tail + 1), height * a * tail);
-  return Choose(given > 0, share, given * 0 + 1).ToSizes(d("x").Sizes()).Cast(d.Type());
+  return Choose(Min(given, a) > 0, share, given * 0 + 1).ToSizes(d("x").Sizes()).Cast(d.Type());
 }
 
 // erfinv(x) / x is smooth in w. These interpolate it at Chebyshev's points, to within 3e-7.

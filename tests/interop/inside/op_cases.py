@@ -609,7 +609,9 @@ CASES |= {
 SPECIAL = np.array([-6.3, -2.5, -0.4, 1e-3, 0.5, 1, 1.46, 2, 3.7, 8], "float32")
 RUNS = ints([[1, 1, 2], [1, 1, 2], [2, 3, 3]])
 
-SHAPES_AND_BOUNDS = np.float32(np.meshgrid([0.01, 0.5, 1, 3, 25], [0, 1e-9, 0.3, 1, 2.9, 20, 31]))
+SHAPES_AND_BOUNDS = np.float32(
+    np.meshgrid([0, 0.01, 0.5, 1, 3, 25], [0, 1e-9, 0.3, 1, 2.9, 20, 31])
+)
 CASES |= {
     # Special functions.
     "erfinv": (lambda x: paddle.erfinv(x), np.array([-0.9999, -0.5, 0, 0.01, 0.99, 0.998], "f4")),
