@@ -39,10 +39,16 @@ void CheckCalls(Graph& graph, const CustomOps& custom_ops, Findings& findings) {
       if (kind == Departure::kMissingOperand)
         add(true, "missing-operand", ": " + why, kExportAgain);
       if (kind == Departure::kAttributeType) add(true, "attribute-type", ": " + why, kExportAgain);
+      if (kind == Departure::kFused)
+        add(false, "hidden-fusion", ": " + why, "export the model without oneDNN's passes");
       if (kind == Departure::kUnknownWord)
         add(false, "attribute-word", ": " + why,
             "Paddle stops on another word, or takes it for the default");
     }
+    if (node->def->name == "fused_conv2d" && node->op->Type() != node->def->name)
+      add(false, "hidden-fusion",
+          ": oneDNN has fused more into it, and Paddle 2.6 and 3 leave out its bias",
+          "converting for a target takes it apart");
     if (node->mismatch.empty()) continue;
     const bool is_sure = for_inference && IsSure(*node);
     add(is_sure, "shape-mismatch", " " + DescribeMismatch(*node),

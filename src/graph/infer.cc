@@ -172,7 +172,10 @@ class Inferrer {
   }
 
   bool RunRule(Node& node) {
-    ops::Call call = CallOf(node);
+    Departures departures;
+    ops::Call call = CallOf(node, &departures);
+    node.lacks_rule = std::ranges::count(departures, Departure::kFused, &Departure::kind) > 0;
+    if (node.lacks_rule) return false;
     if (IsStandIn(call) || (options_.doubts_ranks && ops::MarksUndefined(call)))
       return stand_ins_.insert(call.outputs[0][0]), false;
     for (const ops::Operand* output : call.outputs[0]) {

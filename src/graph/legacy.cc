@@ -88,8 +88,9 @@ void SetRunTime(OpDesc& op, const Param& param, Arg arg, ops::Emit& emit) {
 }
 
 bool UsesOneDnn(const OpDesc& op) {
-  const proto::OpDesc::Attr* flag = op.FindAttr("use_mkldnn");
-  return flag && flag->b();
+  return std::ranges::any_of(op.Proto()->attrs(), [](const proto::OpDesc::Attr& attr) {
+    return attr.b() && (attr.name() == "use_mkldnn" || attr.name() == "use_onednn");
+  });
 }
 
 // Before Paddle 2.5, oneDNN's passes fused an op's neighbours into it and left its type as it was.
@@ -139,7 +140,7 @@ void ReadLegacy(const Node& node, ops::Call& call, Departures& departures) {
     call.outputs[i] = InSlot(node.results, def.results[i].name);
   if (const proto::OpDesc::Attr* fusion = FusionBeyond(def, *node.op))
     departures.push_back(
-        {Departure::kNotCovered, Cat("oneDNN has fused more into it, by ", Quote(fusion->name()))});
+        {Departure::kFused, Cat("oneDNN has fused more into it, by ", Quote(fusion->name()))});
   for (const Use& use : covered == node.operands.size() ? absl::Span<const Use>() : node.operands) {
     const auto covers = [&](const Param& param) {
       return use.slot == param.name || use.slot == param.tensor_slot || use.slot == param.list_slot;

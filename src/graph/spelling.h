@@ -14,6 +14,7 @@ struct Departure {
     kAttributeType,
     kUnknownWord,
     kNotCovered,  // It may be sound, but the Call does not say all that it does.
+    kFused,       // Nor even the shape of its result.
   };
 
   Kind kind;

@@ -7,7 +7,7 @@ import pytest
 
 import pdesc
 from interop.corpus_models import as_onednn_means_it
-from interop.runtimes import ONNXRUNTIME, PADDLE2, assert_agree
+from interop.runtimes import ONNXRUNTIME, PADDLE2, PADDLE3, assert_agree
 from pdesc._verify.compare import worst_error
 from sweep import cases, judge
 
@@ -20,11 +20,11 @@ ACTIVATIONS = {
     **dict.fromkeys(["", "relu", "gelu", "gelu_erf", "gelu_tanh", "mish"], (0, 0)),
     **dict.fromkeys(["sigmoid", "tanh", "abs"], (0, 0)),
     **{"leaky_relu": (0.1, 0), "relu6": (0, 6), "clip": (-1, 2), "swish": (1.5, 0)},
-    **{"hard_sigmoid": (0.2, 0.5), "hard_swish": (1 / 6, 0.5)},
+    **{"hard_sigmoid": (0.2, 0.5), "hard_swish": (0.2, 0.4)},
 }
 
 
-def fused(inputs=("Bias",), kind="conv2d", **attributes):
+def fused(inputs=("Bias",), kind="conv2d", flag="use_mkldnn", **attributes):
     """A factor follows the op, which nothing may move ahead of its activation."""
     b, random = pdesc.Builder(), np.random.default_rng(1)
     x = b.op("tanh", b.input("x", [-1, 4, 5, 6])) * 4
@@ -36,7 +36,7 @@ def fused(inputs=("Bias",), kind="conv2d", **attributes):
         [op] = (one for one in program.block() if y.name in one.output_names)
         for slot in inputs:
             op.inputs[slot] = ["bias"] if slot == "Bias" else op.inputs["Input"]
-        for name, value in (attributes | {"use_mkldnn": True}).items():
+        for name, value in (attributes | {flag: True}).items():
             op.attrs[name] = value
     return model.save("fused/model.pdmodel", overwrite=True).written[0]
 
@@ -75,10 +75,49 @@ def test_an_activation_without_a_bias_is_not_lost():
     assert_agree(PADDLE2.run("simple.pdmodel", FEED), wanted, 1e-5)
 
 
-@pytest.mark.parametrize(("name", "alpha", "beta"), [("relu6", 6, 0), ("hard_swish", 0, 0)])
-def test_the_numbers_of_an_older_pass(name, alpha, beta):
-    wanted = truth(activated(name, *ACTIVATIONS[name]))
-    assert_right_in(["onnx"], activated(name, alpha, beta), wanted)
+@pytest.mark.parametrize(
+    ("name", "older", "newer"), [("relu6", (6, 0), (0, 6)), ("hard_swish", (0, 0), (1 / 6, 0.5))]
+)
+def test_the_numbers_of_an_older_pass(name, older, newer):
+    wanted = truth(activated(name, *newer))
+    assert_right_in(["onnx"], activated(name, *older), wanted)
+
+
+def test_the_newer_name_of_the_flag():
+    path = fused([], flag="use_onednn", fuse_activation="relu")
+    wanted = PADDLE3.run(path, FEED)
+    assert wanted[0][0].max() == 0
+    assert_right_in(["onnx"], path, wanted)
+
+
+def test_a_batch_goes_through_a_residual():
+    path = fused(["Bias", "ResidualData"], fuse_residual_connection=True)
+    wanted = truth(path)
+    pdesc.load(path).reshape({"x": [1, 4, 5, 6]}).reshape(batch=2).save("two.pdmodel")
+    assert_right_in(["onnx"], Path("two.pdmodel").resolve(), wanted)
+
+
+@pytest.mark.parametrize(
+    ("inputs", "strides", "why"),
+    [([], [1, 1], "no ResidualData"), (["ResidualData"], [6, 6], "another shape")],
+)
+def test_a_residual_must_fit(inputs, strides, why):
+    model = pdesc.load(fused(inputs, fuse_residual_connection=True, strides=strides))
+    assert any(why in f.message for f in model.check() if f.severity == "error")
+    with pytest.raises(pdesc.Error, match=why):
+        model.save("m.onnx")
+
+
+def test_no_shape_is_worked_out_past_a_fusion():
+    b = pdesc.Builder()
+    x = b.input("x", [1, 4, 5, 6])
+    model = b.finish(b.op("shape", b.op("matmul_v2", x, x, trans_y=True)))
+    assert "shape" not in [op.type for op in model.simplify().ops]
+    with model.edit() as program:
+        [op] = (one for one in program.block() if one.type == "matmul_v2")
+        op.attrs["use_mkldnn"], op.attrs["fused_transpose_Out"] = True, [0, 2, 1, 3]
+    assert "shape" in [op.type for op in model.simplify().ops]
+    assert [f.code for f in model.check()] == ["hidden-fusion"]
 
 
 def test_paddle_really_leaves_out_the_bias_under_the_older_name():
@@ -87,6 +126,7 @@ def test_paddle_really_leaves_out_the_bias_under_the_older_name():
     for model, is_found in ((path, True), (as_onednn_means_it(path, Path()), False)):
         found = pdesc.load(model).check("paddle-2.6")
         assert any("older oneDNN pass" in f.message for f in found) == is_found
+        assert ("hidden-fusion" in [f.code for f in pdesc.load(model).check()]) == is_found
 
 
 def test_verify_says_that_it_is_paddle_which_is_wrong():

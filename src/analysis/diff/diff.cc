@@ -258,7 +258,7 @@ class Differ {
       const bool off =
           std::set{values.first, values.second} == std::set<std::string>{"absent", "false"};
       if (values.first == values.second ||
-          (off && (name == "with_quant_attr" || name == "use_mkldnn")))
+          (off && (name == "with_quant_attr" || name == "use_mkldnn" || name == "use_onednn")))
         continue;
       const std::string change = Cat(Printable(name), " ", Printable(values.first.substr(0, 200)),
                                      " -> ", Printable(values.second.substr(0, 200)));

@@ -21,21 +21,40 @@ Term Activated(const Defining& d, const Term& x) {
   if (name == "relu6" || name == "clip") return clipped(x, alpha, beta);
   if (name == "swish") return x * (x * alpha).Apply("sigmoid");
   if (name == "hard_sigmoid") return clipped(x * alpha + beta, 0, 1);
+  // Before Paddle 2.6, it had neither number.
+  if (name == "hard_swish" && (alpha != 0 || beta != 0)) return x * clipped(x * alpha + beta, 0, 1);
   if (name.starts_with("gelu")) return x.Apply("gelu", {{"approximate", name == "gelu_tanh"}});
   return x.Apply(name);
 }
 
+Call PlainPartOf(const Call& c) {
+  Call plain("conv2d", {});
+  for (const Param& param : plain.def().params) plain[param.name] = c[param.name];
+  return plain;
+}
+
+void InferFused(Call& c) {
+  Call plain = PlainPartOf(c);
+  plain.Infer();
+  Dims dims = plain.facts[0][0].dims.value();
+  const bool adds = c.Flag("fuse_residual_connection");
+  Require(!adds || c.Has("ResidualData"), "it has no ResidualData to add");
+  for (size_t i = 0; adds && i < dims.size(); ++i)
+    dims[i] = Agree(dims[i], c.In("ResidualData", dims.size())[i],
+                    "its ResidualData has another shape than its result");
+  c.cost = plain.cost;
+  c.Out(dims);
+}
+
 Term Unfused(Defining& d) {
+  d.Infer();
   if (d.Text("mkldnn_data_type") != "float32")
     Refuse("oneDNN computes it in ", Printable(d.Text("mkldnn_data_type")));
   if (d.Text("data_format") == "NHWC") Refuse("oneDNN has fused it, and its channels are last");
   if (const std::string why = d.def().Find("fuse_activation")->WhyNot(d.Text("fuse_activation"));
       !why.empty())
     Refuse(why);
-  Args args;
-  for (const Param& param : FindOp("conv2d")->params)
-    args.emplace_back(param.name, std::as_const(d)[param.name]);
-  Term x = d.Op("conv2d", args);
+  Term x(d.emit().Add(PlainPartOf(d)), d.emit());
   if (d.Has("Bias")) x = x + d("Bias").Flat().Along(1, 4);
   if (d.Flag("fuse_residual_connection")) x = x + d("ResidualData");
   return Activated(d, x);
@@ -56,6 +75,7 @@ std::vector<OpDef> OneDnnOps() {
                                Flag("fuse_residual_connection", false),
                                Text("mkldnn_data_type", "float32")};
   def.pir.clear();
+  def.infer = InferFused;
   def.onnx = {};
   return {ForPir(Newer(WithDefinition(std::move(def), Unfused)), Define)};
 }

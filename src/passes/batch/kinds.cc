@@ -92,8 +92,9 @@ Ints AxesUsedBy(const ops::Call& c) {
 }
 
 bool GoesWithTheFirst(const ops::Param& operand) {
-  static constexpr auto kNames = std::to_array<std::string_view>(
-      {"X", "Input", "BBoxes", "Scores", "Offset", "Mask", "Grid", "ImgSize", "Index", "Indices"});
+  static constexpr auto kNames =
+      std::to_array<std::string_view>({"X", "Input", "BBoxes", "Scores", "Offset", "Mask", "Grid",
+                                       "ImgSize", "Index", "Indices", "ResidualData"});
   return std::ranges::count(kNames, operand.name) > 0;
 }
 
