@@ -27,7 +27,7 @@ Signature SignatureOf(const ProgramDesc& program) {
 
 Summary Summarize(const ProgramDesc& program) {
   Summary summary{.signature = SignatureOf(program)};
-  summary.ops = CountOps(program);
+  summary.ops = static_cast<int64_t>(CountOps(program));
   for (const BlockDesc& block : program.Blocks()) {
     for (const VarDesc& var : block.Vars()) {
       ++summary.variables;
