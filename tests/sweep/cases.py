@@ -39,7 +39,7 @@ NOT_DRAWN |= {"fused_softmax_mask_upper_triangle", "margin_cross_entropy"}
 NOT_DRAWN |= {"flash_attn_qkvpacked", "flash_attn_unpadded", "flash_attn_varlen_qkvpacked"}
 NOT_DRAWN |= {"flashmask_attention", "sparse_attention", "decode_jpeg"}
 NOT_DRAWN |= {"read_file"}  # It needs a file.
-NOT_DRAWN |= {"fused_conv2d"}  # It is read, and never written.
+NOT_DRAWN |= {"fused_conv2d"}  # It needs oneDNN's attributes, and has tests of its own.
 MUCH_USED = {"scale", "dropout", "leaky_relu", "hard_sigmoid", "sum", "one_hot_v2", "brelu"}
 MUCH_USED |= {"conv2d_transpose", "depthwise_conv2d_transpose"}
 # With noise of full strength, changing its last bit moves Paddle's own outputs by up to 5e-3. So

@@ -77,7 +77,10 @@ std::vector<OpDef> OneDnnOps() {
   def.pir.clear();
   def.infer = InferFused;
   def.onnx = {};
-  return {ForPir(Newer(WithDefinition(std::move(def), Unfused)), Define)};
+  // One that was read may owe its meaning to attributes that are not its params.
+  def.finish = [](Call& c, Emit&) { c.needs_definition = c.source != nullptr; };
+  def.is_hidden = true;
+  return {ForPir(WithDefinition(std::move(def), Unfused), Define)};
 }
 
 }  // namespace pdesc::ops
