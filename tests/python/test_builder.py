@@ -221,3 +221,12 @@ def test_the_backward_guard_on_a_published_training_program():
         capture.add([op for op in model.ops if op.type == "relu"][:2])
     drawing = Path("dump/backward.dot").read_text()
     assert drawing.count("_grad") == drawing.count('label="relu_grad"') == 2
+
+
+def test_a_recurrent_layer_takes_its_input_size_from_its_input():
+    b = pdesc.Builder()
+    x, state = b.input("x", [5, 1, 2]), b.input("state", [1, 1, 3])
+    weights = [b.input(f"w{i}", shape) for i, shape in enumerate([[3, 2], [3, 3], [3], [3]])]
+    model = b.finish(b.op("rnn", x, PreState=[state], WeightList=weights, hidden_size=3))
+    assert [op.attrs["input_size"] for op in model.ops if op.type == "rnn"] == [2]
+    assert model.check().ok

@@ -6,6 +6,12 @@
 namespace pdesc::ops {
 namespace {
 
+void FinishRnn(Call& c, Emit& emit) {
+  emit.CastAll(c["SequenceLength"], VarType::INT32);
+  if (!c.Has("input_size") && c.In("Input", 3)[2].fixed())
+    c["input_size"] = c.In("Input")[2].declared();
+}
+
 void InferRnn(Call& c) {
   const Dims& x = c.In("Input", 3);
   if (c.Has("input_size")) Agree(x[2], c.Int("input_size"), "the input size does not match");
@@ -198,7 +204,7 @@ std::vector<OpDef> SequenceOps() {
                    {"Reserve", Result::kScratch, VarType::UINT8}},
        .pir = {{"rnn", {"Input", "PreState", "WeightList", "SequenceLength", "DropoutStateIn"}}},
        .infer = InferRnn,
-       .finish = [](Call& c, Emit& emit) { emit.CastAll(c["SequenceLength"], VarType::INT32); },
+       .finish = FinishRnn,
        .onnx = RnnToOnnx,
        .for_pir = RnnForPir},
       {.name = "lstm",
