@@ -98,7 +98,12 @@ const ops::Operand* AsConstant(const Frozen& frozen, Editor& editor,
 }
 
 // Paddle 3 folds such an op as it loads, and fails on a result that the kernel leaves empty.
-void WarnOfConstantNorms(const ProgramDesc& program, Report* report) {
+bool FailsOnConstants(const ops::OpDef& def) {
+  return (def.leaves_weights && !def.pir.empty()) || def.name == "norm" ||
+         def.name == "unique_consecutive";
+}
+
+void WarnOfConstantOps(const ProgramDesc& program, Report* report) {
   const Graph graph(program);
   absl::flat_hash_set<const Node*> varying;
   for (const Node* node : graph.nodes()) {
@@ -108,8 +113,7 @@ void WarnOfConstantNorms(const ProgramDesc& program, Report* report) {
     };
     if (node->role == Role::kInput || std::ranges::any_of(node->operands, varies)) {
       varying.insert(node);
-    } else if (node->def && (node->def->name == "norm" || node->def->Find("Variance") ||
-                             node->def->Find("ZeroPoint"))) {
+    } else if (node->def && FailsOnConstants(*node->def)) {
       return Warn(report,
                   Cat(Quote(node->op->Type()),
                       " is left with only constants, and Paddle 3's predictor fails on that"));
@@ -173,7 +177,7 @@ absl::StatusOr<Model> Freeze(const Model& model, const Weights& values, Report* 
       ModelAccess::Derive(model, std::move(editor.program()),
                           weights ? absl::StatusOr<Weights>(*weights) : model.weights()));
   ASSIGN_OR_RETURN(const Model simple, Simplify(constant, &steps));
-  WarnOfConstantNorms(simple.program(), &steps);
+  WarnOfConstantOps(simple.program(), &steps);
   AddTo(report, std::move(steps));
   return WithSideFilesUpdated(model, simple, {}, report);
 } catch (const Unreadable& failure) {

@@ -51,7 +51,7 @@ def test_simplified_with_any_of_its_inputs_frozen(shard):
             left = dict(list(feed.items())[:kept]) or {"unread": np.zeros(1)}
             why = failure(frozen, case, [left], case.wanted[:1])
             is_warned = any(
-                re.search("(norm|quantize_linear).*Paddle 3", text)
+                re.search("(norm|quantize_linear|hsigmoid_loss|unique_consecutive).*Paddle 3", text)
                 for text in frozen.report.warnings
             )
             if why and not (is_warned and why.startswith("Paddle 3")):
