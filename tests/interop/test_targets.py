@@ -184,7 +184,7 @@ def test_batch_statistics_of_one_element(target, batch):
     y = b.op("batch_norm", b.input("x", [batch, 3]), *weights, trainable_statistics=True)
     b.finish(y).save("m.json")
     feeds = [{"x": x[:1]}, {"x": x[:batch] if batch > 0 else x}]
-    case = cases.Case("", Path("m.json"), feeds, None, PADDLE3.run("m.json", *feeds))
+    case = cases.Case("", Path("m.json").resolve(), feeds, None, PADDLE3.run("m.json", *feeds))
     assert case.wanted[0][0].tolist() == [[1, 2, 3]]
     trial = judge.trial_of("", case, target, Path.cwd())
     assert trial.outcome.endswith("right"), trial.failure
