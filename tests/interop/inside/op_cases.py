@@ -799,12 +799,12 @@ for op in ("logical_and", "logical_or", "logical_xor"):
 
 
 ODDS = np.tile(np.array([1, 0, 3], "float32"), (20000, 1))
-# Paddle cannot say what these should give.
 # Only Paddle runs these, and the second only on a GPU.
 FILE_CASES = {
     "read_file": (lambda x: V.read_file("picture.jpg").astype("float32") + x, np.float32([0])),
     "decode_jpeg": (lambda x: V.decode_jpeg(x, "rgb"), np.uint8([255, 216])),
 }
+# Paddle cannot say what these should give.
 RANDOM_CASES = {
     "gaussian": (lambda x: paddle.normal(3.0, 2.0, paddle.shape(x)), Dynamic(real(100, 200))),
     "uniform": (lambda x: paddle.uniform(paddle.shape(x), min=2, max=5), Dynamic(real(100, 200))),
