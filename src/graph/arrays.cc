@@ -26,7 +26,8 @@ Job JobOf(const Node& node) {
   if (node.def) {
     const Value* array = node.def->name == "slice" ? ArrayReadBy(node) : nullptr;
     const Value* result = FindIn(node.results, "Out", "0");
-    return array && IsArray(*array) && result && !IsArray(*result) ? Job::kRead : Job::kNone;
+    if (!array || !IsArray(*array) || !result) return Job::kNone;
+    return IsArray(*result) ? Job::kSlice : Job::kRead;
   }
   constexpr auto kJobs =
       std::to_array<std::pair<std::string_view, Job>>({{"create_array", Job::kCreate},
@@ -35,7 +36,9 @@ Job JobOf(const Node& node) {
                                                        {"array_read", Job::kRead},
                                                        {"read_from_array", Job::kRead},
                                                        {"slice_array_dense", Job::kRead},
-                                                       {"array_length", Job::kLength},
+                                                       {"slice_array", Job::kSlice},
+{"array_pop", Job::kPop},
+{"array_length", Job::kLength},
                                                        {"lod_array_length", Job::kLength},
                                                        {"array_to_tensor", Job::kJoin},
                                                        {"tensor_array_to_tensor", Job::kJoin}});
@@ -43,6 +46,11 @@ Job JobOf(const Node& node) {
     if (ShortType(*node.op) == type) return job;
   }
   return Job::kNone;
+}
+
+// A pop gives the array first, and then the element.
+const Value* ResultOfJob(const Node& node, Job job) {
+  return FindIn(node.results, "Out", job == Job::kPop ? "1" : "0");
 }
 
 int64_t IntegerIn(const Node& node, std::string_view attribute) {
@@ -60,8 +68,9 @@ ArrayUse ArrayUse::Of(const Node& node) {
     if (!value) ops::Refuse("it lacks an operand or its result");
     return value;
   };
-  use.result = given(FindIn(node.results, "Out", "0"));
-  use.is_slice = node.def || ShortType(*node.op) == "slice_array_dense";
+  use.result = given(ResultOfJob(node, use.job));
+  use.may_count_from_the_end =
+      node.def || use.job == kPop || ShortType(*node.op).starts_with("slice");
   use.axis = IntegerIn(node, "axis");
   use.stacks = IntegerIn(node, "use_stack") != 0;
   if (use.job == kWrite) {
@@ -73,9 +82,16 @@ ArrayUse ArrayUse::Of(const Node& node) {
   } else if (use.job != kCreate) {
     use.array = given(ArrayReadBy(node));
   }
-  if (use.job == kRead)
-    use.index =
-        node.def ? CallOf(node)["starts"] : ops::Arg(given(FindIn(node.operands, "I", "1")));
+  const auto bound = [&](std::string_view name, std::string_view position) {
+    return node.def ? CallOf(node)[name] : ops::Arg(given(FindIn(node.operands, "I", position)));
+  };
+  if (use.job == kRead || use.job == kSlice) use.index = bound("starts", "1");
+  if (use.job == kSlice) use.end = bound("ends", "2");
+  if (use.job == kPop) {
+    if (!use.result->is_read) ops::Refuse("its element is not read, so Paddle may skip it");
+    use.rest = given(FindIn(node.results, "Out", "0"));
+    use.index = IntegerIn(node, "index");
+  }
   return use;
 }
 
@@ -85,7 +101,7 @@ const ops::Operand* IndexIn(const ArrayUse& use, absl::FunctionRef<const ops::Op
   const ops::Operand* index =
       use.index.is_run_time() ? emit.Reshape(emit.Cast(use.index.tensors[0], VarType::INT64), {1})
                               : emit.Filled(use.index.numbers[0], VarType::INT64);
-  if (!use.is_slice || ops::ElementsOf(index)[0].whole().IsAtLeast(0)) return index;
+  if (!use.may_count_from_the_end || ops::ElementsOf(index)[0].whole().IsAtLeast(0)) return index;
   return emit.Binary("elementwise_mod", index, length());
 }
 
@@ -110,7 +126,8 @@ TensorArrays::TensorArrays(const Graph& graph) {
     if (!maker || !maker->regions.empty()) continue;
     Writes& writes = writes_[Root(&value)];
     if (JobOf(*maker) == Job::kWrite) writes.nodes.push_back(maker);
-    writes.are_all &= JobOf(*maker) != Job::kNone || (maker->def && maker->def->name == "assign");
+    writes.are_all &= JobOf(*maker) != Job::kNone || maker->HasType("assign") ||
+ maker->HasType("select_input");
   }
 }
 
@@ -144,12 +161,12 @@ const Value* TensorArrays::Root(const Value* array) {
 
 bool TensorArrays::InferRead(const Node& node) {
   const Job job = parents_.empty() ? Job::kNone : JobOf(node);
-  if (job != Job::kRead && job != Job::kJoin) return false;
+  if (job != Job::kRead && job != Job::kJoin && job != Job::kPop) return false;
   const Value* written = FirstWritten(ArrayReadBy(node));
   for (const Use& use : node.results) {
     if (!use.value) continue;
     use.value->fact = {};
-    if (!written || !written->fact.dims || use.value != FindIn(node.results, "Out", "0")) continue;
+    if (!written || !written->fact.dims || use.value != ResultOfJob(node, job)) continue;
     Ints sizes = CommonSizes(ArrayReadBy(node), node, written->fact.dims->size());
     if (job == Job::kJoin) {
       const bool stacks = IntegerIn(node, "use_stack") != 0;

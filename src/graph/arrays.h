@@ -13,17 +13,21 @@ bool UsesAnArray(const Node& node);
 
 // What an op does with an array, in either dialect.
 struct ArrayUse {
-  enum Job { kNone, kCreate, kWrite, kRead, kLength, kJoin };
+  enum Job { kNone, kCreate, kWrite, kRead, kLength, kJoin, kPop, kSlice };
 
   // Declines if an op that has a job lacks an operand or its result.
   static ArrayUse Of(const Node& node);
 
+  bool Shortens() const { return job == kPop || job == kSlice; }
+
   Job job = kNone;
   const Value* array = nullptr;  // As it was before. Null for kCreate.
   const Value* result = nullptr;
+  const Value* rest = nullptr;     // What kPop leaves of the array.
   const Value* element = nullptr;  // That is written.
-  ops::Arg index = {};             // Only a slice's may count from the end.
-  bool is_slice = false;
+  ops::Arg index = {};
+  ops::Arg end = {};  // Of kSlice.
+  bool may_count_from_the_end = false;
   int64_t axis = 0;  // These two are for kJoin.
   bool stacks = false;
 };

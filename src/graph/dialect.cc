@@ -33,8 +33,9 @@ std::string_view TypeOutOfPlace(const OpDesc& op) {
 }
 
 const VarDesc* OverwrittenBy(const OpDesc& op) {
-  // batch_norm_ overwrites only its statistics, and those only in training.
-  if (TypeOutOfPlace(op).size() == op.Type().size() || op.Type() == "pd_op.batch_norm_")
+  // The name tells but for two. batch_norm_ overwrites only its statistics, and only in training.
+  if (TypeOutOfPlace(op).size() == op.Type().size() ? op.Type() != "pd_op.array_pop"
+                                                    : op.Type() == "pd_op.batch_norm_")
     return nullptr;
   const NameList& operand = InputsOf(op, op.Type() == "pd_op.assign_out_" ? "1" : "0");
   return operand.empty() || !op.Block() ? nullptr : op.Block()->FindVarRecursive(operand[0]);

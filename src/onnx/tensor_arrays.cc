@@ -1,9 +1,12 @@
 #include "onnx/tensor_arrays.h"
 
+#include "ops/term.h"
+
 namespace pdesc::onnx {
 namespace {
 
 using ops::Operand;
+using ops::Term;
 using proto::VarType;
 
 const Operand* LengthOf(const Operand* array, Builder& o) {
@@ -25,6 +28,25 @@ const Operand* Written(const Operand* array, const Operand* x, const Operand* in
   return o.OnSequence("SequenceInsert", {others, x, index}, type, true);
 }
 
+// As Python's, but that -1 to 0 is the last element.
+const Operand* Sliced(const Operand* array, const ArrayUse& use, Builder& o) {
+  const DataType type = array->fact.type;
+  const Term length(o.WithRank(LengthOf(array, o), 1), o);
+  const auto from_front = [&](const Term& at) { return Max(Choose(at < 0, at + length, at), 0); };
+  const Term start(o.ItemOf(use.index, 0), o);
+  const Term first = from_front(start);
+  Term end = Min(from_front({o.ItemOf(use.end, 0), o}), length);
+  end = Choose(Same(start, start.Beside(-1)) & (end < 1), length, end);
+  const auto turn = [&](const ops::Operands& now) {
+    const Operand* element = o.OnSequence("SequenceAt", {array, o.WithRank(now[0], 0)}, type, false);
+    const Term next = Term(now[0], o) + 1;
+    return ops::Operands{(next < end).get(), next.get(),
+                         o.OnSequence("SequenceInsert", {now[1], element}, type, true)};
+  };
+  return o.While((first < end).get(), {first.get(), EmptySequence(type, o)},
+                 {{VarType::INT64, Dims{1}}, {type}}, turn)[1];
+}
+
 }  // namespace
 
 const Operand* EmptySequence(DataType type, Builder& o) {
@@ -36,10 +58,12 @@ void TranslateArrayUse(const ArrayUse& use, absl::FunctionRef<const Operand*(con
   const DataType type = use.result->fact.type;
   if (use.job == ArrayUse::kCreate) return o.Give(use.result, EmptySequence(type, o));
   const Operand* array = ready(use.array);
-  for (const Operand* tensor : use.index.tensors) ready(static_cast<const Value*>(tensor));
+  for (const ops::Arg* bound : {&use.index, &use.end}) {
+    for (const Operand* tensor : bound->tensors) ready(static_cast<const Value*>(tensor));
+  }
   const auto index = [&] {
     return o.WithRank(
-        use.is_slice ? o.ItemOf(use.index, 0) : o.Cast(use.index.tensors[0], VarType::INT64), 0);
+        use.may_count_from_the_end ? o.ItemOf(use.index, 0) : o.Cast(use.index.tensors[0], VarType::INT64), 0);
   };
   const Operand* value = nullptr;
   if (use.job == ArrayUse::kWrite) {
@@ -49,9 +73,12 @@ void TranslateArrayUse(const ArrayUse& use, absl::FunctionRef<const Operand*(con
   } else if (use.job == ArrayUse::kJoin) {
     value = o.OnSequence("ConcatFromSequence", {array}, array->fact.type, false,
                          {{"axis", use.axis}, {"new_axis", use.stacks}});
+  } else if (use.job == ArrayUse::kSlice) {
+    value = Sliced(array, use, o);
   } else {
     value = o.OnSequence("SequenceAt", {array, index()}, array->fact.type, false);
   }
+  if (use.rest) o.Give(use.rest, o.OnSequence("SequenceErase", {array, index()}, array->fact.type, true));
   o.Give(use.result, value);
 }
 

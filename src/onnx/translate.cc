@@ -177,7 +177,11 @@ class Translator final : RegionReplay {
     for (size_t i = 0; i < own.args.size(); ++i) {
       if (own.args[i].is_constant || node.def->params[i].Is(ops::Param::kPirOnly))
         own.args[i].tensors.clear();
-      for (const Operand* tensor : own.args[i].tensors) Ready(static_cast<const Value*>(tensor));
+      for (const Operand*& tensor : own.args[i].tensors) {
+        const Value& value = *static_cast<const Value*>(tensor);
+        // A legacy array is empty until it is written.
+        tensor = IsArray(value) ? Held(&value, value) : Ready(&value);
+      }
     }
     ForgetUnreadResults(own);
     const Operand* result = own.outputs[0][0];

@@ -25,7 +25,7 @@ from helpers import (
     snippets,
 )
 from interop import corpus_models, models
-from interop.inside.flows import FLOWS
+from interop.inside.flows import FLOWS, SHORTENING
 from interop.inside.op_cases import feed_of
 from interop.runtimes import ONNXRUNTIME, PADDLE2, PADDLE3, RAPIDOCR, assert_agree, published_ocr
 from interop.test_sweep import sound_trials
@@ -90,7 +90,7 @@ def test_a_zoo_model(name):
 
 
 @pytest.mark.parametrize("version", "23")
-@pytest.mark.parametrize("name", FLOWS)
+@pytest.mark.parametrize("name", FLOWS + SHORTENING)
 def test_control_flow(name, version):
     assert outcome(f"flow/{name}/{version}") == "right"
 
@@ -100,6 +100,12 @@ def test_control_flow(name, version):
 )
 def test_a_value_that_changes_in_a_loop_is_refused(name, cause):
     assert cause in refused("convert", models.flow(name, PADDLE3), "-o", "m.onnx")
+
+
+def test_a_pop_whose_element_is_not_read_is_refused():
+    """Paddle 3's predictor skips it, against the meaning of the program."""
+    source = models.flow("dropping_the_last", PADDLE3)
+    assert "its element is not read" in refused("convert", source, "-o", "m.onnx")
 
 
 @needs_corpus

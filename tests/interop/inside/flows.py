@@ -115,6 +115,42 @@ def appending_in_a_branch(layer, x, n):
     return paddle.concat(steps)
 
 
+def _steps(layer, x, n):
+    """A list of n + 3, whose length only the run gives."""
+    steps = [x, -x, 2 * x]
+    for _ in range(n):
+        x = layer(x)
+        steps.append(x)
+    return steps
+
+
+def popping(layer, x, n):
+    steps = _steps(layer, x, n)
+    last = steps.pop()
+    first = steps.pop(0)
+    return last, first, paddle.concat(steps)
+
+
+def popping_in_a_loop(layer, x, n):
+    steps = _steps(layer, x, n)
+    for _ in range(n):
+        x = x * 0.5 + steps.pop(-2).sum()
+    return x, paddle.concat(steps)
+
+
+def dropping_the_last(layer, x, n):
+    steps = _steps(layer, x, n)
+    if n > 2:
+        steps.pop()
+    return paddle.concat(steps)
+
+
+def slicing_a_list(layer, x, n):
+    steps = _steps(layer, x, n)
+    inner, tail = steps[1:-1], steps[-2:]
+    return paddle.concat(inner), tail[0], paddle.concat(steps[:5]), paddle.concat(steps)
+
+
 def changing_its_type(_, x, n):
     total = 0
     for _ in range(n):
@@ -129,15 +165,15 @@ def changing_its_rank(_, x, n):
     return total.sum()
 
 
-# Paddle runs these, and ONNX has no one graph for them.
-UNSTEADY = {flow.__name__: flow for flow in (changing_its_type, changing_its_rank)}
-FLOWS = {
-    flow.__name__: flow
+# Of the conversions, only the one to ONNX has rules for these.
+SHORTENING = [flow.__name__ for flow in (popping, popping_in_a_loop, slicing_a_list)]
+FLOWS = [
+    flow.__name__
     for flow in (
         *(counted, nested, ranged, branching, branch_in_loop, growing, assigning),
         *(listed, appending, last_of_a_list, appending_in_a_branch, asserting),
     )
-}
+]
 
 
 def export(name, prefix):
@@ -145,7 +181,7 @@ def export(name, prefix):
         def __init__(self):
             super().__init__()
             self.layer = paddle.nn.Linear(4, 4)
-            self.flow = (FLOWS | UNSTEADY)[name]
+            self.flow = globals()[name]
 
         def forward(self, x, n):
             return self.flow(self.layer, x, n)
