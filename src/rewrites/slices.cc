@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "graph/arrays.h"
 #include "ops/families/reversing.h"
 #include "ops/families/versions.h"
 #include "rewrites/rewrites.h"
@@ -253,6 +254,12 @@ Group Slices() {
                    return std::ranges::any_of(c.Integers("axes"), [&](int64_t axis) {
                      return !dims[ops::Axis(axis, dims.size())].fixed();
                    });
+                 }},
+                {"takes-part-of-an-array",
+                 {"slice"},
+                 [](const Node& node, const Call&) {
+                   const ArrayUse use = ArrayUse::Of(node);
+                   return use.job == ArrayUse::kSlice || use.job == ArrayUse::kRead;
                  }},
                 {"has-last-index",
                  {"slice"},

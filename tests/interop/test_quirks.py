@@ -18,6 +18,7 @@ from interop.runtimes import (
 )
 from pdesc import Builder, RunError
 from pdesc._verify.compare import worst_error
+from sweep import cases
 
 QUIRKS = json.loads((ROOT / "data/quirks.json").read_text())
 IMAGE = np.random.default_rng(0).normal(size=(2, 2, 4, 4)).astype("float32")
@@ -224,6 +225,14 @@ def test_openvino_runs_a_layer_in_a_branch():
     pdesc("convert", "m.pdmodel", "--target", "openvino", "-o", "out/")
     assert findings("out", "--target", "openvino", severity="error") == []
     assert_agree(OPENVINO.run("out/m.pdmodel", *feeds), PADDLE2.run("m.pdmodel", *feeds), 1e-6)
+
+
+@pytest.mark.parametrize("name", ["last_of_a_list", "slicing_a_list"])
+def test_a_slice_of_a_tensor_array(name):
+    case = cases.case(f"flow/{name}/2", None)
+    feed = case.feeds[1]
+    assert outcome(OPENVINO, case.path, feed, PADDLE2.run(case.path, feed)) == "wrong"
+    assert says(findings(case.path, "--target", "openvino", severity="error"), "array-slice")
 
 
 def test_a_mask_that_selects_nothing():
