@@ -127,7 +127,9 @@ def onnx(_: Sequence[pdesc.Model], options: argparse.Namespace) -> Iterator[Row]
         if model.program.is_pir:
             lines["p2o"] = [exporter("p2o"), path, path.with_suffix(".pdiparams"), out]
         for peer, line in lines.items():
-            ours, theirs = measure([PDESC, "convert", path, "-o", out], line, rounds=options.rounds)
+            # Short runs vary more, with whether the system has fresh memory at hand.
+            rounds = options.rounds * (7 if peer == "p2o" else 1)
+            ours, theirs = measure([PDESC, "convert", path, "-o", out], line, rounds=rounds)
             yield [
                 path.parent.name,
                 *map(number, (ours.milliseconds, ours.mebibytes)),
