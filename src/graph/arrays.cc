@@ -37,8 +37,8 @@ Job JobOf(const Node& node) {
                                                        {"read_from_array", Job::kRead},
                                                        {"slice_array_dense", Job::kRead},
                                                        {"slice_array", Job::kSlice},
-{"array_pop", Job::kPop},
-{"array_length", Job::kLength},
+                                                       {"array_pop", Job::kPop},
+                                                       {"array_length", Job::kLength},
                                                        {"lod_array_length", Job::kLength},
                                                        {"array_to_tensor", Job::kJoin},
                                                        {"tensor_array_to_tensor", Job::kJoin}});
@@ -126,8 +126,8 @@ TensorArrays::TensorArrays(const Graph& graph) {
     if (!maker || !maker->regions.empty()) continue;
     Writes& writes = writes_[Root(&value)];
     if (JobOf(*maker) == Job::kWrite) writes.nodes.push_back(maker);
-    writes.are_all &= JobOf(*maker) != Job::kNone || maker->HasType("assign") ||
- maker->HasType("select_input");
+    writes.are_all &=
+        JobOf(*maker) != Job::kNone || maker->HasType("assign") || maker->HasType("select_input");
   }
 }
 

@@ -38,7 +38,8 @@ const Operand* Sliced(const Operand* array, const ArrayUse& use, Builder& o) {
   Term end = Min(from_front({o.ItemOf(use.end, 0), o}), length);
   end = Choose(Same(start, start.Beside(-1)) & (end < 1), length, end);
   const auto turn = [&](const ops::Operands& now) {
-    const Operand* element = o.OnSequence("SequenceAt", {array, o.WithRank(now[0], 0)}, type, false);
+    const Operand* element =
+        o.OnSequence("SequenceAt", {array, o.WithRank(now[0], 0)}, type, false);
     const Term next = Term(now[0], o) + 1;
     return ops::Operands{(next < end).get(), next.get(),
                          o.OnSequence("SequenceInsert", {now[1], element}, type, true)};
@@ -62,8 +63,9 @@ void TranslateArrayUse(const ArrayUse& use, absl::FunctionRef<const Operand*(con
     for (const Operand* tensor : bound->tensors) ready(static_cast<const Value*>(tensor));
   }
   const auto index = [&] {
-    return o.WithRank(
-        use.may_count_from_the_end ? o.ItemOf(use.index, 0) : o.Cast(use.index.tensors[0], VarType::INT64), 0);
+    return o.WithRank(use.may_count_from_the_end ? o.ItemOf(use.index, 0)
+                                                 : o.Cast(use.index.tensors[0], VarType::INT64),
+                      0);
   };
   const Operand* value = nullptr;
   if (use.job == ArrayUse::kWrite) {
@@ -78,7 +80,8 @@ void TranslateArrayUse(const ArrayUse& use, absl::FunctionRef<const Operand*(con
   } else {
     value = o.OnSequence("SequenceAt", {array, index()}, array->fact.type, false);
   }
-  if (use.rest) o.Give(use.rest, o.OnSequence("SequenceErase", {array, index()}, array->fact.type, true));
+  if (use.rest)
+    o.Give(use.rest, o.OnSequence("SequenceErase", {array, index()}, array->fact.type, true));
   o.Give(use.result, value);
 }
 

@@ -1,5 +1,6 @@
 // Elementwise ops, spelled with simpler ones.
 
+#include <bit>
 #include <cmath>
 #include <numbers>
 
@@ -9,7 +10,7 @@
 namespace pdesc::rewrites {
 namespace {
 
-constexpr int64_t kHighestPower = 16;
+constexpr int64_t kHighestPower = 16;  // Of floats, whose every product is rounded.
 
 const Operand* PreluAsRelu(Call& c, Emit& emit) {
   const Operand* alpha = c.Tensor("Alpha");
@@ -107,6 +108,7 @@ std::optional<int64_t> WholePower(const Call& c) {
     return std::nullopt;
   const Numbers powers = c.Values(name);
   const std::optional<int64_t> power = powers.size() == 1 ? powers[0].exact() : std::nullopt;
+  if (IsIntegral(c.Type()) && power >= 0) return power;
   return power >= -kHighestPower && power <= kHighestPower ? power : std::nullopt;
 }
 
@@ -114,8 +116,12 @@ const Operand* PowerAsProduct(Call& c, Emit& emit) {
   const std::optional<int64_t> power = WholePower(c);
   if (!power || (*power < 0 && IsIntegral(c.Type())))
     ops::Refuse("its power is not a small whole constant");
-  const Operand* product = *power == 0 ? emit.FilledLike(c.Tensor(), 1) : c.Tensor();
-  for (int64_t i = 1; i < std::abs(*power); ++i) product = emit.Times(product, c.Tensor());
+  const auto bits = static_cast<uint64_t>(std::abs(*power));
+  const Operand* product = bits == 0 ? emit.FilledLike(c.Tensor(), 1) : c.Tensor();
+  for (uint64_t bit = std::bit_floor(bits) / 2; bit > 0; bit /= 2) {
+    product = emit.Times(product, product);
+    if (bits & bit) product = emit.Times(product, c.Tensor());
+  }
   return *power < 0 ? emit.Over(emit.FilledLike(product, 1), product) : product;
 }
 

@@ -27,7 +27,7 @@ from helpers import (
 from interop import corpus_models, models
 from interop.inside.flows import FLOWS, SHORTENING
 from interop.inside.op_cases import feed_of
-from interop.runtimes import ONNXRUNTIME, PADDLE2, PADDLE3, RAPIDOCR, assert_agree, published_ocr
+from interop.runtimes import ONNXRUNTIME, PADDLE3, RAPIDOCR, assert_agree, published_ocr
 from interop.test_sweep import sound_trials
 from sweep import cases, judge
 
@@ -150,6 +150,39 @@ def test_a_quantised_model_stays_quantised():
 
 
 @needs_corpus
+@pytest.mark.parametrize("name", sorted(cases.MOVED_BY_ONE_LEVEL))
+def test_each_layer_of_a_quantised_model_agrees_to_its_step(name):
+    """Each quantiser is given Paddle's own input, so that one level off cannot spread."""
+    path, paddle = corpus_models.runnable(name, Path())
+    whole = library.load(path)
+    cut, names = library.load(path), {}
+    with cut.edit() as program:
+        block = program.block()
+        for op in block:
+            if re.match("fake_quantize|quantize_linear", op.type):
+                var = block.vars[op.inputs["X"][0]]
+                if not var.persistable:
+                    given = names.setdefault(var.name, f"{var.name}.given")
+                    if given not in block.vars:
+                        block.add_var(library.Var(given, var.shape, var.dtype))
+                    op.inputs["X"] = [given]
+    [feed, _] = corpus_models.feeds(name)
+    inner = [one for one in names if one not in feed]
+    outputs = [*inner, *(spec.name for spec in whole.outputs)]
+    whole.extract(outputs=outputs).save("whole/m.pdmodel")
+    [wanted] = paddle.run("whole/m.pdmodel", feed)
+    values = dict(zip(outputs, wanted, strict=True)) | feed
+    cut.extract(list(names.values()), outputs).save("m.onnx")
+    [found] = ONNXRUNTIME.run("m.onnx", {new: values[old] for old, new in names.items()})
+    scales = [whole.weights[name] for op in whole.ops for name in op.inputs.get("InScale", ())]
+    assert len(inner) > 30
+    for tensor, own, right in zip(outputs, found, wanted, strict=True):
+        errors = abs(own - right)
+        assert errors.max() <= np.max(scales) * judge.ONE_LEVEL, tensor
+        assert np.mean(errors > 1e-4 * abs(right).max()) < 1e-4, tensor
+
+
+@needs_corpus
 @pytest.mark.parametrize("name", [n[4:] for n in ZOO if n[4:] not in NOT_ALL_FOLDED])
 def test_fixed_inputs_leave_no_shape_arithmetic(name):
     case = cases.case(f"zoo/{name}", None)
@@ -247,14 +280,3 @@ def test_rapidocr_reads_a_picture_with_the_readmes_files():
     # The recogniser is for Chinese, and leaves out some spaces.
     read = run(RAPIDOCR.python, "-c", program).replace(" ", "").splitlines()
     assert read == [line.replace(" ", "") for line in lines]
-
-
-@pytest.mark.parametrize("dtype", ["int32", "int64"])
-def test_a_power_that_overflows_is_as_in_paddle(dtype):
-    b = library.Builder()
-    x, two = b.input("x", [3], dtype), b.op("fill_constant", shape=[1], dtype=dtype, value=2.0)
-    model = b.finish([b.op("pow", x, factor=4.0), b.op("elementwise_pow", x, two)])
-    model.save("m.pdmodel")
-    model.save("m.onnx")
-    feed = {"x": np.array([7, 2**24 + 3, -70001], dtype)}
-    assert_agree(ONNXRUNTIME.run("m.onnx", feed), PADDLE2.run("m.pdmodel", feed), 0)

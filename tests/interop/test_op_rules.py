@@ -14,8 +14,8 @@ from pdesc import RunError
 
 # Forms that OpenVINO cannot run rightly, and that have no other spelling.
 REFUSED_FOR_OPENVINO = {"concat/tensor", "nms", "roi_align", *ARRAYS}
-REFUSED_FOR_OPENVINO |= {"nextafter", "polygamma", "roi_pool"}
-REFUSED_FOR_ONNX = {"concat/tensor", "nextafter", "polygamma"}
+REFUSED_FOR_OPENVINO |= {"roi_pool"}
+REFUSED_FOR_ONNX = {"concat/tensor"}
 
 
 def test_every_rule_has_a_case():

@@ -41,7 +41,7 @@ NOT_DRAWN |= {"flashmask_attention", "sparse_attention", "decode_jpeg"}
 NOT_DRAWN |= {"read_file"}  # It needs a file.
 NOT_DRAWN |= {"fused_conv2d"}  # It needs oneDNN's attributes, and has tests of its own.
 MUCH_USED = {"scale", "dropout", "leaky_relu", "hard_sigmoid", "sum", "one_hot_v2", "brelu"}
-MUCH_USED |= {"conv2d_transpose", "depthwise_conv2d_transpose"}
+MUCH_USED |= {"pool2d", "conv2d_transpose", "depthwise_conv2d_transpose"}
 # With noise of full strength, changing its last bit moves Paddle's own outputs by up to 5e-3. So
 # they get it this many times fainter. SLANet's loop still magnifies a rounding a thousandfold.
 FAINTER = {"ocr-svtr": 100, "ocr-slanet": 100, "ocr-rare": 30}

@@ -668,7 +668,7 @@ def suppression(d, name):
         "gaussian_sigma": None,
         "background_label": d.choice([-1, 0, 1]),
         "results": ["", *counts],
-    }
+    } | ({"nms_threshold": 0.7, "nms_eta": d.choice([0.9, 0.2])} if d.chance(0.15) else {})
 
 
 @recipe("yolo_box")

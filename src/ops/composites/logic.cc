@@ -46,9 +46,16 @@ Term Everywhere(const Term& truth) {
 }
 
 Term EqualAll(Defining& d) {
-  if (d.In() != d.In("Y")) Refuse("its operands may differ in shape");
-  return Everywhere(d().type() == VarType::BOOL ? !d().With("logical_xor", d("Y"))
-                                                : Same(d(), d("Y")));
+  const auto all_same = [](const Term& x, const Term& y) {
+    return Everywhere(x.type() == VarType::BOOL ? !x.With("logical_xor", y) : Same(x, y));
+  };
+  if (d.In() == d.In("Y")) return all_same(d(), d("Y"));
+  if (d().rank() != d("Y").rank()) return d.Constant(VarType::BOOL, {}, {0});
+  const Term x = d().Flat();
+  const Term y = d("Y").Flat();
+  const Term shared = Min(x.Size(0), y.Size(0));
+  return all_same(Join(d().Sizes(), 0), Join(d("Y").Sizes(), 0)) &
+         all_same(x.Slice(0, 0, shared), y.Slice(0, 0, shared));
 }
 
 const Operand* BitwiseToOnnx(Call& c, Onnx& o) {

@@ -1,5 +1,6 @@
 // Special functions. Their definitions are as close as float32 allows, and decline float64.
 
+#include <limits>
 #include <numbers>
 
 #include "ops/families/family.h"
@@ -53,6 +54,41 @@ Term Digamma(const Term& x) {
   for (int i = 0; i < kStirlingShift; ++i) sum = sum - 1 / (positive + i);
   const Term angle = Overhang(x.Abs()) * std::numbers::pi;
   return Choose(x < 0, sum + angle.Apply("cos") / angle.Apply("sin") * std::numbers::pi, sum);
+}
+
+// The sum of (q + k)^-s over all k from 0, for a positive q: some terms, and Euler and Maclaurin's
+// formula for the rest.
+Term Zeta(int64_t s, const Term& q) {
+  constexpr int kTerms = 8;
+  const auto power = [&](const Term& x) { return (1 / x).Apply("pow", {{"factor", s}}); };
+  std::vector<double> series;
+  auto rising = static_cast<double>(s);
+  for (const double bernoulli : {1.0 / 12, -1.0 / 720, 1.0 / 30240, -1.0 / 1209600}) {
+    series.insert(series.begin(), bernoulli * rising);
+    const auto next = static_cast<double>(s + 2 * std::ssize(series));
+    rising *= next * (next - 1);
+  }
+  const Term z = q + kTerms;
+  Term sum = (1 / z).Apply("pow", {{"factor", s - 1}}) *
+             ((Polynomial(1 / (z * z), series) / z + 0.5) / z + 1 / static_cast<double>(s - 1));
+  for (int k = kTerms - 1; k >= 0; --k) sum = sum + power(q + k);
+  return sum;
+}
+
+// Below zero, the terms up to 0 are those of two sums that start in the mirror.
+Term Polygamma(Defining& d) {
+  RefuseFloat64(d);
+  const int64_t order = d.Int("n");
+  if (order < 1 || order > 32) Refuse("its n is not from 1 to 32");
+  const Term x = d("x").Cast(VarType::FP32).Flat();
+  const Term is_negative = x < 0;
+  const Term whole = x.Floor();
+  const Term sums =
+      Zeta(order + 1, Stack({Choose(is_negative, x - whole, x), whole + 1 - x, Max(1 - x, 1)}, 0));
+  const double sign = order % 2 == 0 ? -1 : 1;
+  const Term mirrored = (sums.At(0, 1) - sums.At(0, 2)).Squeeze({0});
+  const Term sum = sums.At(0, 0).Squeeze({0}) + Choose(is_negative, mirrored * sign, x.Like(0));
+  return (sum * (sign * std::tgamma(order + 1))).ToSizes(d("x").Sizes()).Cast(d.Type());
 }
 
 // exp(u) - 1 - u, which cancels near 0.
@@ -162,6 +198,36 @@ Term InFloat32(Defining& d) {
   return kFunction(d(d.def().params[0].name).Cast(VarType::FP32)).Cast(d.Type());
 }
 
+// A step of a little more than half a unit in the last place is rounded to a whole one (Rump,
+// Zimmermann, Boldo and Melquiond, 2009). Small numbers are scaled up, so that the step is normal.
+template <typename Real>
+Term NextAfter(const Term& x, const Term& y) {
+  using Limits = std::numeric_limits<Real>;
+  constexpr double kUnit = Limits::epsilon() / 2;
+  const Term finite = Min(Max(x, Limits::lowest()), Limits::max());
+  const Term scale = Choose(x.Abs() < 1, x.Like(1 / kUnit), x.Like(1));
+  const Term scaled = finite * scale;
+  const Term step = Max(scaled.Abs() * x.Beside(kUnit * (1 + 2 * kUnit)), 2.0 * Limits::min());
+  const Term next = Choose(x < y, scaled + step, scaled - step) / scale;
+  return Choose((x < y) | (x > y), Choose(Same(x, finite), next, finite),
+                Choose(Same(x, y), y, x + y));
+}
+
+Term DefineNextAfter(Defining& d) {
+  if (d.Type() != VarType::FP32 && d.Type() != VarType::FP64)
+    Refuse("it is of ", DataTypeName(d.Type()));
+  return (d.Type() == VarType::FP32 ? NextAfter<float> : NextAfter<double>)(d.Data("x"),
+                                                                            d.Data("y"));
+}
+
+// Unlike a conversion, an export can warn.
+const Operand* InFloat32ToOnnx(Call& c, Onnx& o) {
+  if (c.Type() != VarType::FP64) return ByDefinition(c, o);
+  o.Warn("it is computed in float32, since ONNX has no operator for it");
+  for (Arg& arg : c.args) o.CastAll(arg, VarType::FP32);
+  return o.Afresh(c);
+}
+
 OpDef Special(std::string_view name, std::string_view input, Definition define,
               const std::vector<Param>& attrs = {}) {
   return {.name = name,
@@ -170,6 +236,7 @@ OpDef Special(std::string_view name, std::string_view input, Definition define,
           .pir = {{name, {input}}},
           .infer = LikeInput,
           .finish = CastData,
+          .onnx = InFloat32ToOnnx,
           .define = define};
 }
 
@@ -184,9 +251,10 @@ std::vector<OpDef> SpecialOps() {
              .results = {{"out"}},
              .pir = {{"gammaincc", {"x", "y"}}},
              .infer = LikeInput,
+             .onnx = InFloat32ToOnnx,
              .define = UpperGamma}),
       Special("digamma", "X", InFloat32<Digamma>),
-      Special("polygamma", "x", nullptr, {Int("n")}),
+      Special("polygamma", "x", Polygamma, {Int("n")}),
       Special("erfinv", "X", InFloat32<InverseErf>),
       Special("i0", "x", InFloat32<Bessel<0>>),
       Special("i0e", "x", InFloat32<ScaledBessel<0>>),
@@ -200,8 +268,9 @@ std::vector<OpDef> SpecialOps() {
        .finish =
            [](Call& c, Emit& emit) {
              CastData(c, emit);
-             if (c.In("x") != c.In("y")) Refuse("Paddle 2 does not broadcast its operands");
-           }},
+             c.needs_definition = c.In("x") != c.In("y");  // Paddle 2 does not broadcast them.
+           },
+       .define = DefineNextAfter},
   };
 }
 

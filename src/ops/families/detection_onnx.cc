@@ -56,6 +56,13 @@ Operands Candidates(const Call& c, const Operand* scores, Onnx& o) {
   return o.Nodes("TopK", {scores, CandidateCount(c, o)}, {{"axis", 2}}, 2);
 }
 
+// The row of the flattened boxes for an image, a class and a box.
+const Operand* IndexOfBox(const Call& c, const Operand* image, const Operand* label,
+                          const Operand* box, Onnx& o) {
+  return o.Plus(o.Times(HasBoxesByClass(c) ? box : image, o.Size(c.Tensor("BBoxes"), 1)),
+                HasBoxesByClass(c) ? label : box);
+}
+
 // Gives the op's results from the survivors, each a row of image, class and box, in that order.
 // Only each image's best stay. They keep their order, unless they are to go `by_score`.
 const Operand* Detections(const Call& c, const Operand* rows, const Operand* scores, bool by_score,
@@ -86,9 +93,7 @@ const Operand* Detections(const Call& c, const Operand* rows, const Operand* sco
     scores = take(scores, kept);
   }
   const Operand* images = Column(rows, 0, o);
-  const Operand* index =
-      o.Plus(o.Times(Column(rows, HasBoxesByClass(c) ? 2 : 0, o), o.Size(c.Tensor("BBoxes"), 1)),
-             Column(rows, HasBoxesByClass(c) ? 1 : 2, o));
+  const Operand* index = IndexOfBox(c, images, Column(rows, 1, o), Column(rows, 2, o), o);
   const Operand* found = o.Concat(
       {o.Along("Unsqueeze", o.Cast(Column(rows, 1, o), c.Type()), 1),
        o.Along("Unsqueeze", scores, 1), take(o.Reshape(c.Tensor("BBoxes"), {-1, 4}), index)},
@@ -100,9 +105,8 @@ const Operand* Detections(const Call& c, const Operand* rows, const Operand* sco
   return found;
 }
 
-// From rows of class, image and region, to rows of image, class and region in that order.
+// Sorts rows of image, class and region.
 const Operand* InOrderOfRegions(const Call& c, const Operand* rows, Onnx& o) {
-  rows = o.Node("Gather", {rows, o.List({1, 0, 2})}, {{"axis", 1}});
   const Operand* key = Column(rows, 0, o);
   for (const int64_t axis : {1, 2})
     key = o.Plus(o.Times(key, o.Size(c.Tensor("Scores"), axis)), Column(rows, axis, o));
@@ -114,14 +118,67 @@ const Operand* InOrderOfRegions(const Call& c, const Operand* rows, Onnx& o) {
 // The far corner of a box in pixels is inside it.
 double FarCornerGap(const Call& c, std::string_view flag) { return c.Flag(flag) ? 0 : 1; }
 
-}  // namespace
+// For places of [images, classes, candidates].
+const Operand* BoxesAt(const Call& c, const Operand* places, Onnx& o) {
+  const Operand* index =
+      IndexOfBox(c, o.Reshape(o.Iota(o.Size(c.Tensor("Scores"), 0)), {-1, 1, 1}),
+                 o.Reshape(o.Iota(o.Size(c.Tensor("Scores"), 1)), {-1, 1}), places, o);
+  return o.Shaped(o.Node("Gather", {o.Reshape(c.Tensor("BBoxes"), {-1, 4}), index}),
+                  UnknownSizes(4));
+}
 
-const Operand* NmsToOnnx(Call& c, Onnx& o) {
-  if (c.Real("nms_eta") < 1 && c.Real("nms_threshold") > 0.5)
-    Refuse("its nms_eta lowers the threshold as it goes");
-  if (HasBoxesByClass(c)) SpreadOverImages(c, o);
-  c.In("Scores", 3);
-  const Operand* scores = ClassScores(c, o);
+// Their intersection over their union. The corners are on the last axis, and the others broadcast.
+const Operand* Overlap(const Call& c, const Operand* own, const Operand* other, Onnx& o) {
+  const Operand* zero = o.Scalar(0, c.Type());
+  const auto span = [&](const Operand* near, const Operand* far) {
+    return o.Minus(Columns(far, 2, 4, o), Columns(near, 0, 2, o));
+  };
+  // It is 0 where a side of `gaps` is negative.
+  const auto area = [&](const Operand* sides, const Operand* gaps) {
+    sides = o.Scale(sides, 1, FarCornerGap(c, "normalized"));
+    return o.Along("ReduceProd", o.Where(o.Node("Less", {gaps, zero}), zero, sides),
+                   std::ssize(Call::DimsOf(own)) - 1);
+  };
+  const Operand* shared = area(span(o.Larger(own, other), o.Smaller(own, other)),
+                               o.Smaller(span(own, other), span(other, own)));
+  const Operand* both = o.Minus(
+      o.Plus(area(span(own, own), span(own, own)), area(span(other, other), span(other, other))),
+      shared);
+  return o.Where(o.Node("Greater", {shared, zero}), o.Over(shared, both), zero);
+}
+
+// From the positions of candidates, to rows of image, class and box.
+const Operand* RowsOf(const Operand* places, const Operand* boxes, Onnx& o) {
+  return o.Concat({Columns(o.Shaped(places, {Dim::Size(), 3}), 0, 2, o),
+                   o.Along("Unsqueeze", o.Node("GatherND", {boxes, places}), 1)},
+                  1);
+}
+
+// With nms_eta, each survivor lowers the threshold of its class. So this takes one rank at a time,
+// in all classes at once, as long as any has a candidate left.
+const Operand* SurvivorsOfFallingThreshold(const Call& c, const Operand* scores, Onnx& o) {
+  const Operands best = Candidates(c, scores, o);
+  const Term boxes(BoxesAt(c, best[1], o), o);
+  const Term is_high = Term(o.Shaped(best[0], UnknownSizes(3)), o) > c.Real("score_threshold");
+  const Term highs = is_high.Cast(VarType::INT32);
+  const Term end = highs.Reduce("reduce_sum", {2}).Reduce("reduce_max", {0, 1}).Flat();
+  const Term first_threshold = highs.At(2, 0).Cast(VarType::FP32).Like(c.Real("nms_threshold"));
+  const Terms last = Repeat(
+      {end > 0, end.Like(0), first_threshold, highs.Like(0).Cast(VarType::BOOL)}, false,
+      [&](const Terms& now) {
+        const Term &rank = now[1], &threshold = now[2], &kept = now[3];
+        const Term overlap(
+            o.Shaped(Overlap(c, boxes.Gather(2, rank).get(), boxes.get(), o), UnknownSizes(3)), o);
+        const Term is_hidden = kept & (overlap > threshold.Cast(c.Type()));
+        const Term stays = is_high.Gather(2, rank) & !is_hidden.Reduce("reduce_any", {2}, true);
+        return Terms{rank + 1 < end, rank + 1,
+                     Choose(stays & (threshold > 0.5), threshold * c.Real("nms_eta"), threshold),
+                     kept | (stays & Same(kept.Places(2), rank))};
+      });
+  return RowsOf(PlacesOf(last[3].get(), o), best[1], o);
+}
+
+const Operand* SurvivorsOfOneThreshold(const Call& c, const Operand* scores, Onnx& o) {
   const int64_t most = c.Int("nms_top_k");
   // Paddle looks for a gap before it adds the pixel, which no box that ONNX is given can imitate.
   if (!c.Flag("normalized"))
@@ -147,6 +204,18 @@ const Operand* NmsToOnnx(Call& c, Onnx& o) {
              {turned(o.Concat({near, o.Larger(far, near)}, 2)), turned(scores), o.List({survivors}),
               o.Filled(std::clamp(c.Real("nms_threshold"), 0.0, 1.0)),
               o.Filled(c.Value("score_threshold"))});
+  return HasBoxesByClass(c) ? o.Node("Gather", {rows, o.List({1, 0, 2})}, {{"axis", 1}}) : rows;
+}
+
+}  // namespace
+
+const Operand* NmsToOnnx(Call& c, Onnx& o) {
+  if (HasBoxesByClass(c)) SpreadOverImages(c, o);
+  c.In("Scores", 3);
+  const Operand* scores = ClassScores(c, o);
+  const bool falls = c.Real("nms_eta") < 1 && c.Real("nms_threshold") > 0.5;
+  const Operand* rows =
+      (falls ? SurvivorsOfFallingThreshold : SurvivorsOfOneThreshold)(c, scores, o);
   if (HasBoxesByClass(c)) rows = InOrderOfRegions(c, rows, o);
   return Detections(c, rows, o.Node("GatherND", {c.Tensor("Scores"), rows}), false, o);
 }
@@ -156,30 +225,12 @@ const Operand* MatrixNmsToOnnx(Call& c, Onnx& o) {
   const auto real = [&](double value) { return o.Scalar(value, c.Type()); };
   c.In("Scores", 3);
   const Operands best = Candidates(c, ClassScores(c, o), o);
-  const Operand* firsts =
-      o.Times(o.Iota(o.Size(c.Tensor("BBoxes"), 0)), o.Size(c.Tensor("BBoxes"), 1));
-  const Operand* boxes = o.Node("Gather", {o.Reshape(c.Tensor("BBoxes"), {-1, 4}),
-                                           o.Plus(best[1], o.Reshape(firsts, {-1, 1, 1}))});
-  // Each pair has the box itself on axis 2, and the other on axis 3.
-  const Operand* own = o.Shaped(o.Along("Unsqueeze", boxes, 3), UnknownSizes(5));
-  const Operand* other = o.Shaped(o.Along("Unsqueeze", boxes, 2), UnknownSizes(5));
-  const auto span = [&](const Operand* near, const Operand* far) {
-    return o.Minus(Columns(far, 2, 4, o), Columns(near, 0, 2, o));
-  };
-  // It is 0 where a side of `gaps` is negative.
-  const auto area = [&](const Operand* sides, const Operand* gaps) {
-    sides = o.Scale(sides, 1, FarCornerGap(c, "normalized"));
-    return o.Along("ReduceProd", o.Where(o.Node("Less", {gaps, real(0)}), real(0), sides), 4);
-  };
-  const Operand* shared = area(span(o.Larger(own, other), o.Smaller(own, other)),
-                               o.Smaller(span(own, other), span(other, own)));
-  const Operand* both = o.Minus(
-      o.Plus(area(span(own, own), span(own, own)), area(span(other, other), span(other, other))),
-      shared);
+  const Operand* boxes = BoxesAt(c, best[1], o);
   const Term ranks = Term(CandidateCount(c, o), o).Count();
   const Operand* is_better = (ranks < ranks.Unsqueeze({1})).get();
-  const Operand* overlap = o.Where(o.Node("And", {is_better, o.Node("Greater", {shared, real(0)})}),
-                                   o.Over(shared, both), real(0));
+  // Each pair has the box itself on axis 2, and the other on axis 3.
+  const Operand* overlap =
+      o.Where(is_better, Overlap(c, o.Unsqueeze(boxes, {3}), o.Unsqueeze(boxes, {2}), o), real(0));
   const Operand* worst = o.Along("Unsqueeze", o.Along("ReduceMax", overlap, 3), 2);
   const Operand* decay =
       c.Flag("use_gaussian")
@@ -193,10 +244,7 @@ const Operand* MatrixNmsToOnnx(Call& c, Onnx& o) {
       PlacesOf(o.Node("And", {o.Node("Greater", {best[0], real(c.Real("score_threshold"))}),
                               o.Node("Greater", {scores, real(c.Real("post_threshold"))})}),
                o);
-  const Operand* rows = o.Concat({Columns(o.Shaped(places, {Dim::Size(), 3}), 0, 2, o),
-                                  o.Along("Unsqueeze", o.Node("GatherND", {best[1], places}), 1)},
-                                 1);
-  return Detections(c, rows, o.Node("GatherND", {scores, places}), true, o);
+  return Detections(c, RowsOf(places, best[1], o), o.Node("GatherND", {scores, places}), true, o);
 }
 
 const Operand* BoxCoderToOnnx(Call& c, Onnx& o) {

@@ -56,7 +56,12 @@ Dim Reach(const Call& c, size_t axis, const Dim& kernel) {
 
 Dim Windows(const Call& c, size_t axis, const Dim& size, const Dim& reach, bool round_up) {
   const int64_t stride = PositiveOn(c, "strides", axis);
-  if (c.Text("padding_algorithm") == "SAME") return FloorDiv(size + stride - 1, stride);
+  if (c.Text("padding_algorithm") == "SAME") {
+    // Rounding up adds a window where the last one is shorter than what is left for it.
+    const Dim count = FloorDiv(size + stride - 1, stride);
+    if (!round_up || reach.IsAtLeast(stride)) return count;
+    return Max(count, FloorDiv(size - reach + stride - 1, stride) + 1);
+  }
   const Dim room = size + PaddingOn(c, axis) - reach + (round_up ? stride - 1 : 0);
   // Paddle's division truncates, so a window slightly too large still fits once.
   const int64_t fixed = room.fixed().value_or(0);
@@ -185,18 +190,85 @@ void FinishInterpolate(Call& c, Emit& emit) {
   for (const Operand*& size : c["SizeTensor"].tensors) size = emit.Reshape(size, {1});
 }
 
+// Along one side of the first input: the padding before it, and that of both ends together.
+std::pair<Term, Term> PaddingOfSide(const Defining& d, const Term& size, const Term& kernel,
+                                    size_t side) {
+  if (d.Text("padding_algorithm") != "SAME") {
+    Call copy = d;
+    const Ints sides = AllPaddings(copy);
+    return {d.Whole(sides[2 * side]), d.Whole(sides[2 * side] + sides[2 * side + 1])};
+  }
+  const int64_t stride = PositiveOn(d, "strides", side);
+  const Term both = Max((size - 1) / stride * stride + kernel - size, 0);
+  return {both / 2, both};
+}
+
+int64_t AxisOfSide(const Call& c, size_t side) {
+  return static_cast<int64_t>(side) + (c.Text("data_format").ends_with('C') ? 1 : 2);
+}
+
+bool WorksOutItsExtent(const Call& c) {
+  return c.Text("padding_algorithm") == "SAME" || c["output_size"].is_run_time() ||
+         !c["output_size"].numbers.empty();
+}
+
 // With sizes that only the run gives, it is a part of the largest result that there can be.
 Term DefineSizedTranspose(Defining& d) {
-  if (!d["output_size"].is_run_time()) Refuse("no other ops do the same");
-  Ints most = d.Several("strides", 2);
+  if (!WorksOutItsExtent(d)) Refuse("no other ops do the same");
+  const size_t sides = SideCount(d);
+  Ints most = d.Several("strides", sides);
   for (int64_t& extra : most) --extra;
   Call largest = d;
   largest.spelling = nullptr;
   largest["output_size"] = Ints();
   largest["output_padding"] = most;
+  largest["padding_algorithm"] = "EXPLICIT";
+  largest["paddings"] = Ints(sides);
+  if (d.Text("padding_algorithm") == "SAME") largest["dilations"] = Ints(sides, 1);
+  const Ints extra =
+      d.Values("output_padding").empty() ? Ints(sides) : d.Several("output_padding", sides, 0);
   Term x(d.emit().Afresh(largest), d.emit());
-  for (const int64_t i : {0, 1})
-    x = x.Slice(i + (d.Text("data_format") == "NHWC" ? 1 : 2), 0, d.Item("output_size", i, 2));
+  for (size_t i = 0; i < sides; ++i) {
+    if (extra[i] > most[i]) Refuse("it adds a stride or more to its result");
+    const int64_t axis = AxisOfSide(d, i);
+    const auto [before, both] =
+        PaddingOfSide(d, d("Input").Size(axis), d("Filter").Size(2 + static_cast<int64_t>(i)), i);
+    const Term length = d.Values("output_size").empty() ? x.Size(axis) - both - (most[i] - extra[i])
+                                                        : d.Item("output_size", i, sides);
+    x = x.Slice(axis, before, before + length);
+  }
+  return x;
+}
+
+// One side at a time, it gathers each window. That also serves for a kernel that only the run
+// gives, and for a window that misses the input. Asked for an adaptive maximum, Paddle takes
+// `ksize` both as the window and as the result's size.
+Term DefinePool(Defining& d) {
+  const bool is_max = d.Text("pooling_type") == "max";
+  if (d.Flag("global_pooling") || (d.Flag("adaptive") && !is_max))
+    Refuse("no other ops do the same");
+  if (IsIntegral(d.Type())) Refuse("it pools integers");
+  Term x = d();
+  d.In("X", 4);
+  for (const size_t side : {0U, 1U}) {
+    const int64_t axis = AxisOfSide(d, side);
+    const int64_t stride = PositiveOn(d, "strides", side);
+    const Term size = x.Size(axis);
+    const Term kernel = d.Item("ksize", side, 2);
+    const auto [before, both] = PaddingOfSide(d, size, kernel, side);
+    const Term room = size + both - kernel + (d.Flag("ceil_mode") ? stride - 1 : 0);
+    const Term starts =
+        (d.Flag("adaptive") ? kernel : Max(room, 0) / stride + 1).Count() * stride - before;
+    const Term places = starts.Unsqueeze({1}) + kernel.Count();
+    const Term windows = x.Gather(axis, Min(Max(places, 0), size - 1));
+    const Term is_inside = ((places >= 0) & (places < size)).Unsqueeze(AxesFrom(2, 5 - axis));
+    x = Choose(is_inside, windows, x.Beside(is_max ? std::numeric_limits<float>::lowest() : 0))
+            .Reduce(is_max ? "reduce_max" : "reduce_sum", {axis + 1});
+    if (is_max) continue;
+    const Term counts = d.Flag("exclusive") ? Min(starts + kernel, size) - Max(starts, 0)
+                                            : Min(starts + kernel, size + before) - starts;
+    x = x / counts.Cast(x.type()).Along(axis, 4);
+  }
   return x;
 }
 
@@ -236,8 +308,7 @@ Term DefineConv3d(Defining& d) {
 
 // A convolution, by the mirrored filter, of the input with zeros between its elements.
 Term DefineConv3dTranspose(Defining& d) {
-  if (d.Text("padding_algorithm") == "SAME" || !d.Values("output_size").empty())
-    Refuse("it works out its own padding");
+  if (WorksOutItsExtent(d)) return DefineSizedTranspose(d);
   return WithChannelsFirst(d, [&](Term x) {
     const Term filter = d("Filter");
     const Ints paddings = AllPaddings(d);
@@ -458,7 +529,8 @@ std::vector<OpDef> ImageOps() {
       .pir = {{"pool2d", {"X", "ksize"}}},
       .types = kFloats | kBytes,
       .infer = InferPool,
-      .onnx = PoolToOnnx};
+      .onnx = PoolToOnnx,
+      .define = DefinePool};
   return {
       Conv("conv2d"),
       Conv("depthwise_conv2d"),

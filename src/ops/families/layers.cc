@@ -215,8 +215,41 @@ const Operand* BatchNormToOnnx(Call& c, Onnx& o) {
   return o.Node("BatchNormalization", inputs, {{"epsilon", c.Real("epsilon")}});
 }
 
+// Those of each row, along the last axis.
+void GiveStatistics(const Call& c, absl::FunctionRef<Term()> make_rows, Onnx& o) {
+  if (c.Outputs("Mean").empty() && c.Outputs("Variance").empty()) return;
+  const Term rows = make_rows();
+  const Term centred = rows - rows.Reduce("reduce_mean", {-1}, true);
+  for (const auto& [name, of] : {std::pair("Mean", rows), {"Variance", centred * centred}}) {
+    const Term mean = of.Reduce("reduce_mean", {-1});
+    GiveIfWanted(c, name, (c.DeclaredRank(name) == 1U ? mean.Flat() : mean).get(), o);
+  }
+}
+
+// Toolchains know it as the instance norm of its groups.
+const Operand* GroupNormToOnnx(Call& c, Onnx& o) {
+  const int64_t channels = c.Text("data_layout").ends_with('C') ? -1 : 1;
+  const Term x = Term(c.Tensor(), o).Move(channels, 1);
+  const Term groups = x.Reshape({0, c.Int("groups"), -1});
+  GiveStatistics(
+      c, [&] { return groups; }, o);
+  if (c.Type() == VarType::FP64) Refuse("ONNX Runtime would compute it in float32");
+  Term y(
+      o.ReshapeLike(groups.Apply("instance_norm", {{"epsilon", c.Real("epsilon")}}).get(), x.get()),
+      o);
+  if (c.Has("Scale")) y = y * Term(c.Tensor("Scale"), o).Cast(y.type()).Flat().Along(1, y.rank());
+  if (c.Has("Bias")) y = y + Term(c.Tensor("Bias"), o).Cast(y.type()).Flat().Along(1, y.rank());
+  return y.Move(1, channels).get();
+}
+
 const Operand* LayerNormToOnnx(Call& c, Onnx& o) {
   const size_t axis = Axis(c.Int("begin_norm_axis"), c.In().size());
+  GiveStatistics(
+      c,
+      [&] {
+        return Term(o.Flatten(c.Tensor(), static_cast<int64_t>(axis), std::ssize(c.In()) - 1), o);
+      },
+      o);
   Dims dims = Part(c.In(), axis);
   if (dims.size() == 1 && c.Has("Scale")) dims = {Product(c.In("Scale"))};
   return o.Node("LayerNormalization",
@@ -327,7 +360,8 @@ std::vector<OpDef> LayerOps() {
                                           AnyLayout("data_layout")},
        .results = {{"Y"}, {"Mean"}, {"Variance"}},
        .pir = {{"group_norm", scaled, {{"data_layout", "data_format"}}}},
-       .infer = InferGroupNorm},
+       .infer = InferGroupNorm,
+       .onnx = GroupNormToOnnx},
       {.name = "instance_norm",
        .params = normalised + std::vector{Float("epsilon", 1e-5)},
        .results = {{"Y"}, {"SavedMean", Result::kScratch}, {"SavedVariance", Result::kScratch}},
