@@ -45,7 +45,7 @@ void CheckCalls(Graph& graph, const CustomOps& custom_ops, Findings& findings) {
         add(false, "attribute-word", ": " + why,
             "Paddle stops on another word, or takes it for the default");
     }
-    if (node->def->name == "fused_conv2d" && node->op->Type() != node->def->name)
+    if (HidesAFusion(*node))
       add(false, "hidden-fusion",
           ": oneDNN has fused more into it, and Paddle 2.6 and 3 leave out its bias",
           "converting for a target takes it apart");

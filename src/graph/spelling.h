@@ -23,6 +23,11 @@ struct Departure {
 
 using Departures = std::vector<Departure>;
 
+// Whether it is a convolution that oneDNN has fused, under the name of a plain one.
+inline bool HidesAFusion(const Node& node) {
+  return node.def && node.def->name == "fused_conv2d" && node.op->Type() != node.def->name;
+}
+
 // The node must have an entry. What does not fit that is left out of the Call.
 ops::Call CallOf(const Node& node, Departures* departures = nullptr);
 

@@ -99,8 +99,10 @@ const ops::Operand* AsConstant(const Frozen& frozen, Editor& editor,
 
 // Paddle 3 folds such an op as it loads, and fails on a result that the kernel leaves empty.
 bool FailsOnConstants(const ops::OpDef& def) {
-  return (def.leaves_weights && !def.pir.empty()) || def.name == "norm" ||
-         def.name == "unique_consecutive";
+  constexpr auto kNames = std::to_array<std::string_view>(
+      {"batch_norm", "sync_batch_norm", "hierarchical_sigmoid", "quantize_linear",
+       "dequantize_linear", "norm", "unique_consecutive"});
+  return std::ranges::count(kNames, def.name) > 0;
 }
 
 void WarnOfConstantOps(const ProgramDesc& program, Report* report) {

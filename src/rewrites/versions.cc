@@ -2,6 +2,7 @@
 
 #include "ops/families/versions.h"
 
+#include "graph/spelling.h"
 #include "rewrites/rewrites.h"
 
 namespace pdesc::rewrites {
@@ -57,7 +58,7 @@ Group Versions() {
                 {"steps-as-from-3.1-on", {"elementwise_heaviside"}, StepsAsInPaddle31<true>},
                 {"has-its-older-name",
                  {"fused_conv2d"},
-                 [](const Node& node, const Call& c) { return node.op->Type() != c.def().name; }},
+                 [](const Node& node, const Call&) { return HidesAFusion(node); }},
                 {"may-drop-an-axis",
                  {"matmul"},
                  [](const Node&, const Call& c) { return ops::MayDropAnAxis(c); }},

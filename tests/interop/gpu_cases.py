@@ -81,14 +81,17 @@ def attention(q, k, v, mask, causal, scale):
     return [np.einsum("bhqk,bkhd->bqhd", weights / weights.sum(-1, keepdims=True), v)]
 
 
+def flash_options(causal):
+    plain = {"dropout": 0.0, "return_softmax": False, "is_test": True, "rng_name": ""}
+    return plain | {"causal": causal}
+
+
 def flash(keys, heads, mask=None, **options):
     return Case(
         lambda q, k, v, _, mask, causal, **__: attention(q, k, v, mask, causal, -1),
         4,
         *(real(2, 3, 4, 8), real(2, keys, heads, 8), real(2, keys, heads, 8), None, mask),
-        **{"dropout": 0.1, "causal": False, "is_test": True} | options,
-        return_softmax=False,
-        rng_name="",
+        **flash_options(False) | {"dropout": 0.1} | options,
     )
 
 
@@ -103,11 +106,6 @@ def visible_attention(q, k, v, is_visible, scale=-1):
 def unpacked(qkv):
     q = qkv[..., :-2, :, :]
     return q.reshape(*q.shape[:-3], -1, q.shape[-1]), qkv[..., -2, :, :], qkv[..., -1, :, :]
-
-
-def flash_options(causal):
-    plain = {"dropout": 0.0, "return_softmax": False, "is_test": True, "rng_name": ""}
-    return plain | {"causal": causal}
 
 
 def each_sequence(q, k, v, q_ends, k_ends, room, scale, causal):

@@ -118,7 +118,10 @@ def kept(name, sources, make):
 def op_case(name):
     return kept(
         name,
-        ["inside/op_cases.py"],
+        [
+            f"inside/{name}.py"
+            for name in ("op_cases", "op_inputs", "family_cases", "composite_cases")
+        ],
         lambda prefix: PADDLE3.call("delegate", "op_cases", "export", name, prefix),
     )
 

@@ -67,7 +67,9 @@ Terms PartsOf(const Defining& d, size_t rank) {
 // From parts with a batch, or without one.
 Heads HeadsOf(const Defining& d, size_t rank) {
   Terms parts = PartsOf(d, rank);
-  if (rank == 4 && d.Flag("causal") && parts[0].dims()[1] != parts[1].dims()[1])
+  const bool is_square = rank == 4 ? parts[0].dims()[1] == parts[1].dims()[1]
+                                   : d.Tensor("cu_seqlens_q") == d.Tensor("cu_seqlens_k");
+  if (d.Flag("causal") && !is_square)
     Refuse("it is causal, and kernels differ unless it has as many keys as queries");
   for (Term& part : parts) part = (rank == 4 ? part : part.Unsqueeze({0})).Move(1, 2);
   return Heads(parts);
@@ -110,11 +112,12 @@ Term MaskedAttention(const Defining& d, const Heads& heads, double scale, Term i
   return heads.Mixed(SoftmaxOfVisible(scores, is_hidden)).Move(1, 2).Cast(d.Type());
 }
 
-// For each of so many places, how many of the ends along the last axis it has reached.
-Term RunOfEach(const Term& count, const Term& offsets) {
-  return (offsets.Slice(-1, 1, INT32_MAX).Unsqueeze({-2}) <= count.Count().Unsqueeze({1}))
-      .Cast(VarType::INT32)
-      .Reduce("reduce_sum", {-1});
+// For each place, how many of the ends along the last axis it has reached.
+Term RunOfEach(const Defining& d, const Term& places, const Term& offsets) {
+  return d.Op("searchsorted", {{"SortedSequence", offsets.Slice(-1, 1, INT32_MAX)},
+                               {"Values", places},
+                               {"right", true},
+                               {"out_int32", true}});
 }
 
 // The sequence that each of so many places is in, or -1 for padding.
@@ -123,7 +126,7 @@ Term SequenceOfEach(const Defining& d, const Term& count, const std::string& sid
   const Term offsets = d("cu_seqlens_" + side).Cast(VarType::INT32);
   const Term places = count.Count();
   if (!d.Takes("varlen_padded") || !d.Flag("varlen_padded"))
-    return Choose(places < offsets.At(0, -1), RunOfEach(count, offsets), places.Like(-1));
+    return Choose(places < offsets.At(0, -1), RunOfEach(d, places, offsets), places.Like(-1));
   const Term room = d.Scalar("max_seqlen_" + side, VarType::INT32);
   const Term own = places / room;
   const Term length = offsets.Gather(0, own + 1) - offsets.Gather(0, own);
@@ -134,8 +137,6 @@ Term SequenceOfEach(const Defining& d, const Term& count, const std::string& sid
 Term RaggedAttention(Defining& d) {
   RefuseAnyOf(d, {"attn_mask"});
   if (d.Real("scale") <= 0) Refuse("its scale is not positive");
-  if (d.Flag("causal") && d.Tensor("cu_seqlens_q") != d.Tensor("cu_seqlens_k"))
-    Refuse("it is causal, and kernels differ unless it has as many keys as queries");
   const Heads heads = HeadsOf(d, 3);
   const Term rows = SequenceOfEach(d, d(d.Takes("q") ? "q" : "qkv").Size(0), "q").Unsqueeze({1});
   const Term columns = SequenceOfEach(d, d(d.Takes("k") ? "k" : "qkv").Size(0), "k");
@@ -167,11 +168,17 @@ Term SparseAttention(Defining& d) {
   const Heads heads(PartsOf(d, 4));
   const Term scores = heads.Scores();
   const Term columns = d("Columns").Cast(VarType::INT32);
-  const Term rows = RunOfEach(columns.Size(2), d("Offset").Cast(VarType::INT32));
-  Term seen = OneHot(rows, scores.Size(2))
-                  .Cast(scores.type())
-                  .Apply("matmul_v2", {{"Y", OneHot(columns, scores.Size(3)).Cast(scores.type())},
-                                       {"trans_x", true}});
+  const Term offsets = d("Offset").Cast(VarType::INT32);
+  const Term rows = RunOfEach(d, columns.Places(2).Expand(columns.Sizes()), offsets);
+  // Entries past the last row are padding, and add nothing to the first place.
+  const Term is_entry = (rows < scores.Size(2)).Cast(VarType::INT32);
+  const Term head = columns.Places(0) * scores.Size(1) + columns.Places(1);
+  const Term places = ((head * scores.Size(2) + rows) * scores.Size(3) + columns) * is_entry;
+  Term seen = scores.Like(0)
+                  .Flat()
+                  .Apply("scatter_nd_add", {{"Index", places.Flat().Unsqueeze({1})},
+                                            {"Updates", is_entry.Flat().Cast(scores.type())}})
+                  .ToSizes(scores.Sizes());
   if (d.Has("KeyPaddingMask")) seen = seen * Widened(d, "KeyPaddingMask").Abs().Unsqueeze({1, 2});
   if (d.Has("AttnMask")) seen = seen * Widened(d, "AttnMask").Abs();
   return heads.Mixed(SoftmaxOfVisible(scores, seen <= 0)).Cast(d.Type());
