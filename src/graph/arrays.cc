@@ -24,9 +24,11 @@ using Job = ArrayUse::Job;
 
 Job JobOf(const Node& node) {
   if (node.def) {
-    const Value* array = node.def->name == "slice" ? ArrayReadBy(node) : nullptr;
+    const bool is_strided = node.def->name == "strided_slice";
+    const Value* array = is_strided || node.def->name == "slice" ? ArrayReadBy(node) : nullptr;
     const Value* result = FindIn(node.results, "Out", "0");
     if (!array || !IsArray(*array) || !result) return Job::kNone;
+    if (is_strided) return IsArray(*result) ? Job::kStride : Job::kNone;
     return IsArray(*result) ? Job::kSlice : Job::kRead;
   }
   constexpr auto kJobs =
@@ -38,6 +40,7 @@ Job JobOf(const Node& node) {
                                                        {"slice_array_dense", Job::kRead},
                                                        {"slice_array", Job::kSlice},
                                                        {"array_pop", Job::kPop},
+                                                       {"assign_array", Job::kCopy},
                                                        {"array_length", Job::kLength},
                                                        {"lod_array_length", Job::kLength},
                                                        {"array_to_tensor", Job::kJoin},
@@ -181,6 +184,14 @@ bool TensorArrays::InferRead(const Node& node) {
       dims.push_back(size < 0 ? Dim::SizeOf(use.value, dims.size()) : size);
   }
   return true;
+}
+
+void TensorArrays::CorrectTypes(Graph& graph) {
+  for (Value& value : graph.values()) {
+    const Value* element = parents_.empty() || !IsArray(value) ? nullptr : FirstWritten(&value);
+    if (element && !AreAlike(value.fact.type, element->fact.type))
+      value.fact.type = element->fact.type;
+  }
 }
 
 void TensorArrays::RequireOneRank(const ArrayUse& write) {

@@ -13,12 +13,12 @@ bool UsesAnArray(const Node& node);
 
 // What an op does with an array, in either dialect.
 struct ArrayUse {
-  enum Job { kNone, kCreate, kWrite, kRead, kLength, kJoin, kPop, kSlice };
+  enum Job { kNone, kCreate, kWrite, kRead, kLength, kJoin, kPop, kSlice, kStride, kCopy };
 
   // Declines if an op that has a job lacks an operand or its result.
   static ArrayUse Of(const Node& node);
 
-  bool Shortens() const { return job == kPop || job == kSlice; }
+  bool IsOnlyForOnnx() const { return job >= kPop; }
 
   Job job = kNone;
   const Value* array = nullptr;  // As it was before. Null for kCreate.
@@ -44,6 +44,8 @@ class TensorArrays {
   // For Infer. What is read from an array has the rank of what is written, whatever is declared,
   // and once all is written, the sizes that every element has.
   bool InferRead(const Node& node);
+  // An array that is made empty is declared as float32, whatever it gets later.
+  void CorrectTypes(Graph& graph);
   // Declines unless what the op writes has the rank of the array's first element.
   void RequireOneRank(const ArrayUse& write);
 

@@ -128,7 +128,7 @@ class Lowerer {
 
   // An array is one variable, whatever PIR calls it after each write.
   void LowerArrayOp(ArrayUse& use) {
-    if (use.Shortens()) ops::Refuse("there is no rule for this op");
+    if (use.IsOnlyForOnnx()) ops::Refuse("there is no rule for this op");
     BlockDesc& block = editor_.block();
     if (use.job == ArrayUse::kCreate) {
       if (!IsArray(*use.result)) ops::Refuse("its result is not a tensor array");

@@ -228,7 +228,7 @@ class Raiser final : RegionReplay {
   }
 
   void RaiseArrayOp(ArrayUse& use) {
-    if (use.Shortens()) ops::Refuse("there is no rule for a slice of a tensor array");
+    if (use.IsOnlyForOnnx()) ops::Refuse("there is no rule for a slice of a tensor array");
     if (!use.array || !handles_[use.array->var]) ops::Refuse("it is not given a tensor array");
     const Operand* array = handles_[use.array->var];
     const auto length = [&] {

@@ -38,7 +38,9 @@ const std::vector<Fallback>& AllFallbacks() {
     add("nearest-as-gather", HasSizesInFloat32);
     add("bilinear-as-gather", HasSizesInFloat32);
     add("bicubic-as-gather", HasSizesInFloat32);
-    add("power-as-product", [](const Call& c) { return IsIntegral(c.Type()); });
+    // Paddle multiplies here, and in elementwise_pow goes through float64.
+    add("power-as-product",
+        [](const Call& c) { return c.def().name == "pow" && IsIntegral(c.Type()); });
     add("pad-as-gather");
     add("shuffle-as-transpose");
     add("norm-as-arithmetic");

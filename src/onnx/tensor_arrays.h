@@ -8,7 +8,7 @@
 namespace pdesc::onnx {
 
 // `ready` gives an operand.
-void TranslateArrayUse(const ArrayUse& use,
+void TranslateArrayUse(const Node& node, const ArrayUse& use,
                        absl::FunctionRef<const ops::Operand*(const Value*)> ready, Builder& o);
 const ops::Operand* EmptySequence(DataType type, Builder& o);
 

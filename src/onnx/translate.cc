@@ -38,10 +38,9 @@ class Translator final : RegionReplay {
         builder_(*result_.model),
         arrays_(graph) {
     InferAsItRuns(graph, arrays_);
+    arrays_.CorrectTypes(graph);
     AttachWeights(graph, weights);
-
     WidenSizes(graph);
-
     has_weights_ = weights != nullptr;
   }
 
@@ -166,7 +165,7 @@ class Translator final : RegionReplay {
     if (const ArrayUse use = ArrayUse::Of(node); use.job != ArrayUse::kNone) {
       if (use.job == ArrayUse::kWrite) arrays_.RequireOneRank(use);
       return TranslateArrayUse(
-          use, [&](const Value* value) { return Held(value, *value); }, builder_);
+          node, use, [&](const Value* value) { return Held(value, *value); }, builder_);
     }
     if (!node.def) Refuse("pdesc has no rule for this op");
     Departures departures;

@@ -10,7 +10,7 @@
 namespace pdesc::rewrites {
 namespace {
 
-constexpr int64_t kHighestPower = 16;  // Of floats, whose every product is rounded.
+constexpr int64_t kHighestPower = 16;  // Where the product is not exactly what Paddle gives.
 
 const Operand* PreluAsRelu(Call& c, Emit& emit) {
   const Operand* alpha = c.Tensor("Alpha");
@@ -108,7 +108,7 @@ std::optional<int64_t> WholePower(const Call& c) {
     return std::nullopt;
   const Numbers powers = c.Values(name);
   const std::optional<int64_t> power = powers.size() == 1 ? powers[0].exact() : std::nullopt;
-  if (IsIntegral(c.Type()) && power >= 0) return power;
+  if (name != "Y" && IsIntegral(c.Type()) && power >= 0) return power;
   return power >= -kHighestPower && power <= kHighestPower ? power : std::nullopt;
 }
 

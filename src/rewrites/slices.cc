@@ -255,11 +255,11 @@ Group Slices() {
                      return !dims[ops::Axis(axis, dims.size())].fixed();
                    });
                  }},
-                {"takes-part-of-an-array",
-                 {"slice"},
-                 [](const Node& node, const Call&) {
-                   const ArrayUse use = ArrayUse::Of(node);
-                   return use.job == ArrayUse::kSlice || use.job == ArrayUse::kRead;
+                {"reads-an-array",
+                 {"slice", "strided_slice", "assign"},
+                 [](const Node&, const Call& c) {
+                   const ops::Operands& given = c.args[0].tensors;
+                   return !given.empty() && IsArray(*static_cast<const Value*>(given[0]));
                  }},
                 {"has-last-index",
                  {"slice"},

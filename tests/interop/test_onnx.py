@@ -25,7 +25,6 @@ from helpers import (
     snippets,
 )
 from interop import corpus_models, models
-from interop.inside.flows import FLOWS, SHORTENING
 from interop.inside.op_cases import feed_of
 from interop.runtimes import ONNXRUNTIME, PADDLE3, RAPIDOCR, assert_agree, published_ocr
 from interop.test_sweep import sound_trials
@@ -89,10 +88,9 @@ def test_a_zoo_model(name):
     assert outcome(name) == "right"
 
 
-@pytest.mark.parametrize("version", "23")
-@pytest.mark.parametrize("name", FLOWS + SHORTENING)
-def test_control_flow(name, version):
-    assert outcome(f"flow/{name}/{version}") == "right"
+@pytest.mark.parametrize("name", cases.flow_names())
+def test_control_flow(name):
+    assert outcome(name) == "right"
 
 
 @pytest.mark.parametrize(

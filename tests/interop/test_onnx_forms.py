@@ -30,6 +30,15 @@ def test_a_power_that_overflows_is_as_in_paddle(dtype):
     assert_agree(*in_both(model, {"x": np.array([7, 2**24 + 3, -70001], dtype)}), 0)
 
 
+def test_a_power_by_a_tensor_goes_through_float64_or_needs_opset_12():
+    b = pdesc.Builder()
+    three = b.op("fill_constant", shape=[1], dtype="int64", value=3.0)
+    model = b.finish(b.op("elementwise_pow", b.input("x", [1], "int64"), three))
+    assert_agree(*in_both(model, {"x": np.array([1000003])}, opset=12), 0)
+    with pytest.raises(pdesc.UnsupportedError, match="needs opset 12"):
+        model.to_onnx(opset=11)
+
+
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
 def test_the_next_number_is_exact_in_each_binade(dtype):
     limits = np.finfo(dtype)
@@ -61,7 +70,14 @@ def test_tensors_of_other_shapes_are_not_equal():
     x, y = b.input("x", [-1, -1]), b.input("y", [-1, -1])
     model = b.finish([b.op("equal_all", x, y), b.op("equal_all", x, b.op("mean", y))])
     ones = np.ones((2, 3), "float32")
-    others = [ones, ones * 2, ones.T.copy(), ones[:1], np.ones((3, 3), "float32")]
+    ones[0, 0] = 0
+    others = [
+        ones + np.float32(1e-9),
+        ones * 2,
+        ones.T.copy(),
+        ones[:1],
+        np.ones((3, 3), "float32"),
+    ]
     found, wanted = in_both(model, *({"x": ones, "y": other} for other in others))
     assert_agree(found, wanted, 0)
     assert [bool(same) for same, _ in found] == [True, False, False, False, False]
@@ -75,6 +91,14 @@ def test_a_transposed_convolution_to_one_size_from_open_ones(padding):
     size = [10, 14] if padding == "EXPLICIT" else [9, 11]
     model = b.finish(b.op("conv2d_transpose", x, kernel, output_size=size, **options))
     assert_agree(*in_both(model, {"x": noise(1, 2, 5, 4)}), 1e-6)
+
+
+@pytest.mark.parametrize("kind", ["max", "avg"])
+def test_pooling_of_volumes_that_pads_by_open_sizes(kind):
+    b = pdesc.Builder()
+    window = {"ksize": [3, 2, 4], "strides": [2, 3, 2], "padding_algorithm": "SAME"}
+    model = b.finish(b.op("pool3d", b.input("x", [1, 2, -1, -1, -1]), pooling_type=kind, **window))
+    assert_agree(*in_both(model, {"x": noise(1, 2, 4, 6, 5)}, {"x": noise(1, 2, 5, 7, 8)}), 1e-6)
 
 
 def test_pooling_that_rounds_up_into_its_padding():
@@ -122,3 +146,24 @@ def test_a_threshold_that_falls_with_each_survivor(normalized):
     found, wanted = in_both(b.finish(results), feed, feed | {"scores": feed["scores"] / 100})
     assert_agree(found, wanted, 0)
     assert len(found[0][0]) > 2 * len(found[0][1]) > 0 == len(found[1][0])
+
+
+@pytest.mark.parametrize("opset", [11, 17])
+@pytest.mark.parametrize("eta", [1.0, 0.9])
+@pytest.mark.parametrize("side", [1, 600])
+def test_boxes_that_are_clipped_to_lines_hide_each_other(side, eta, opset):
+    random = np.random.default_rng(0)
+    corners = random.integers(-8, 14, (2, 120, 2))
+    boxes = np.concatenate([corners, corners + random.integers(0, 4, corners.shape)], 2)
+    feed = {
+        "boxes": (boxes.clip(0, 11) * side / 11).astype("float32"),
+        "scores": (random.permutation(480).reshape(2, 2, 120) / 480).astype("float32"),
+    }
+    b = pdesc.Builder()
+    inputs = b.input("boxes", [-1, -1, 4]), b.input("scores", [-1, 2, -1])
+    options = {"nms_top_k": 100, "keep_top_k": -1, "nms_threshold": 0.7, "nms_eta": eta}
+    model = b.finish(b.op("multiclass_nms3", *inputs, score_threshold=0.1, **options))
+    found, wanted = in_both(model, feed, opset=opset)
+    assert_agree(found, wanted, 0)
+    [[rows]] = found
+    assert (rows[:, 2:4] == rows[:, 4:]).any(1).sum() > 10

@@ -227,7 +227,7 @@ def test_openvino_runs_a_layer_in_a_branch():
     assert_agree(OPENVINO.run("out/m.pdmodel", *feeds), PADDLE2.run("m.pdmodel", *feeds), 1e-6)
 
 
-@pytest.mark.parametrize("name", ["last_of_a_list", "slicing_a_list"])
+@pytest.mark.parametrize("name", ["last_of_a_list", "slicing_a_list", "striding_a_list"])
 def test_a_slice_of_a_tensor_array(name):
     case = cases.case(f"flow/{name}/2", None)
     feed = case.feeds[1]

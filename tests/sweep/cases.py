@@ -12,7 +12,7 @@ import numpy as np
 import pdesc
 from helpers import CORPUS, EXPECTED, pdesc_json
 from interop import corpus_models, models, subjects
-from interop.inside.flows import FLOWS, SHORTENING
+from interop.inside.flows import FLOWS, FOR_ONNX
 from interop.inside.layers import LAYERS, dtype_of
 from interop.runtimes import PADDLE2, PADDLE3, PADDLE30, Environment
 from pdesc._verify.compare import worst_error
@@ -193,11 +193,15 @@ def _real(group, name):
     return Case(name, path, feeds, source, None, *BOUNDS.get(name, (1e-3, 1e-4)))
 
 
+def flow_names():
+    both = [f"{name}/{version}" for name in FLOWS for version in "23"]
+    return [f"flow/{name}" for name in both + FOR_ONNX]
+
+
 def whole_names():
     """Loops and branches, and the corpus. They are run for few targets."""
-    flows = [f"flow/{name}/{version}" for name in FLOWS + SHORTENING for version in "23"]
     exportable = set(corpus_models.NAMES) - corpus_models.CANNOT_BE_EXPORTED
-    return flows + [f"corpus/{name}" for name in sorted(exportable)]
+    return flow_names() + [f"corpus/{name}" for name in sorted(exportable)]
 
 
 def _flow(name, version):

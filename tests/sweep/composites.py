@@ -552,7 +552,8 @@ def pooling(d, name):
     }
     args |= {"ceil_mode": kind < 0.7 and not any(args["paddings"]) and d.chance(0.3)}
     if name == "pool3d":
-        return args | {"pooling_type": "avg" if kind >= 0.7 else d.choice(["max", "avg"])}
+        args["pooling_type"] = "avg" if kind >= 0.7 else d.choice(["max", "avg"])
+        return args | ({"padding_algorithm": "SAME"} if 0.55 < kind < 0.7 else {})
     return args | {"results": d.choice([[""], ["", "Mask"]])}
 
 

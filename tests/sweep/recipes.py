@@ -223,7 +223,17 @@ def conv(d, name):
     if "transpose" not in name:
         return {**args, "Filter": d.weight(groups * outer, inner, *kernel)}
     extra = [d.randrange(stride) for stride in args["strides"]] if d.chance(0.3) else []
-    return {**args, "Filter": d.weight(groups * inner, outer, *kernel), "output_padding": extra}
+    args |= {"Filter": d.weight(groups * inner, outer, *kernel), "output_padding": extra}
+    sides = args["Input"].shape[1:3] if form == "NHWC" else args["Input"].shape[2:]
+    if not extra and all(at(side, 0) == at(side, 1) for side in sides) and d.chance(0.25):
+        args["padding_algorithm"] = "VALID"
+        args["output_size"] = [
+            (at(side, 0) - 1) * stride + (size - 1) * gap + 1 + d.randrange(stride)
+            for side, stride, size, gap in zip(
+                sides, args["strides"], kernel, dilations, strict=True
+            )
+        ]
+    return args
 
 
 @recipe("pool2d")
@@ -657,8 +667,7 @@ def suppression(d, name):
     else:
         args = {"BBoxes": boxes(d, [batch, count])}
         args["Scores"] = d.tensor([batch, fixed(d, 2, 3), count], values=(0, 1))
-    return {
-        **args,
+    args |= {
         "score_threshold": d.choice([0.01, 0.3, 0.0]),
         "post_threshold": d.choice([0.0, 0.1]),
         "nms_top_k": d.choice([-1, 5, 100]),
@@ -668,7 +677,12 @@ def suppression(d, name):
         "gaussian_sigma": None,
         "background_label": d.choice([-1, 0, 1]),
         "results": ["", *counts],
-    } | ({"nms_threshold": 0.7, "nms_eta": d.choice([0.9, 0.2])} if d.chance(0.15) else {})
+    }
+    if d.chance(0.15):
+        args |= {"nms_threshold": 0.7, "nms_eta": d.choice([0.9, 0.2])}
+    if name != "multiclass_nms" and d.chance(0.15):
+        args |= {"background_label": 2, "results": ["", "Index", *counts]}
+    return args
 
 
 @recipe("yolo_box")

@@ -174,11 +174,12 @@ Term SparseAttention(Defining& d) {
   const Term is_entry = (rows < scores.Size(2)).Cast(VarType::INT32);
   const Term head = columns.Places(0) * scores.Size(1) + columns.Places(1);
   const Term places = ((head * scores.Size(2) + rows) * scores.Size(3) + columns) * is_entry;
-  Term seen = scores.Like(0)
-                  .Flat()
-                  .Apply("scatter_nd_add", {{"Index", places.Flat().Unsqueeze({1})},
-                                            {"Updates", is_entry.Flat().Cast(scores.type())}})
-                  .ToSizes(scores.Sizes());
+  Term seen =
+      scores.Like(0)
+          .Reshape({-1, 1})
+          .Apply("scatter_nd_add", {{"Index", places.Flat().Unsqueeze({1})},
+                                    {"Updates", is_entry.Reshape({-1, 1}).Cast(scores.type())}})
+          .ToSizes(scores.Sizes());
   if (d.Has("KeyPaddingMask")) seen = seen * Widened(d, "KeyPaddingMask").Abs().Unsqueeze({1, 2});
   if (d.Has("AttnMask")) seen = seen * Widened(d, "AttnMask").Abs();
   return heads.Mixed(SoftmaxOfVisible(scores, seen <= 0)).Cast(d.Type());

@@ -5,6 +5,7 @@
 #include <absl/strings/numbers.h>
 
 #include "ops/families/family.h"
+#include "ops/families/versions.h"
 
 namespace pdesc::ops {
 namespace {
@@ -46,8 +47,10 @@ Term Everywhere(const Term& truth) {
 }
 
 Term EqualAll(Defining& d) {
-  const auto all_same = [](const Term& x, const Term& y) {
-    return Everywhere(x.type() == VarType::BOOL ? !x.With("logical_xor", y) : Same(x, y));
+  const auto all_same = [&](const Term& x, const Term& y) {
+    if (x.type() == VarType::BOOL) return Everywhere(!x.With("logical_xor", y));
+    if (IsIntegral(x.type())) return Everywhere(Same(x, y));
+    return Everywhere({EqualAsIn(PaddleOf(d), x.get(), y.get(), d.emit()), d.emit()});
   };
   if (d.In() == d.In("Y")) return all_same(d(), d("Y"));
   if (d().rank() != d("Y").rank()) return d.Constant(VarType::BOOL, {}, {0});

@@ -127,24 +127,25 @@ const Operand* BoxesAt(const Call& c, const Operand* places, Onnx& o) {
                   UnknownSizes(4));
 }
 
-// Their intersection over their union. The corners are on the last axis, and the others broadcast.
-const Operand* Overlap(const Call& c, const Operand* own, const Operand* other, Onnx& o) {
-  const Operand* zero = o.Scalar(0, c.Type());
-  const auto span = [&](const Operand* near, const Operand* far) {
-    return o.Minus(Columns(far, 2, 4, o), Columns(near, 0, 2, o));
+// Their intersection over their union, which is NaN for two that touch and have no area. The
+// corners are on the last axis, and the others broadcast.
+Term Overlap(const Call& c, const Term& own, const Term& other) {
+  const auto span = [](const Term& near, const Term& far) {
+    return far.Slice(-1, 2, 4) - near.Slice(-1, 0, 2);
   };
-  // It is 0 where a side of `gaps` is negative.
-  const auto area = [&](const Operand* sides, const Operand* gaps) {
-    sides = o.Scale(sides, 1, FarCornerGap(c, "normalized"));
-    return o.Along("ReduceProd", o.Where(o.Node("Less", {gaps, zero}), zero, sides),
-                   std::ssize(Call::DimsOf(own)) - 1);
+  const auto area = [&](const Term& sides) {
+    return (sides + FarCornerGap(c, "normalized")).Reduce("reduce_prod", {-1});
   };
-  const Operand* shared = area(span(o.Larger(own, other), o.Smaller(own, other)),
-                               o.Smaller(span(own, other), span(other, own)));
-  const Operand* both = o.Minus(
-      o.Plus(area(span(own, own), span(own, own)), area(span(other, other), span(other, other))),
-      shared);
-  return o.Where(o.Node("Greater", {shared, zero}), o.Over(shared, both), zero);
+  const auto unless_negative = [](const Term& gaps, const Term& x) {
+    const Term is_negative = gaps.Reduce("reduce_min", {-1}) < 0;
+    return Term(x.emit().Where(is_negative.get(), x.Beside(0).get(), x.get()), x.emit());
+  };
+  const auto own_area = [&](const Term& box) {
+    return unless_negative(span(box, box), area(span(box, box)));
+  };
+  const Term shared = area(span(Max(own, other), Min(own, other)));
+  return unless_negative(Min(span(own, other), span(other, own)),
+                         shared / (own_area(own) + own_area(other) - shared));
 }
 
 // From the positions of candidates, to rows of image, class and box.
@@ -167,15 +168,38 @@ const Operand* SurvivorsOfFallingThreshold(const Call& c, const Operand* scores,
       {end > 0, end.Like(0), first_threshold, highs.Like(0).Cast(VarType::BOOL)}, false,
       [&](const Terms& now) {
         const Term &rank = now[1], &threshold = now[2], &kept = now[3];
-        const Term overlap(
-            o.Shaped(Overlap(c, boxes.Gather(2, rank).get(), boxes.get(), o), UnknownSizes(3)), o);
-        const Term is_hidden = kept & (overlap > threshold.Cast(c.Type()));
+        const Term overlap = Overlap(c, boxes.Gather(2, rank), boxes);
+        const Term is_hidden = kept & !(overlap <= threshold.Cast(c.Type()));
         const Term stays = is_high.Gather(2, rank) & !is_hidden.Reduce("reduce_any", {2}, true);
         return Terms{rank + 1 < end, rank + 1,
                      Choose(stays & (threshold > 0.5), threshold * c.Real("nms_eta"), threshold),
                      kept | (stays & Same(kept.Places(2), rank))};
       });
   return RowsOf(PlacesOf(last[3].get(), o), best[1], o);
+}
+
+const Operand* Suppressed(const Call& c, const Term& boxes, const Operand* scores, double threshold,
+                          Onnx& o) {
+  const int64_t survivors = c.Int("keep_top_k") > 0 ? c.Int("keep_top_k") : INT32_MAX;
+  return o.Node("NonMaxSuppression", {boxes.get(), scores, o.List({survivors}), o.Filled(threshold),
+                                      o.Filled(c.Value("score_threshold"))});
+}
+
+// Clipping to the image leaves boxes with no area. In Paddle such a line hides any other that it
+// touches, and in ONNX none. So the lines go through a round of their own, a last bit thicker.
+const Operand* WithoutHiddenLines(const Call& c, const Term& boxes, const Operand* scores,
+                                  Onnx& o) {
+  const Term sides = boxes.Slice(2, 2, 4) - boxes.Slice(2, 0, 2);
+  const Term least = sides.Reduce("reduce_min", {2}).Unsqueeze({1});
+  const Operand* is_line = o.Node("Equal", {least.get(), o.Scalar(0, c.Type())});
+  const Term narrow = boxes.Cast(VarType::FP32);
+  const Term outwards(o.Literal(VarType::FP32, {4}, {-0x1p-23, -0x1p-23, 0x1p-23, 0x1p-23}), o);
+  const Operand* none = o.Scalar(-INFINITY, c.Type());
+  // Some runtimes suppress at the threshold itself, so it is not 0.
+  const Operand* rows = Suppressed(c, narrow + (narrow.Abs() + 1e-8) * outwards,
+                                   o.Where(is_line, scores, none), 1e-37, o);
+  return o.Node("ScatterND",
+                {o.Where(is_line, none, scores), rows, o.Node("GatherND", {scores, rows})});
 }
 
 const Operand* SurvivorsOfOneThreshold(const Call& c, const Operand* scores, Onnx& o) {
@@ -190,20 +214,18 @@ const Operand* SurvivorsOfOneThreshold(const Call& c, const Operand* scores, Onn
         o.Node("Expand", {o.Scalar(-INFINITY, c.Type()), o.Node("Shape", {scores})});
     scores = o.Node("ScatterElements", {none, best[1], best[0]}, {{"axis", 2}});
   }
-  // A box that is inside out has no area. ONNX would turn it round.
-  const Operand* near = Columns(c.Tensor("BBoxes"), 0, 2, o);
-  const Operand* far =
-      o.Scale(Columns(c.Tensor("BBoxes"), 2, 4, o), 1, FarCornerGap(c, "normalized"));
-  const int64_t survivors = c.Int("keep_top_k") > 0 ? c.Int("keep_top_k") : INT32_MAX;
   // With boxes by class, the classes go as ONNX's batch, and the images as its classes.
   const auto turned = [&](const Operand* x) {
     return HasBoxesByClass(c) ? o.Transpose(x, {1, 0, 2}) : x;
   };
+  const Term boxes(turned(c.Tensor("BBoxes")), o);
+  scores = turned(scores);
+  if (c.Flag("normalized")) scores = WithoutHiddenLines(c, boxes, scores, o);
+  // A box that is inside out has no area. ONNX would turn it round.
+  const Term near = boxes.Slice(2, 0, 2);
+  const Term far = Max(boxes.Slice(2, 2, 4) + FarCornerGap(c, "normalized"), near);
   const Operand* rows =
-      o.Node("NonMaxSuppression",
-             {turned(o.Concat({near, o.Larger(far, near)}, 2)), turned(scores), o.List({survivors}),
-              o.Filled(std::clamp(c.Real("nms_threshold"), 0.0, 1.0)),
-              o.Filled(c.Value("score_threshold"))});
+      Suppressed(c, Join({near, far}, 2), scores, std::clamp(c.Real("nms_threshold"), 0.0, 1.0), o);
   return HasBoxesByClass(c) ? o.Node("Gather", {rows, o.List({1, 0, 2})}, {{"axis", 1}}) : rows;
 }
 
@@ -225,12 +247,12 @@ const Operand* MatrixNmsToOnnx(Call& c, Onnx& o) {
   const auto real = [&](double value) { return o.Scalar(value, c.Type()); };
   c.In("Scores", 3);
   const Operands best = Candidates(c, ClassScores(c, o), o);
-  const Operand* boxes = BoxesAt(c, best[1], o);
+  const Term boxes(BoxesAt(c, best[1], o), o);
   const Term ranks = Term(CandidateCount(c, o), o).Count();
   const Operand* is_better = (ranks < ranks.Unsqueeze({1})).get();
   // Each pair has the box itself on axis 2, and the other on axis 3.
-  const Operand* overlap =
-      o.Where(is_better, Overlap(c, o.Unsqueeze(boxes, {3}), o.Unsqueeze(boxes, {2}), o), real(0));
+  const Term any = Overlap(c, boxes.Unsqueeze({3}), boxes.Unsqueeze({2}));
+  const Operand* overlap = o.Where(o.Node("And", {is_better, (any > 0).get()}), any.get(), real(0));
   const Operand* worst = o.Along("Unsqueeze", o.Along("ReduceMax", overlap, 3), 2);
   const Operand* decay =
       c.Flag("use_gaussian")

@@ -349,12 +349,15 @@ Term DefinePool3d(Defining& d) {
     d["X"] = x;
     const Ints kernel = d.Several("ksize", 3);
     const Ints strides = d.Several("strides", 3);
-    const Ints paddings = AllPaddings(d);
+    // Fewer runtimes are sure of SAME, so it stays only where the sizes are open.
+    const bool stays_same = d.Text("padding_algorithm") == "SAME" && !Product(x.dims(), 2).fixed();
+    const Ints paddings = stays_same ? Ints(6) : AllPaddings(d);
     const auto pooled = [&](const Term& image, const Ints& size, const Ints& steps,
                             const Ints& sides) {
       return image.Apply("pool2d", {{"ksize", size},
                                     {"strides", steps},
                                     {"paddings", sides},
+                                    {"padding_algorithm", d.Text("padding_algorithm")},
                                     {"pooling_type", d.Text("pooling_type")},
                                     {"ceil_mode", d.Flag("ceil_mode")},
                                     {"exclusive", d.Flag("exclusive")},

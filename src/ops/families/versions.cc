@@ -46,19 +46,17 @@ int64_t PaddleOf(const Call& c) {
   return kPaddle30 + 1000 * (format <= 0 ? 99 : std::min<int64_t>(format - 1, 99));
 }
 
-const Operand* ExactlyEqual(const Operand* x, const Operand* y, Emit& emit) {
+const Operand* EqualAsIn(int64_t version, const Operand* x, const Operand* y, Emit& emit) {
   const Operand* at_least = emit.Binary("greater_equal", x, y);
-  return emit.Binary("logical_and", at_least, emit.Binary("less_equal", x, y));
+  const Operand* same = emit.Binary("logical_and", at_least, emit.Binary("less_equal", x, y));
+  if (version >= kPaddle31) return same;
+  const Operand* gap = emit.Unary("abs", emit.Minus(x, y));
+  return emit.Binary("logical_or", same, emit.Binary("less_than", gap, emit.FilledLike(gap, 1e-8)));
 }
 
 void CompareByOrder(Call& c, Emit& emit) {
   if (c.Int("axis") != -1) Refuse("it has an axis");
-  const Operand* same = ExactlyEqual(c.Tensor(), c.Tensor("Y"), emit);
-  if (PaddleOf(c) < kPaddle31) {
-    const Operand* gap = emit.Unary("abs", emit.Minus(c.Tensor(), c.Tensor("Y")));
-    same =
-        emit.Binary("logical_or", same, emit.Binary("less_than", gap, emit.FilledLike(gap, 1e-8)));
-  }
+  const Operand* same = EqualAsIn(PaddleOf(c), c.Tensor(), c.Tensor("Y"), emit);
   c.Become(c.def().name == "equal" ? "assign" : "logical_not", {{"X", same}});
 }
 

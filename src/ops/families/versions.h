@@ -21,7 +21,7 @@ int64_t PaddleOf(const Call& c);
 
 // Before 3.1, floats that are less than 1e-8 apart are equal.
 void CompareByOrder(Call& equality, Emit& emit);
-const Operand* ExactlyEqual(const Operand* x, const Operand* y, Emit& emit);
+const Operand* EqualAsIn(int64_t version, const Operand* x, const Operand* y, Emit& emit);
 
 // Before 3.1 a half rounds away from zero, and from then on to the even number.
 void RoundByFlooring(Call& round, Emit& emit);

@@ -151,6 +151,28 @@ def slicing_a_list(layer, x, n):
     return paddle.concat(inner), tail[0], paddle.concat(steps[:5]), paddle.concat(steps)
 
 
+def a_queue_of_counts(_, x, n):
+    counts = []
+    for i in range(n + 3):
+        counts.append(n + i)
+    second = counts.pop(1)
+    counts.append(n * 7)
+    first = counts.pop(0)
+    return x * 2, first, second, paddle.concat(counts)
+
+
+def striding_a_list(layer, x, n):
+    steps = _steps(layer, x, n)
+    return paddle.concat(steps[::2]), paddle.concat(steps[::-1]), paddle.concat(steps[-2:0:-2])
+
+
+def copying_a_list(layer, x, n):
+    steps = _steps(layer, x, n)
+    copy = paddle.assign(steps)
+    steps.append(x + 1)
+    return paddle.concat(copy), paddle.concat(steps)
+
+
 def changing_its_type(_, x, n):
     total = 0
     for _ in range(n):
@@ -165,8 +187,12 @@ def changing_its_rank(_, x, n):
     return total.sum()
 
 
-# Of the conversions, only the one to ONNX has rules for these.
-SHORTENING = [flow.__name__ for flow in (popping, popping_in_a_loop, slicing_a_list)]
+# Each with the Paddle that exports it. Of the conversions, only the one to ONNX has rules for them.
+FOR_ONNX = [
+    f"{flow.__name__}/{version}"
+    for flow in (popping, popping_in_a_loop, slicing_a_list, a_queue_of_counts, copying_a_list)
+    for version in "23"
+] + ["striding_a_list/2"]
 FLOWS = [
     flow.__name__
     for flow in (
