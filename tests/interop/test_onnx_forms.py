@@ -30,6 +30,13 @@ def test_a_power_that_overflows_is_as_in_paddle(dtype):
     assert_agree(*in_both(model, {"x": np.array([7, 2**24 + 3, -70001], dtype)}), 0)
 
 
+@pytest.mark.parametrize("name", ["elementwise_fmin", "elementwise_fmax"])
+def test_an_extreme_of_int32_loses_the_bits_that_paddle_does(name):
+    b, x = pdesc.Builder(), np.int32([5, 2**24 + 3, -(2**24) - 1])
+    model = b.finish(b.op(name, b.input("x", [3], "int32"), b.input("y", [3], "int32")))
+    assert_agree(*in_both(model, {"x": x, "y": x + 2}), 0)
+
+
 def test_a_power_by_a_tensor_goes_through_float64_or_needs_opset_12():
     b = pdesc.Builder()
     three = b.op("fill_constant", shape=[1], dtype="int64", value=3.0)

@@ -100,6 +100,12 @@ OpDef Mapping(std::string_view name, Definition define, const std::vector<Param>
           .define = define};
 }
 
+// Paddle takes an int32 through float32 here.
+Term FirstIfOrOtherIsNan(const Defining& d, const Term& wins) {
+  const Term chosen = Choose(wins | d("Y").Apply("isnan_v2"), d(), d("Y"));
+  return chosen.type() == VarType::INT32 ? chosen.Cast(VarType::FP32).Cast(VarType::INT32) : chosen;
+}
+
 OpDef Pairing(std::string_view name, std::string_view pir, Definition define,
               const Words& operands = {"X", "Y"}) {
   OpDef def = {
@@ -201,14 +207,10 @@ std::vector<OpDef> FunctionOps() {
       Pairing("lerp", "lerp", [](Defining& d) { return d() + d("Weight") * (d("Y") - d()); },
               {"X", "Y", "Weight"}),
       OfTypes(Pairing("elementwise_fmax", "fmax",
-                      [](Defining& d) {
-                        return Choose((d() >= d("Y")) | d("Y").Apply("isnan_v2"), d(), d("Y"));
-                      }),
+                      [](Defining& d) { return FirstIfOrOtherIsNan(d, d() >= d("Y")); }),
               kWide),
       OfTypes(Pairing("elementwise_fmin", "fmin",
-                      [](Defining& d) {
-                        return Choose((d() <= d("Y")) | d("Y").Apply("isnan_v2"), d(), d("Y"));
-                      }),
+                      [](Defining& d) { return FirstIfOrOtherIsNan(d, d() <= d("Y")); }),
               kWide),
       Heaviside(),
       InLowerCase(Pairing("copysign", "copysign",
