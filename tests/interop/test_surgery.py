@@ -10,6 +10,7 @@ import pytest
 import pdesc
 from helpers import CORPUS, needs_corpus
 from interop.corpus_models import FUSED_BY_ONEDNN, as_onednn_means_it
+from interop.inside.flows import FOR_ONNX
 from interop.runtimes import ONNXRUNTIME, PADDLE2, assert_agree, published_ocr
 from interop.subjects import Subject
 from interop.test_onnx import ZOO
@@ -20,6 +21,7 @@ from sweep import cases, judge
 pytestmark = [needs_corpus, pytest.mark.filterwarnings("ignore::pdesc.ModelWarning")]
 
 ALL = ZOO + cases.whole_names()
+NOT_LOWERED = {f"flow/{name}" for name in FOR_ONNX if name.endswith("/3")}
 # Each with the op at which a batch is refused, once one sample is written into it. No other may be.
 NO_BATCH = {
     "zoo/det-centernet": "topk",
@@ -87,11 +89,15 @@ def test_simplified(name):
         model.inputs,
         [o.name for o in model.outputs],
     )
+    assert simple.summary().ops <= model.summary().ops
+    assert simple.simplify().report.changes == ("there was nothing to simplify",)
+    if name in NOT_LOWERED:
+        with pytest.raises(pdesc.UnsupportedError, match=r"array_pop|slice_array|assign_array"):
+            simple.lower()
+        return
     assert [f.message for f in model.lower().simplify().check() if f.code == "shape-mismatch"] == [
         f.message for f in model.lower().check() if f.code == "shape-mismatch"
     ]
-    assert simple.summary().ops <= model.summary().ops
-    assert simple.simplify().report.changes == ("there was nothing to simplify",)
 
 
 @pytest.mark.parametrize("target", ["openvino", "paddle-lite"])

@@ -38,8 +38,6 @@ NOT_RIGHT = {
 }
 # With larger values, these very programs are wrong in OpenVINO.
 ONLY_FOR_SMALL_INTEGERS = ["cumsum-6", "scale-10", "slice-int-3"]
-# A window wholly in the padding, and an NMS that lowers its threshold as it goes.
-NOT_IN_ONNX = ["avgpool-20", "nms-9"]
 OCR = [name for name in ALL_FEEDS if re.search("ppocr-v[456]", name)]
 
 
@@ -97,11 +95,8 @@ def test_exports_that_were_seen_to_work(target):
     trials = sound_trials(names, lambda _: [target])
     assert len(trials) > 70
     others = {t.case.split("/")[1]: t.outcome for t in trials if t.outcome != "clean, right"}
-    expected = {
-        "openvino": dict.fromkeys(ONLY_FOR_SMALL_INTEGERS, "warned, right"),
-        "onnx": dict.fromkeys(NOT_IN_ONNX, "refused"),
-    }
-    assert others == expected.get(target, {})
+    warned = ONLY_FOR_SMALL_INTEGERS if target == "openvino" else []
+    assert others == dict.fromkeys(warned, "warned, right")
 
 
 @needs_corpus
