@@ -1,5 +1,6 @@
 #include "onnx/fallbacks.h"
 
+#include "ops/families/image.h"
 #include "ops/families/versions.h"
 #include "rewrites/rewrites.h"
 
@@ -9,10 +10,6 @@ namespace {
 using ops::Call;
 
 bool Always(const Call&) { return true; }
-
-bool HasChannelsLast(const Call& c) {
-  return c.Text(c.Takes("data_layout") ? "data_layout" : "data_format").ends_with('C');
-}
 
 bool IsAdaptive(const Call& c) { return c.Flag("adaptive") && c.Text("pooling_type") == "max"; }
 
@@ -29,7 +26,7 @@ const std::vector<Fallback>& AllFallbacks() {
       const auto found = std::ranges::find(rewrites::All().mends, name, &rewrites::NamedMend::name);
       list->push_back({found->op_types, found->mend, suits});
     };
-    add("channels-first", HasChannelsLast);
+    add("channels-first", ops::HasChannelsLast);
     add("adaptive-max-as-windows", IsAdaptive);
     add("pad-then-pool", CountsPadding);
     add("extent-as-padding");

@@ -36,9 +36,8 @@ const Operand* Widened(Call& c, Emit& emit) {
 
 const Operand* IsNotZero(const Operand* x, Emit& emit) {
   if (x->fact.type == VarType::BOOL) return x;
-  const Operand* zero = emit.Filled(0);
-  return emit.Unary("logical_not",
-                    ops::EqualAsIn(ops::kPaddle31, emit.Cast(x, VarType::FP32), zero, emit));
+  const ops::Term zero(emit.Filled(0), emit);
+  return (!Same(ops::Term(x, emit).Cast(VarType::FP32), zero)).get();
 }
 
 const Operand* OnTruthValues(Call& c, Emit& emit) {

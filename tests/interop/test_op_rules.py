@@ -13,8 +13,7 @@ from interop.runtimes import ONNXRUNTIME, OPENVINO, PADDLE2, PADDLE3, assert_agr
 from pdesc import RunError
 
 # Forms that OpenVINO cannot run rightly, and that have no other spelling.
-REFUSED_FOR_OPENVINO = {"concat/tensor", "nms", "roi_align", *ARRAYS}
-REFUSED_FOR_OPENVINO |= {"roi_pool"}
+REFUSED_FOR_OPENVINO = {"concat/tensor", "nms", "roi_align", "roi_pool", *ARRAYS}
 REFUSED_FOR_ONNX = {"concat/tensor"}
 
 

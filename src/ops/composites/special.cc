@@ -60,7 +60,9 @@ Term Digamma(const Term& x) {
 // formula for the rest.
 Term Zeta(int64_t s, const Term& q) {
   constexpr int kTerms = 8;
-  const auto power = [&](const Term& x) { return (1 / x).Apply("pow", {{"factor", s}}); };
+  const auto inverse_power = [](const Term& x, int64_t n) {
+    return (1 / x).Apply("pow", {{"factor", n}});
+  };
   std::vector<double> series;
   auto rising = static_cast<double>(s);
   for (const double bernoulli : {1.0 / 12, -1.0 / 720, 1.0 / 30240, -1.0 / 1209600}) {
@@ -69,9 +71,9 @@ Term Zeta(int64_t s, const Term& q) {
     rising *= next * (next - 1);
   }
   const Term z = q + kTerms;
-  Term sum = (1 / z).Apply("pow", {{"factor", s - 1}}) *
+  Term sum = inverse_power(z, s - 1) *
              ((Polynomial(1 / (z * z), series) / z + 0.5) / z + 1 / static_cast<double>(s - 1));
-  for (int k = kTerms - 1; k >= 0; --k) sum = sum + power(q + k);
+  for (int k = kTerms - 1; k >= 0; --k) sum = sum + inverse_power(q + k, s);
   return sum;
 }
 

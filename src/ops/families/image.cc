@@ -85,6 +85,10 @@ void InferConv(Call& c) {
   c.Cost(Joined(images.dims(), Part(filter, 1)));
 }
 
+bool HasOutputSize(const Call& c) {
+  return c["output_size"].is_run_time() || !c["output_size"].numbers.empty();
+}
+
 void InferConvTranspose(Call& c) {
   const size_t sides = SideCount(c);
   Images images(c.In("Input", 2 + sides), c.Text("data_format"));
@@ -92,7 +96,7 @@ void InferConvTranspose(Call& c) {
   Agree(images.channels, filter[0], "the channels do not match the filter");
   c.Cost(Joined(images.dims(), Part(filter, 1)));
   images.channels = filter[1] * Groups(c);
-  const bool sized = c["output_size"].is_run_time() || !c["output_size"].numbers.empty();
+  const bool sized = HasOutputSize(c);
   const Numbers extra =
       c.Values("output_padding").empty() ? Numbers(sides) : c.Values("output_padding", sides);
   for (size_t i = 0; i < sides; ++i) {
@@ -203,13 +207,8 @@ std::pair<Term, Term> PaddingOfSide(const Defining& d, const Term& size, const T
   return {both / 2, both};
 }
 
-int64_t AxisOfSide(const Call& c, size_t side) {
-  return static_cast<int64_t>(side) + (c.Text("data_format").ends_with('C') ? 1 : 2);
-}
-
 bool WorksOutItsExtent(const Call& c) {
-  return c.Text("padding_algorithm") == "SAME" || c["output_size"].is_run_time() ||
-         !c["output_size"].numbers.empty();
+  return c.Text("padding_algorithm") == "SAME" || HasOutputSize(c);
 }
 
 // With sizes that only the run gives, it is a part of the largest result that there can be.
@@ -230,11 +229,11 @@ Term DefineSizedTranspose(Defining& d) {
   Term x(d.emit().Afresh(largest), d.emit());
   for (size_t i = 0; i < sides; ++i) {
     if (extra[i] > most[i]) Refuse("it adds a stride or more to its result");
-    const int64_t axis = AxisOfSide(d, i);
+    const auto axis = static_cast<int64_t>(FirstSide(d) + i);
     const auto [before, both] =
         PaddingOfSide(d, d("Input").Size(axis), d("Filter").Size(2 + static_cast<int64_t>(i)), i);
-    const Term length = d.Values("output_size").empty() ? x.Size(axis) - both - (most[i] - extra[i])
-                                                        : d.Item("output_size", i, sides);
+    const Term length = HasOutputSize(d) ? d.Item("output_size", i, sides)
+                                         : x.Size(axis) - both - (most[i] - extra[i]);
     x = x.Slice(axis, before, before + length);
   }
   return x;
@@ -251,7 +250,7 @@ Term DefinePool(Defining& d) {
   Term x = d();
   d.In("X", 4);
   for (const size_t side : {0U, 1U}) {
-    const int64_t axis = AxisOfSide(d, side);
+    const auto axis = static_cast<int64_t>(FirstSide(d) + side);
     const int64_t stride = PositiveOn(d, "strides", side);
     const Term size = x.Size(axis);
     const Term kernel = d.Item("ksize", side, 2);

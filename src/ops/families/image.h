@@ -14,9 +14,10 @@ inline size_t SideCount(const Call& c) {
 }
 // Before and after for each side, of an op whose channels are first. Its padding becomes explicit.
 Ints AllPaddings(Call& c);
-inline size_t FirstSide(const Call& resize) {
-  return resize.Text("data_layout").ends_with('C') ? 1 : 2;
+inline bool HasChannelsLast(const Call& c) {
+  return c.Text(c.Takes("data_layout") ? "data_layout" : "data_format").ends_with('C');
 }
+inline size_t FirstSide(const Call& c) { return HasChannelsLast(c) ? 1 : 2; }
 // Those that a resize goes by, of which there are none if a list gives the sizes.
 Numbers ScalesOf(const Call& c);
 // Not one such as 2.3, whose product with a size float32 may round up to a whole number.

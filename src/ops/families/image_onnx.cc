@@ -8,8 +8,7 @@ namespace pdesc::ops {
 namespace {
 
 void RequireChannelsFirst(const Call& c) {
-  if (c.Text(c.Takes("data_layout") ? "data_layout" : "data_format").ends_with('C'))
-    Refuse("its channels are last");
+  if (HasChannelsLast(c)) Refuse("its channels are last");
 }
 
 Onnx::Attributes::value_type Pads(const Ints& sides) {

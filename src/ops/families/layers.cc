@@ -215,10 +215,10 @@ const Operand* BatchNormToOnnx(Call& c, Onnx& o) {
   return o.Node("BatchNormalization", inputs, {{"epsilon", c.Real("epsilon")}});
 }
 
-// Those of each row, along the last axis.
-void GiveStatistics(const Call& c, absl::FunctionRef<Term()> make_rows, Onnx& o) {
+// Those over the axes of `x` from that one on.
+void GiveStatistics(const Call& c, const Term& x, int64_t first, Onnx& o) {
   if (c.Outputs("Mean").empty() && c.Outputs("Variance").empty()) return;
-  const Term rows = make_rows();
+  const Term rows = x.Flatten(first, x.rank() - 1);
   const Term centred = rows - rows.Reduce("reduce_mean", {-1}, true);
   for (const auto& [name, of] : {std::pair("Mean", rows), {"Variance", centred * centred}}) {
     const Term mean = of.Reduce("reduce_mean", {-1});
@@ -231,25 +231,22 @@ const Operand* GroupNormToOnnx(Call& c, Onnx& o) {
   const int64_t channels = c.Text("data_layout").ends_with('C') ? -1 : 1;
   const Term x = Term(c.Tensor(), o).Move(channels, 1);
   const Term groups = x.Reshape({0, c.Int("groups"), -1});
-  GiveStatistics(
-      c, [&] { return groups; }, o);
+  GiveStatistics(c, groups, 2, o);
   if (c.Type() == VarType::FP64) Refuse("ONNX Runtime would compute it in float32");
   Term y(
       o.ReshapeLike(groups.Apply("instance_norm", {{"epsilon", c.Real("epsilon")}}).get(), x.get()),
       o);
-  if (c.Has("Scale")) y = y * Term(c.Tensor("Scale"), o).Cast(y.type()).Flat().Along(1, y.rank());
-  if (c.Has("Bias")) y = y + Term(c.Tensor("Bias"), o).Cast(y.type()).Flat().Along(1, y.rank());
+  const auto by_channel = [&](std::string_view name) {
+    return Term(c.Tensor(name), o).Cast(x.type()).Flat().Along(1, x.rank());
+  };
+  if (c.Has("Scale")) y = y * by_channel("Scale");
+  if (c.Has("Bias")) y = y + by_channel("Bias");
   return y.Move(1, channels).get();
 }
 
 const Operand* LayerNormToOnnx(Call& c, Onnx& o) {
   const size_t axis = Axis(c.Int("begin_norm_axis"), c.In().size());
-  GiveStatistics(
-      c,
-      [&] {
-        return Term(o.Flatten(c.Tensor(), static_cast<int64_t>(axis), std::ssize(c.In()) - 1), o);
-      },
-      o);
+  GiveStatistics(c, {c.Tensor(), o}, static_cast<int64_t>(axis), o);
   Dims dims = Part(c.In(), axis);
   if (dims.size() == 1 && c.Has("Scale")) dims = {Product(c.In("Scale"))};
   return o.Node("LayerNormalization",
